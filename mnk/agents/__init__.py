@@ -1,0 +1,1 @@
+"""The agents: one file for each kind, and a registry."""

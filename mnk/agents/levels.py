@@ -1,0 +1,46 @@
+"""The three levels. Each picks uniformly from its candidates; `mnk.kernels` plays the same rules compiled."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mnk.agents.base import Agent, Player
+from mnk.board import Board, Move, State
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+class Ai0(Agent):
+    """Takes any free cell."""
+
+    kind, level, has_exact_odds = "ai0", 0, True
+
+    def candidates(self, state: State) -> tuple[Move, ...]:
+        return state.legal_moves
+
+    def choose(self, state: State, rng: np.random.Generator) -> Move:
+        moves = self.candidates(state)
+        return moves[int(rng.random() * len(moves))]
+
+    def player(self, board: Board) -> Player:
+        return self.choose
+
+
+class Ai1(Ai0):
+    """Wins if it can."""
+
+    kind, level = "ai1", 1
+
+    def candidates(self, state: State) -> tuple[Move, ...]:
+        return state.winning_moves(state.to_move) or state.legal_moves
+
+
+class Ai2(Ai0):
+    """Wins if it can, and otherwise blocks a cell on which the opponent would win."""
+
+    kind, level = "ai2", 2
+
+    def candidates(self, state: State) -> tuple[Move, ...]:
+        me, opponent = ("X", "O") if state.to_move == "X" else ("O", "X")
+        return state.winning_moves(me) or state.winning_moves(opponent) or state.legal_moves

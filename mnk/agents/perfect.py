@@ -1,0 +1,27 @@
+from mnk.agents.base import Agent, Player
+from mnk.board import Board
+from mnk.errors import InputError
+
+MAX_CELLS = 16  # its table has 3 ** cells bytes
+
+
+class Perfect(Agent):
+    """Picks uniformly among the moves that keep the game's value; against a person, among the quickest wins."""
+
+    kind, has_exact_odds = "perfect", True
+
+    def check(self, board: Board) -> None:
+        if board.size > MAX_CELLS:
+            raise InputError(
+                f"{self.name} plays boards of up to {MAX_CELLS} cells and {board} has {board.size}; use mcts instead"
+            )
+
+    def player(self, board: Board) -> Player:
+        from mnk.search import tablebase
+
+        return tablebase.player(board, quickest=False)
+
+    def player_for_people(self, board: Board) -> Player:
+        from mnk.search import tablebase
+
+        return tablebase.player(board, quickest=True)

@@ -1,0 +1,1 @@
+"""Running users' agents: their files, their process, and what happens when they fail."""

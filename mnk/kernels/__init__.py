@@ -1,0 +1,1 @@
+"""Compiled playouts and their random numbers."""
