@@ -1,0 +1,84 @@
+"""How many positions a board has, and so how much memory its exact odds need, known before any work."""
+
+import contextlib
+import functools
+from math import comb
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from mnk.board import Board
+from mnk.errors import InputError
+from mnk.search.symmetry import symmetries
+
+ENTRY_BYTES = 16
+SLOTS_PER_POSITION = 1.3
+MAX_SLOTS = 2**32
+
+
+def _colourings(cycles: list[int], x: int, o: int) -> int:
+    """In how many ways whole cycles of cells can be given `x` marks of one kind and `o` of the other."""
+    ways = {(0, 0): 1}
+    for length in cycles:
+        grown = dict(ways)
+        for (xs, os), count in ways.items():
+            for more in ((xs + length, os), (xs, os + length)):
+                grown[more] = grown.get(more, 0) + count
+        ways = grown
+    return ways.get((x, o), 0)
+
+
+def _cycles(image: np.ndarray) -> list[int]:
+    """A symmetry's cycles have one, two or four cells."""
+    cells = np.arange(len(image))
+    fixed, back_in_two = int((image == cells).sum()), int((image[image] == cells).sum())
+    return [1] * fixed + [2] * ((back_in_two - fixed) // 2) + [4] * ((len(image) - back_in_two) // 4)
+
+
+@functools.lru_cache(maxsize=256)
+def layer_bounds(board: Board) -> list[int]:
+    """For each ply, the placings of its marks up to symmetry (Burnside's lemma). Play reaches no more than these."""
+    size, images = board.size, np.unique(symmetries(board), axis=0)
+    marks = [((ply + 1) // 2, ply // 2) for ply in range(size)]
+    if size > 32:  # far out of reach, so the identity's term is estimate enough
+        return [comb(size, x) * comb(size - x, o) // len(images) + 1 for x, o in marks[2 * size // 3 :][:2]]
+    return [sum(_colourings(_cycles(image), x, o) for image in images) // len(images) for x, o in marks]
+
+
+def is_trivial(board: Board) -> bool:
+    return board.k == 1 or not board.is_winnable
+
+
+def position_bound(board: Board) -> int:
+    return 0 if is_trivial(board) else sum(layer_bounds(board))
+
+
+def _memory_at_hand() -> int:
+    available = psutil.virtual_memory().available
+    with contextlib.suppress(OSError, ValueError):  # a container's limit, where there is one
+        available = min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    with contextlib.suppress(AttributeError):  # and that of ulimit -v
+        process = psutil.Process()
+        limit, _ = process.rlimit(psutil.RLIMIT_AS)
+        if limit != psutil.RLIM_INFINITY:
+            available = min(available, limit - process.memory_info().vms)
+    return available
+
+
+def _gigabytes(count: int) -> str:
+    digits = len(str(count)) - 10
+    return f"{count / 1e9:,.1f} GB" if digits < 9 else f"1e{digits} GB"
+
+
+def check_fits(board: Board) -> None:
+    if is_trivial(board):
+        return
+    bounds = layer_bounds(board)
+    entries = max(before + ply * int(10 * SLOTS_PER_POSITION) // 10 for before, ply in zip([0, *bounds], bounds))  # noqa: B905
+    needed, at_hand = entries * ENTRY_BYTES, _memory_at_hand()
+    if needed > at_hand or entries > MAX_SLOTS:
+        raise InputError(
+            f"exact odds on {board} would need up to {_gigabytes(needed)} of memory, and "
+            f"{_gigabytes(min(at_hand, MAX_SLOTS * ENTRY_BYTES))} can be used; take a smaller board, or simulate it"
+        )

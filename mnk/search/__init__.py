@@ -1,0 +1,1 @@
+"""Search: the solver, perfect play on small boards, alpha-beta and MCTS."""

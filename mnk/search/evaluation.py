@@ -1,0 +1,67 @@
+"""Counting open lines: the more marks a side has in a line that the other has not entered, the more it weighs."""
+
+import functools
+
+import numpy as np
+
+from mnk.kernels.jit import inline
+from mnk.search.position import Position
+
+GROWTH = 4  # a mark multiplies a line's weight by this
+LEVELS = 6  # of long lines only the last marks do, which keeps sums small
+ATTACK, DEFENCE = 5, 4  # building one's own line is worth a little more than spoiling the same line
+
+
+@functools.cache
+def line_weights(k: int) -> np.ndarray:
+    """A line's weight by the number of marks in it."""
+    marks = np.arange(k + 1)
+    plain = max(k - LEVELS, 0)
+    return np.minimum(marks + 1, plain + 1) * GROWTH ** np.maximum(marks - plain, 0)
+
+
+@inline
+def score_cells(position: Position, side: int, weights: np.ndarray, scores: np.ndarray) -> None:
+    """What a move on each cell is worth to `side`; zero for a taken cell and for one in no open line."""
+    mine, theirs = position.counts[side], position.counts[side ^ 1]
+    scores[:] = 0
+    for line in range(len(mine)):
+        worth = (theirs[line] == 0) * ATTACK * weights[mine[line]] + (mine[line] == 0) * DEFENCE * weights[theirs[line]]
+        for index in range(position.k):
+            scores[position.cells[line, index]] += worth
+    for cell in range(len(scores)):
+        scores[cell] *= position.taken[cell] == 0
+
+
+@inline
+def evaluate(position: Position, side: int, weights: np.ndarray) -> int:
+    """The position's worth to `side`, which is to move."""
+    mine, theirs = position.counts[side], position.counts[side ^ 1]
+    total = 0
+    for line in range(len(mine)):
+        total += (theirs[line] == 0) * ATTACK * weights[mine[line]]
+        total -= (mine[line] == 0) * DEFENCE * weights[theirs[line]]
+    return total
+
+
+@inline
+def keep_allowed(scores: np.ndarray, allowed: np.ndarray) -> None:
+    for cell in range(len(scores)):
+        scores[cell] *= allowed[cell]
+
+
+@inline
+def best_cells(scores: np.ndarray, best: np.ndarray) -> int:
+    """Fill `best` with the cells of the highest positive scores, the highest first. Returns how many there are."""
+    count, lowest = 0, 0
+    for cell in range(len(scores)):
+        if scores[cell] > lowest:
+            count = min(count + 1, len(best))
+            index = count - 1
+            while index and scores[best[index - 1]] < scores[cell]:
+                best[index] = best[index - 1]
+                index -= 1
+            best[index] = cell
+            if count == len(best):
+                lowest = scores[best[count - 1]]
+    return count
