@@ -6,6 +6,7 @@ import math
 import os
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable
 from typing import Any
@@ -83,22 +84,24 @@ class Host:
         return AgentFault(f"crash: its process ended with {how}", stack)
 
 
-_host: Host | None = None
+_hosts: dict[int, Host] = {}  # one for each thread that plays
 
 
 def _running_host() -> Host:
-    global _host
-    if not (_host and _host.is_open and _host.child.process.poll() is None):
-        close()
-        _host = Host()
-    return _host
+    thread = threading.get_ident()
+    running = _hosts.get(thread)
+    if not (running and running.is_open and running.child.process.poll() is None):
+        close(thread)
+        _hosts[thread] = Host()
+    return _hosts[thread]
 
 
 @atexit.register
-def close() -> None:
-    """End the agents' process and all that it started. The next game starts a new one."""
-    if _host:
-        _host.close()
+def close(thread: int | None = None) -> None:
+    """End one thread's process for agents, or every thread's, with all that it started."""
+    for owner, running in list(_hosts.items()):
+        if thread in (owner, None):
+            running.close()
 
 
 def call(limit: float, late: Callable[[float, str], AgentFault], function: Callable[..., Any], *arguments: Any) -> Any:
@@ -137,7 +140,7 @@ def supervised_player(agent: Agent, board: Board, move_timeout: float) -> Player
         nonlocal ready
         if ready is not _running_host():
             call(set_up_limit(move_timeout), _slow_set_up, host.set_up, agent, state)
-            ready = _host
+            ready = _running_host()
         return call(move_timeout, too_slow, host.choose, agent, state, int(rng.integers(2**63)))
 
     return choose

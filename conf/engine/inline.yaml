@@ -1,0 +1,2 @@
+# One core and no Ray, with the same counts.
+kind: inline

@@ -1,0 +1,1 @@
+"""The commands mnk-sweep, mnk-report and mnk-replay."""

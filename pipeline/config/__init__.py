@@ -1,0 +1,1 @@
+"""From typed arguments and files, through Hydra, to frozen and validated settings."""

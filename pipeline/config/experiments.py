@@ -1,0 +1,124 @@
+"""Experiment files, read by us before Hydra sees them.
+
+Left to itself Hydra ignores a file with a BOM or without its `@package` line, prefers our file to the user's of the
+same name, and does not find `.yml`.
+"""
+
+import codecs
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from mnk.errors import InputError, suggest
+from pipeline.config.schema import GROUPS, check_shape, clean_key
+
+_PACKAGE = Path(__file__).parent.parent
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"  # installed, or a checkout
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a key given twice, and reads 010, 1:30 and dates as text rather than as YAML 1.1's surprises."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        names = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode) and key.value != "<<"]
+        for name in names:
+            if names.count(name) > 1:
+                raise InputError(f'the key "{name}" is given twice; keep one')
+        return super().construct_mapping(node, deep)
+
+    def construct_number(self, node: yaml.ScalarNode) -> Any:
+        if ":" in node.value or re.match(r"[-+]?0[\dxb_]", node.value):
+            return node.value
+        return self.construct_yaml_int(node) if node.tag.endswith("int") else self.construct_yaml_float(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_number)
+_Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_number)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+
+
+def find_experiment(name: str, config_dir: Path | None) -> Path:
+    folders = [CONF / "experiment"]
+    if config_dir:
+        if not config_dir.expanduser().is_dir():
+            raise InputError(f'--config-dir "{config_dir}" is not a folder; name the one that holds experiment/')
+        folders += [config_dir.expanduser(), config_dir.expanduser() / "experiment"]
+    known = {
+        path.relative_to(folder).with_suffix("").as_posix().lower(): path
+        for folder in folders
+        for path in sorted(folder.glob("**/*" if folder.name == "experiment" else "*"), reverse=True)
+        if path.suffix.lower() in (".yaml", ".yml") and path.is_file()
+    }
+    stem = re.sub(r"\.ya?ml$", "", name.strip().lower())
+    if stem != name.strip().lower() and stem not in known and Path(name).is_file():
+        return Path(name)
+    if stem not in known:
+        raise InputError(f'there is no experiment "{name}"; {suggest(stem, sorted(known))} (or add --config-dir DIR)')
+    return known[stem]
+
+
+def _text(path: Path) -> str:
+    content = path.read_bytes()
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if is_wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = content.decode("cp1252", errors="replace")
+    # What word processors, web pages and old editors put in place of plain characters.
+    text = text.translate({0xA0: " ", 0xFEFF: "", 0x1A: "", 0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"'})
+    return "\n".join(line.expandtabs(2) for line in text.splitlines())
+
+
+def _flatten(content: dict[Any, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in content.items():
+        key = clean_key(f"{prefix}{name}")
+        if key == "engine" and isinstance(value, str):
+            key = "engine.kind"
+        if value is None and (key in GROUPS or key == "hydra"):
+            continue
+        check_shape(key, value)
+        entries = _flatten(value, f"{key}.") if isinstance(value, dict) and ".settings" not in key else {key: value}
+        if twice := flat.keys() & entries.keys():
+            raise InputError(f'the key "{twice.pop()}" is given twice; keep one')
+        flat |= entries
+    return flat
+
+
+def _inherited(entry: Any, config_dir: Path | None, seen: tuple[Path, ...]) -> dict[str, Any]:
+    """What one entry of a Hydra defaults list sets."""
+    group, name = next(iter(entry.items()), ("", "")) if isinstance(entry, dict) else ("experiment", entry)
+    group = str(group).removeprefix("override").strip(" /")
+    if group == "engine":
+        return {"engine.kind": name}
+    if group != "experiment":
+        raise InputError(f'defaults may name an engine or another experiment, not "{group}"')
+    name = str(name).removeprefix("/experiment/")
+    return {} if name == "_self_" else read_experiment(find_experiment(name, config_dir), config_dir, seen)
+
+
+def read_experiment(path: Path, config_dir: Path | None, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """The dotted keys that the file sets."""
+    try:
+        if path in seen:
+            raise InputError("its defaults lead back to itself; remove that entry")
+        documents = [content for content in yaml.load_all(_text(path), _Loader) if content is not None] or [{}]
+        if len(documents) > 1 or not isinstance(documents[0], dict):
+            raise InputError('it must hold one set of lines like "boards: [3x3x3]", with a space after the colon')
+        content = documents[0]
+        defaults = content.pop("defaults", None) or []
+        defaults = defaults if isinstance(defaults, list) else [defaults]
+        own, keys = _flatten(content), {}
+        for entry in defaults if "_self_" in defaults else [*defaults, "_self_"]:
+            keys |= own if entry == "_self_" else _inherited(entry, config_dir, (*seen, path))
+        for key in ("resume", "experiment"):
+            if keys.pop(key, None) is not None:
+                raise InputError(f"{key} belongs on the command line; remove it here")
+        return keys
+    except yaml.MarkedYAMLError as error:
+        where = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path}{where}: {error.problem}; check the indentation, colons and brackets") from None
+    except (InputError, OSError, yaml.YAMLError) as error:
+        raise InputError(f"{path}: {' '.join(str(error).split())}") from None

@@ -1,0 +1,1 @@
+"""Where tasks are played. Only `ray_driver` imports Ray."""

@@ -1,0 +1,1 @@
+"""Reports for the terminal, Markdown and HTML, made from the run folder alone."""

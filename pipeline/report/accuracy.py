@@ -1,0 +1,163 @@
+"""The section that explains, from the run's own numbers, how accurate its estimates are and why."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.report import charts
+from pipeline.report.document import Block, Cell, Code, Heading, Paragraph, Table
+from pipeline.report.words import OUTCOME_HEADS, goal, outcome_name, percent
+from pipeline.results import Row
+from pipeline.stats.intervals import relative_error, z_score
+
+MAX_WORKED_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Rarest:
+    """A scenario's rarest outcome among those seen, in independent trials."""
+
+    outcome: int
+    count: float
+    trials: float
+    needed: int | None
+    error: float
+
+
+def _rarest(row: Row) -> Rarest:
+    counts, trials = row.evidence, float(row.evidence.sum())
+    outcome = int(np.where(counts > 0, counts, np.inf).argmin())
+    error = relative_error(counts / trials, *row.intervals)[outcome]
+    return Rarest(outcome, float(counts[outcome]), trials, row.rule.precision.count_needed(trials), float(error))
+
+
+def _number(count: float) -> str:
+    return f"{count:,.1f}".removesuffix(".0")
+
+
+def _error(share: float) -> str:
+    return "over 1,000%" if share > 10 else f"{share:.2%}"
+
+
+def _status(row: Row) -> list[str]:
+    """How each outcome meets the goal."""
+    relative, absolute, floor = row.rule.precision.criteria(row.evidence)
+    return [
+        "relative" if relative[outcome] else "absolute" if absolute[outcome] else "floor" if floor[outcome] else ""
+        for outcome in range(3)
+    ]
+
+
+def _goal_met(row: Row) -> str:
+    status = _status(row)
+    if not all(status):
+        return "no"
+    others = [name for name in ("absolute", "floor") if name in status]
+    return f"by the {' and '.join(others)}".replace("absolute", "absolute goal") if others else "yes"
+
+
+def _actual_errors(row: Row) -> Cell:
+    assert row.exact is not None
+    pairs = zip(row.estimates, row.exact, strict=True)
+    return " / ".join(f"{estimate / truth - 1:+.2%}" if truth > 0 else percent(estimate) for estimate, truth in pairs)
+
+
+def _table(rows: Sequence[Row]) -> Table:
+    has_exact = any(row.exact is not None for row in rows)
+    cells = []
+    for row in rows:
+        rarest = _rarest(row)
+        needed = f"{rarest.needed:,}" if rarest.needed else "more games"
+        actual = ["–" if row.exact is None else _actual_errors(row)] if has_exact else []
+        head = OUTCOME_HEADS[rarest.outcome]
+        cells.append([row.label, head, _number(rarest.count), needed, _error(rarest.error), _goal_met(row), *actual])
+    heads = ["Scenario", "Rarest seen", "Its count", "Count needed", "Error at most", "Goal met"]
+    return Table([*heads, *(["Actual error (A / B / draw)"] if has_exact else [])], cells, 2)
+
+
+def _worked_example(row: Row) -> Paragraph:
+    precision, rarest, status = row.rule.precision, _rarest(row), _status(row)
+    z, share = z_score(precision.confidence), rarest.count / rarest.trials
+    unit = "pairs of games" if row.is_paired else "games"
+    text = f"{row.label}: "
+    if share < 1:
+        text += (
+            f"the rarest outcome seen was {outcome_name(row, rarest.outcome)}, {_number(rarest.count)} times in "
+            f"{_number(rarest.trials)} {unit} ({percent(share)}). The formula gives {z:.2f} × √((1 − {share:.4g}) / "
+            f"{_number(rarest.count)}) = {_error(z * math.sqrt((1 - share) / rarest.count))}, and the exact interval "
+            f"puts the error at {_error(rarest.error)} at most. "
+        )
+        if rarest.needed:
+            enough = "so that goal is met" if rarest.count >= rarest.needed else "so this estimate is not that precise"
+            text += f"An error of {goal(precision.relative)} takes a count of {rarest.needed:,}, {enough}. "
+        else:
+            text += f"No count in so few {unit} gives an error of {goal(precision.relative)}. "
+        if row.exact is not None and (truth := row.exact[rarest.outcome]):
+            text += f"The exact value is {percent(truth)}, so the actual error is {_error(abs(share / truth - 1))}. "
+    for outcome in np.flatnonzero(row.evidence == 0):
+        text += (
+            f"There was never {outcome_name(row, outcome)} in {_number(rarest.trials)} {unit}. No relative error can be "
+            f"claimed for that, only a bound: its chance is under {percent(row.intervals[1][outcome])}. "
+        )
+    if "absolute" in status:
+        text += f"Here the absolute goal sufficed: an interval within ±{goal(precision.absolute or 0)}."
+    return Paragraph(text.strip())
+
+
+def _method(rows: Sequence[Row]) -> list[Block]:
+    precision = rows[0].rule.precision
+    z, within = z_score(precision.confidence), goal(precision.relative)
+    rough = round((z / precision.relative) ** 2)
+    stops = (
+        "Play went on until every outcome's estimate was within that share of every value in its interval"
+        + (f", or the interval was within ±{goal(precision.absolute)}" if precision.absolute else "")
+        + f", or the whole interval lay under {goal(precision.floor)} (the floor, for outcomes that hardly ever happen). "
+        "This was checked only at fixed numbers of games, each a quarter more than the last, so a count usually ends "
+        "somewhat above the count needed."
+        if any(row.stop_reason == "precision" for row in rows)
+        else "This run was not stopped by that goal; the table says where it was met all the same."
+    )
+    return [
+        Paragraph(
+            "Each game is an independent random trial, so an outcome's share of the games estimates its probability. "
+            "What limits the accuracy is how often the outcome was seen. For an outcome of probability p that was seen "
+            "r times,"
+        ),
+        Code(f"relative error ≈ z × √((1 − p) / r),   with z = {z:.2f}"),
+        Paragraph(
+            f"Here z is chosen so that all three intervals of a scenario hold together with {goal(precision.confidence)} "
+            "confidence: each gets a third of the risk. The rarest outcome has the largest error, so it decides how many "
+            f"games are needed. For {within}, a rare outcome must be seen about (z / {precision.relative:g})² = {rough:,} "
+            "times. The table uses the exact binomial (Clopper–Pearson) interval, which asks for a little more. "
+            + stops
+        ),
+    ]
+
+
+def section(all_rows: Sequence[Row]) -> list[Block]:
+    rows = [row for row in all_rows if row.games and not row.tally.repeats and row.stop_reason != "failed"]
+    if not rows:
+        return []
+    hardest = sorted(rows, key=lambda row: row.evidence.min() / row.evidence.sum())
+    is_reached = all(row.stop_reason == "precision" for row in all_rows)
+    blocks = [Heading("Why the accuracy was reached" if is_reached else "How accurate the estimates are")]
+    goals = [Paragraph("The jobs have different goals; each row is judged by its own.")]
+    examples = [_worked_example(row) for row in hardest[:MAX_WORKED_EXAMPLES]]
+    compared = [row for row in rows if row.exact is not None]
+    inside = sum(int(((row.intervals[0] <= row.exact + 1e-12) & (row.exact - 1e-12 <= row.intervals[1])).all()) for row in compared if row.exact is not None)
+    check = Paragraph(
+        f"The exact values come from adding up the probabilities of all positions, and played no part in the "
+        f"simulation. In {inside} of the {len(compared)} scenarios that have them, all three lie inside their intervals."
+    )
+    return [
+        *blocks,
+        *_method(rows),
+        *(goals if len({row.rule.precision for row in rows}) > 1 else []),
+        _table(rows),
+        *([check] if compared else []),
+        Heading("The hardest cases, worked through" if len(rows) > 1 else "Worked through", 3),
+        *examples,
+        *charts.errors(rows),
+    ]

@@ -1,0 +1,54 @@
+"""When three estimates are precise enough."""
+
+import bisect
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.stats.intervals import clopper_pearson, intervals, relative_error, tail, z_score
+
+
+@dataclass(frozen=True)
+class Precision:
+    relative: float = 0.05
+    absolute: float | None = None
+    floor: float = 1e-4
+    confidence: float = 0.95
+
+    def criteria(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each outcome, whether it meets the relative goal, the absolute goal, and the floor."""
+        low, high = intervals(counts, self.confidence)
+        estimate = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-9)
+        error = relative_error(estimate, low, high)
+        return error <= self.relative, (high - low) / 2 < (self.absolute or 0), high < self.floor
+
+    def is_met(self, counts: np.ndarray) -> np.ndarray:
+        relative, absolute, floor = self.criteria(counts)
+        return (relative | absolute | floor).all(axis=-1)
+
+    def count_needed(self, trials: float) -> int | None:
+        """The smallest count that meets the relative goal in this many trials, if any does."""
+
+        def suffices(count: int) -> bool:
+            counts = np.array(count, float)
+            error = relative_error(counts / trials, *clopper_pearson(counts, trials, tail(self.confidence)))
+            return bool(error <= self.relative)
+
+        most = min(int(trials), int(2 * (z_score(self.confidence) * (1 + 1 / self.relative)) ** 2) + 20)
+        count = bisect.bisect_left(range(1, most + 1), True, key=suffices) + 1
+        return count if count <= most else None
+
+    def trials_needed(self, counts: np.ndarray) -> float:
+        """A forecast from the normal approximation, for planning only."""
+        z, unseen, trials = z_score(self.confidence), -math.log(tail(self.confidence)), float(counts.sum())
+        needs = []
+        for count in counts.tolist():
+            share = count / trials if count else 0.0
+            ways = [(z * (1 + 1 / self.relative)) ** 2 * (1 - share) / share if share else math.inf]
+            if self.absolute:
+                ways.append(max((z / self.absolute) ** 2 * share * (1 - share), unseen / 2 / self.absolute))
+            if share < self.floor:
+                ways.append(max(unseen / self.floor, z**2 * self.floor / (self.floor - share) ** 2 if share else 0))
+            needs.append(min(ways))
+        return max(needs)

@@ -1,0 +1,85 @@
+"""Logistic Elo ratings from a Bradley–Terry model with draws and a first-move term.
+
+The first mover's expected score is 1 / (1 + 10 ** -((its rating - the other's + advantage) / 400)), and a draw is
+half a point. Intervals use the sandwich variance, which takes the spread of the scores from the games themselves and
+so needs no model of how often draws happen or how the two games of a pair hang together.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, ndtri
+
+ELO = 400 / math.log(10)  # per unit of log-odds
+VIRTUAL_GAMES = 0.25  # won and lost in each order of each pairing, which keeps an unbeaten player's rating finite
+ADVANTAGE_SPREAD = 1000 / ELO  # a prior that matters only when one side always moved first
+SCORES = np.array([[1, 0, 0.5], [0, 1, 0.5]])  # the first mover's, by [first mover, outcome]
+
+
+@dataclass(frozen=True)
+class Pairing:
+    a: str
+    b: str
+    by_first: np.ndarray  # games by [first mover, outcome]
+    pairs: np.ndarray  # the same games by [outcome when A started, when B started]; zeros if they were not paired
+
+
+@dataclass(frozen=True)
+class Rating:
+    elo: float
+    low: float
+    high: float
+
+
+def _linked(pairings: Sequence[Pairing], anchor: str) -> list[str]:
+    players = [anchor]
+    for player in players:
+        opponents = [p.b if p.a == player else p.a for p in pairings if player in (p.a, p.b)]
+        players += [opponent for opponent in dict.fromkeys(opponents) if opponent not in players]
+    return players
+
+
+def _fit(design: np.ndarray, counts: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Newton's method. Returns the parameters and the information matrix."""
+    games, points = counts.sum(axis=2), (counts * SCORES).sum(axis=2)
+    parameters = np.zeros(design.shape[2])
+    for _ in range(500):
+        expected = expit(design @ parameters)
+        information = np.einsum("pf,pfi,pfj->ij", games * expected * (1 - expected), design, design) + prior
+        step = np.linalg.solve(information, np.einsum("pf,pfi->i", points - games * expected, design) - prior @ parameters)
+        parameters += step / max(1.0, np.abs(step).max())  # a full step can overshoot on lopsided scores
+        if np.abs(step).max() < 1e-9:
+            break
+    return parameters, information
+
+
+def rate(pairings: Sequence[Pairing], anchor: str, confidence: float) -> tuple[dict[str, Rating], Rating]:
+    """The ratings of all players that games link to `anchor`, which has 0, and the first move's advantage."""
+    played = [pairing for pairing in pairings if pairing.by_first.any()]
+    players = _linked(played, anchor)
+    played = [pairing for pairing in played if pairing.a in players]
+    design = np.zeros((len(played), 2, len(players)))  # the anchor's column is free, and takes the advantage
+    for rows, pairing in zip(design, played, strict=True):
+        rows[:, players.index(pairing.a)] += [1, -1]
+        rows[:, players.index(pairing.b)] += [-1, 1]
+    design[:, :, 0] = 1
+    real = np.array([pairing.by_first for pairing in played], float).reshape(-1, 2, 3)
+    counts = real + VIRTUAL_GAMES * real.any(axis=2, keepdims=True) * [1, 1, 0]
+    prior = np.diag([ADVANTAGE_SPREAD**-2] + [0] * (len(players) - 1))
+    parameters, information = _fit(design, counts, prior)
+
+    residuals = SCORES - expit(design @ parameters)[:, :, None]
+    pairs = np.array([pairing.pairs for pairing in played], float).reshape(-1, 3, 3)
+    alone = np.einsum("pf,pfi,pfj->ij", (counts * residuals**2).sum(axis=2), design, design)
+    within_pairs = np.einsum("pab,pa,pb->p", pairs, residuals[:, 0], residuals[:, 1])
+    together = np.einsum("p,pi,pj->ij", within_pairs, design[:, 0], design[:, 1])
+    inverse = np.linalg.inv(information)
+    variances = np.diag(inverse @ (alone + together + together.T + prior) @ inverse)
+    margins = -ndtri((1 - confidence) / 2) * np.sqrt(variances)
+    advantage, *others = (
+        Rating(ELO * value, ELO * (value - margin), ELO * (value + margin))
+        for value, margin in zip(parameters.tolist(), margins.tolist(), strict=True)
+    )
+    return dict(zip(players, [Rating(0.0, 0.0, 0.0), *others], strict=True)), advantage

@@ -1,0 +1,55 @@
+"""Claiming a folder: it is writable, holds no other run, and has one driver at a time."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+
+from mnk.errors import InputError
+from pipeline.store import manifest
+
+OUR_NAMES = (manifest.NAME, "batches", "games", "figures", "summary.*", "ratings.parquet", "report.html", "report.md")
+
+
+def _unwritable(path: Path, error: Exception) -> InputError:
+    reason = getattr(error, "strerror", None) or error
+    return InputError(f'cannot write to the folder "{path}" ({reason}); choose another with hydra.run.dir=FOLDER')
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """The system frees the lock when its holder dies, so there is never a stale one."""
+    lock = filelock.FileLock(path / ".lock", timeout=0)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f'"{path}" is in use by a running command; wait for it to end, or stop it') from None
+    except OSError as error:
+        raise _unwritable(path, error) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def refuse_used(path: Path) -> None:
+    if any(any(path.glob(name)) for name in OUR_NAMES):
+        raise InputError(
+            f'the folder "{path}" already holds a run or its files; '
+            f"carry it on with resume={path}, or choose another with hydra.run.dir=FOLDER"
+        )
+
+
+def make_folder(path: Path, is_default: bool) -> Path:
+    """Make the folder for a new run. A default name that is taken, as in the same second, gets a number."""
+    for attempt in itertools.count(1):
+        candidate = path if attempt == 1 else path.with_name(f"{path.name}-{attempt}")
+        try:
+            candidate.mkdir(parents=True, exist_ok=not is_default)
+            break
+        except (OSError, ValueError) as error:
+            if not (is_default and candidate.is_dir()):
+                raise _unwritable(path, error) from None
+    return candidate
