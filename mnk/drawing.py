@@ -17,7 +17,7 @@ def show_move(move: Move) -> str:
     return f"{move[0] + 1} {move[1] + 1}"
 
 
-def draw_board(state: State, colour: bool = False) -> str:
+def draw_board(state: State, colour: bool = False, first_label: int = 1) -> str:
     """The labelled board. The last move stands in round brackets, the winning line in square ones."""
     board, line = state.board, set(state.winning_line)
     margin = len(str(board.rows))
@@ -29,7 +29,7 @@ def draw_board(state: State, colour: bool = False) -> str:
             return f"\x1b[{COLOURS[mark]}{f';{REVERSED}' if move in line else ''}m{text}\x1b[0m"
         return text
 
-    rows = [" " * (margin + 1) + "".join(f"{col + 1:>2} " for col in range(board.cols))]
+    rows = [" " * (margin + 1) + "".join(f"{col + first_label:>2} " for col in range(board.cols))]
     for row in range(board.rows):
-        rows.append(f"{row + 1:>{margin}} " + "".join(cell((row, col)) for col in range(board.cols)))
+        rows.append(f"{row + first_label:>{margin}} " + "".join(cell((row, col)) for col in range(board.cols)))
     return "\n".join(row.rstrip() for row in rows)

@@ -87,7 +87,9 @@ def _fresh(request: Request) -> Plan:
         config = compose(overrides, request.config_dir, number=number)
         folders = folders or config["folders"]
         subfolder = config["folders"]["job"] if request.is_multirun else ""
-        jobs.append(Job(validate(config), subfolder, " ".join(f"{key}={overrides[key]}" for key in request.swept), None))
+        jobs.append(
+            Job(validate(config), subfolder, " ".join(f"{key}={overrides[key]}" for key in request.swept), None)
+        )
     subfolders = {Path(job.subfolder) for job in jobs}
     if request.is_multirun and (len(subfolders) < len(jobs) or any(len(path.parts) != 1 for path in subfolders)):
         raise InputError("hydra.sweep.subdir must give each job a folder of its own; leave it out")

@@ -65,7 +65,13 @@ def summary_frame(results: Results) -> pd.DataFrame:
 
 def ratings_frame(results: Results) -> pd.DataFrame:
     return pd.DataFrame(
-        {"board": str(group.rows[0].board), "agent": name, "elo": rating.elo, "elo_low": rating.low, "elo_high": rating.high}
+        {
+            "board": str(group.rows[0].board),
+            "agent": name,
+            "elo": rating.elo,
+            "elo_low": rating.low,
+            "elo_high": rating.high,
+        }
         | _job_columns(group.rows[0])
         for group in results.ratings
         for name, rating in group.ratings.items()

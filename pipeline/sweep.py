@@ -48,7 +48,9 @@ def sweep(request: Request) -> Results:
     return results
 
 
-def _play_and_publish(plan: Plan, folder: Path, jobs: list[OpenJob], engines: EnginePool, stop: threading.Event) -> Results:
+def _play_and_publish(
+    plan: Plan, folder: Path, jobs: list[OpenJob], engines: EnginePool, stop: threading.Event
+) -> Results:
     known_odds: dict[Any, Any] = {}
     for job in jobs:
         try:

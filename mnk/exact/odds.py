@@ -75,7 +75,12 @@ def check_computable(board: Board, a: Agent, b: Agent) -> None:
 
 
 def odds_between(
-    board: Board, a: Agent, b: Agent, first: str, known: dict[tuple[Board, int, int], Odds], heartbeat: Callable[[], None]
+    board: Board,
+    a: Agent,
+    b: Agent,
+    first: str,
+    known: dict[tuple[Board, int, int], Odds],
+    heartbeat: Callable[[], None],
 ) -> Odds:
     """`known` keeps each order's odds for later calls. `heartbeat` is called often, and may raise to give up."""
 
@@ -102,6 +107,10 @@ def odds_between(
 
 def exact_odds(board: Board | str, a: str, b: str, first: str = "random") -> Odds:
     """The probabilities that `a` wins, that `b` wins and of a draw, and the mean number of moves."""
-    board, agents, first = as_board(board), (parse_agent(a), parse_agent(b)), values.choice("first", first, FIRST_MOVERS)
+    board, agents, first = (
+        as_board(board),
+        (parse_agent(a), parse_agent(b)),
+        values.choice("first", first, FIRST_MOVERS),
+    )
     check_computable(board, *agents)
     return odds_between(board, *agents, first, {}, lambda: None)

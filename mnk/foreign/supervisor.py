@@ -123,13 +123,18 @@ def call(limit: float, late: Callable[[float, str], AgentFault], function: Calla
     return value
 
 
+def load_fault(agent: ForeignAgent, move_timeout: float) -> AgentFault | None:
+    try:
+        call(set_up_limit(move_timeout), _slow_set_up, agent.check_loads)
+    except AgentFault as fault:
+        return fault
+    return None
+
+
 def check_loads(agent: Agent, move_timeout: float = DEFAULT_MOVE_TIMEOUT) -> None:
     """Refuse a user's agent whose code cannot even be imported."""
-    if isinstance(agent, ForeignAgent):
-        try:
-            call(set_up_limit(move_timeout), _slow_set_up, agent.check_loads)
-        except AgentFault as fault:
-            raise InputError(f'agent "{agent.name}" does not load: {fault}') from None
+    if isinstance(agent, ForeignAgent) and (fault := load_fault(agent, move_timeout)):
+        raise InputError(f'agent "{agent.name}" does not load: {fault}')
 
 
 def supervised_player(agent: Agent, board: Board, move_timeout: float) -> Player:

@@ -29,7 +29,9 @@ def _choose(rows: list[Row], board: str | None, matchup: str | None) -> Row:
     found = [row for row in found if not matchup or _letters(row.matchup) == _letters(matchup)]
     found = [row for row in found if row.matchup == matchup] or found
     if len(found) != 1:
-        boards, matchups = (", ".join(dict.fromkeys(names)) for names in zip(*((str(r.board), r.matchup) for r in rows), strict=True))
+        boards, matchups = (
+            ", ".join(dict.fromkeys(names)) for names in zip(*((str(r.board), r.matchup) for r in rows), strict=True)
+        )
         problem = "the run has several scenarios" if found else "the run has no such scenario"
         raise InputError(f"{problem}; give --board ({boards}) and --matchup ({matchups})")
     return found[0]
@@ -39,7 +41,9 @@ def _play_again(row: Row, stored: manifest.Manifest, number: int) -> Game:
     check_stream(stored)
     config = row.config
     a, b = (make_agent(name, config["agents"][name]) for name in (row.a, row.b))
-    scenario = Scenario(row.board, a, b, config["first"], config["seed"], config["opening_moves"], config["move_timeout"])
+    scenario = Scenario(
+        row.board, a, b, config["first"], config["seed"], config["opening_moves"], config["move_timeout"]
+    )
     if scenario.id != row.scenario_id:
         name = next((agent.name for agent in (a, b) if agent.is_foreign), a.name)
         raise InputError(f'game {number} was not recorded, and agent "{name}" has changed since; restore its files')

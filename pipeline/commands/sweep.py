@@ -21,7 +21,9 @@ def main(arguments: Sequence[str]) -> int:
 
     request = parse_arguments(arguments)
     if request.only_show:
-        print(yaml.safe_dump_all([job.settings.as_config() for job in make_plan(request).jobs], sort_keys=False), end="")
+        print(
+            yaml.safe_dump_all([job.settings.as_config() for job in make_plan(request).jobs], sort_keys=False), end=""
+        )
         return DONE
     try:
         show(sweep(request))

@@ -91,8 +91,12 @@ def validate(config: Mapping[str, Any]) -> Settings:
     boards = tuple(dict.fromkeys(map(as_board, names)))
     matchups, anchor = lineup(config, notes)
     if len(boards) * len(matchups) > MAX_SCENARIOS:
-        raise InputError(f"{len(boards) * len(matchups):,} scenarios pass the limit of {MAX_SCENARIOS:,}; split the run")
-    rule = Rule(_count("games", config["games"], MAX_GAMES), _sprt(config["sprt"], notes), _precision(config["precision"]))
+        raise InputError(
+            f"{len(boards) * len(matchups):,} scenarios pass the limit of {MAX_SCENARIOS:,}; split the run"
+        )
+    rule = Rule(
+        _count("games", config["games"], MAX_GAMES), _sprt(config["sprt"], notes), _precision(config["precision"])
+    )
     if rule.games and rule.sprt:
         notes.append("games overrules the sequential test; for a verdict, add games=null")
     first = values.choice("first", config["first"], FIRST_MOVERS)

@@ -77,7 +77,9 @@ def _relay(channel: Channel, outbox: queue.SimpleQueue[Any]) -> None:
         if error := future.exception():
             cause = getattr(error, "cause", error)
             mend = "; install mnk's dependencies on every node" if isinstance(cause, ImportError) else ""
-            outbox.put(("error", f"a worker failed: {type(cause).__name__}: {' '.join(str(cause).split())[:400]}{mend}"))
+            outbox.put(
+                ("error", f"a worker failed: {type(cause).__name__}: {' '.join(str(cause).split())[:400]}{mend}")
+            )
         else:
             outbox.put(("result", number, future.result()))
 

@@ -146,7 +146,11 @@ def section(all_rows: Sequence[Row]) -> list[Block]:
     goals = [Paragraph("The jobs have different goals; each row is judged by its own.")]
     examples = [_worked_example(row) for row in hardest[:MAX_WORKED_EXAMPLES]]
     compared = [row for row in rows if row.exact is not None]
-    inside = sum(int(((row.intervals[0] <= row.exact + 1e-12) & (row.exact - 1e-12 <= row.intervals[1])).all()) for row in compared if row.exact is not None)
+    inside = sum(
+        int(((row.intervals[0] <= row.exact + 1e-12) & (row.exact - 1e-12 <= row.intervals[1])).all())
+        for row in compared
+        if row.exact is not None
+    )
     check = Paragraph(
         f"The exact values come from adding up the probabilities of all positions, and played no part in the "
         f"simulation. In {inside} of the {len(compared)} scenarios that have them, all three lie inside their intervals."

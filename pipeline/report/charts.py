@@ -40,7 +40,10 @@ def _finish(canvas: Canvas, name: str, caption: str) -> Figure:
 def _pages(rows: Sequence[Row], name: str) -> list[tuple[str, Sequence[Row]]]:
     """Rows in figures of a readable height. Past a limit, the tables and the heat map must do."""
     starts = range(0, len(rows) if len(rows) <= MAX_CHARTED_ROWS else 0, ROWS_A_FIGURE)
-    return [(f"{name}-{start // ROWS_A_FIGURE + 1}" if start else name, rows[start : start + ROWS_A_FIGURE]) for start in starts]
+    return [
+        (f"{name}-{start // ROWS_A_FIGURE + 1}" if start else name, rows[start : start + ROWS_A_FIGURE])
+        for start in starts
+    ]
 
 
 def _label_rows(axes: Any, rows: Sequence[Row]) -> None:
@@ -52,7 +55,9 @@ def _draw_bars(axes: Any, rows: Sequence[Row]) -> None:
     edges = np.cumsum([[0, *row.estimates[list(BAR_ORDER)]] for row in rows], axis=1)
     for place, outcome in enumerate(BAR_ORDER):
         spans = enumerate(edges[:, place : place + 2])
-        boxes = [[(left, y - 0.38), (right, y - 0.38), (right, y + 0.38), (left, y + 0.38)] for y, (left, right) in spans]
+        boxes = [
+            [(left, y - 0.38), (right, y - 0.38), (right, y + 0.38), (left, y + 0.38)] for y, (left, right) in spans
+        ]
         axes.add_collection(PolyCollection(boxes, facecolors=COLOURS[outcome]))
         for y, row in enumerate(rows if len(rows) <= 20 else ()):
             if row.estimates[outcome] > 0.09:
@@ -67,7 +72,10 @@ def _draw_against_truth(axes: Any, rows: Sequence[Row]) -> None:
     axes.axvline(0, color="black", linewidth=1)
     for place, outcome in enumerate(BAR_ORDER):
         points = [
-            (y + (place - 1) * 0.25, *(values[outcome] / row.exact[outcome] - 1 for values in (row.estimates, *row.intervals)))
+            (
+                y + (place - 1) * 0.25,
+                *(values[outcome] / row.exact[outcome] - 1 for values in (row.estimates, *row.intervals)),
+            )
             for y, row in enumerate(rows)
             if row.exact is not None and row.exact[outcome] > 0 and row.estimates[outcome] > 0
         ]
@@ -100,7 +108,9 @@ def outcomes(all_rows: Sequence[Row]) -> list[Figure]:
 def _draw_lines(canvas: Canvas, axes: Any, lines: Sequence[tuple[str, np.ndarray]]) -> None:
     """Each line is a label and its points. Many are drawn alike, without names."""
     if len(lines) > MAX_NAMED_LINES:
-        axes.add_collection(LineCollection([points for _, points in lines], colors=COLOURS[0], alpha=0.25, linewidths=1))
+        axes.add_collection(
+            LineCollection([points for _, points in lines], colors=COLOURS[0], alpha=0.25, linewidths=1)
+        )
         axes.autoscale_view()
         return
     drawn = [axes.plot(*points.T, marker="o", markersize=2.5, linewidth=1.2)[0] for _, points in lines]
@@ -112,7 +122,9 @@ def _error_path(row: Row) -> np.ndarray:
     points = {point.games: point.evidence for point in row.ledger.checkpoints} | {row.games: row.evidence}
     counts = np.array(list(points.values()))
     estimates = counts / counts.sum(axis=1, keepdims=True)
-    errors = relative_error(estimates, *intervals(counts, row.rule.precision.confidence))[:, row.evidence > 0].max(axis=1)
+    errors = relative_error(estimates, *intervals(counts, row.rule.precision.confidence))[:, row.evidence > 0].max(
+        axis=1
+    )
     return np.column_stack([list(points), errors])[errors <= max(3, errors[-1])]
 
 
@@ -139,7 +151,9 @@ def _short_count(count: float) -> str:
 def ratios(rows: Sequence[Row]) -> list[Figure]:
     canvas = _canvas(3.6)
     axes = canvas.subplots()
-    paths = [[(point.games, point.ratio) for point in row.ledger.checkpoints if point.ratio is not None] for row in rows]
+    paths = [
+        [(point.games, point.ratio) for point in row.ledger.checkpoints if point.ratio is not None] for row in rows
+    ]
     _draw_lines(canvas, axes, [(row.label, np.array([(0, 0), *path])) for row, path in zip(rows, paths, strict=True)])
     for test in dict.fromkeys(row.rule.sprt for row in rows if row.rule.sprt):
         for bound, name in zip(test.bounds, ("accept H0", "accept H1"), strict=True):
@@ -147,7 +161,9 @@ def ratios(rows: Sequence[Row]) -> list[Figure]:
             axes.text(0.01, bound, name, transform=axes.get_yaxis_transform(), va="bottom", size=8)
     axes.set(xlabel="games", ylabel="log-likelihood ratio")
     axes.margins(y=0.1)
-    return [_finish(canvas, "sprt", "The evidence at each checkpoint. The test stops at the first beyond a dashed line.")]
+    return [
+        _finish(canvas, "sprt", "The evidence at each checkpoint. The test stops at the first beyond a dashed line.")
+    ]
 
 
 def lengths(all_rows: Sequence[Row]) -> list[Figure]:

@@ -23,7 +23,11 @@ AGENT_NOTES = {
     "ai1": "wins if it can and otherwise plays at random",
     "ai2": "wins if it can, else blocks the opponent's win, else plays at random",
 }
-FIRST_MOVE = {"random": "A fair coin decides who starts each game.", "a": "A starts every game.", "b": "B starts every game."}
+FIRST_MOVE = {
+    "random": "A fair coin decides who starts each game.",
+    "a": "A starts every game.",
+    "b": "B starts every game.",
+}
 
 
 def reproducing_command(config: Mapping[str, Any]) -> str:
@@ -106,7 +110,9 @@ def contents(results: Results) -> list[Block]:
         blocks += [Heading("Who moved first"), tables.by_first_mover(played), Heading("Game length and thinking time")]
         blocks += [*_long("Length charts", charts.lengths(played)), tables.lengths_and_times(played)]
         if any(row.a in AGENT_NOTES and row.b in AGENT_NOTES for row in played):
-            blocks.append(Paragraph("Two levels play inside one compiled loop, whose time is shared evenly over the moves."))
+            blocks.append(
+                Paragraph("Two levels play inside one compiled loop, whose time is shared evenly over the moves.")
+            )
     return blocks + examples.forfeits(rows) + examples.samples(rows) + _reproduction(results)
 
 

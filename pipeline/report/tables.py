@@ -41,7 +41,10 @@ def by_first_mover(rows: Sequence[Row]) -> Table:
         if row.tally.repeats:
             return [(percent(count / counts.sum()), "same game") for count in counts]
         return [
-            (percent(count / counts.sum(), high - low), f"{percent(low, high - low)[:-1]}–{percent(high, high - low)[:-1]}")
+            (
+                percent(count / counts.sum(), high - low),
+                f"{percent(low, high - low)[:-1]}–{percent(high, high - low)[:-1]}",
+            )
             for count, low, high in zip(counts, *intervals(counts, row.rule.precision.confidence), strict=True)
         ]
 

@@ -48,7 +48,9 @@ def _fit(design: np.ndarray, counts: np.ndarray, prior: np.ndarray) -> tuple[np.
     for _ in range(500):
         expected = expit(design @ parameters)
         information = np.einsum("pf,pfi,pfj->ij", games * expected * (1 - expected), design, design) + prior
-        step = np.linalg.solve(information, np.einsum("pf,pfi->i", points - games * expected, design) - prior @ parameters)
+        step = np.linalg.solve(
+            information, np.einsum("pf,pfi->i", points - games * expected, design) - prior @ parameters
+        )
         parameters += step / max(1.0, np.abs(step).max())  # a full step can overshoot on lopsided scores
         if np.abs(step).max() < 1e-9:
             break

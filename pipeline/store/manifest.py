@@ -78,7 +78,9 @@ def read(folder: Path) -> Manifest:
                 f'"{folder}" has format_version {manifest["format_version"]}, and this mnk reads up to '
                 f"{FORMAT_VERSION}; upgrade mnk"
             )
-        needed = {"complete", "stream_version"} | ({"config", "agents", "scenarios"} if "jobs" not in manifest else set())
+        needed = {"complete", "stream_version"} | (
+            {"config", "agents", "scenarios"} if "jobs" not in manifest else set()
+        )
         if needed - manifest.keys():
             raise KeyError
     except InputError:

@@ -63,7 +63,9 @@ class RunStore:
 
         def keep_batches(table: pa.Table) -> list[bool]:
             mask = keep(table)
-            kept.update((name, start) for (name, start, _), is_kept in zip(_ranges(table), mask, strict=True) if is_kept)
+            kept.update(
+                (name, start) for (name, start, _), is_kept in zip(_ranges(table), mask, strict=True) if is_kept
+            )
             return mask
 
         def keep_games(table: pa.Table) -> np.ndarray:

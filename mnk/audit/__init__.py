@@ -1,0 +1,1 @@
+"""Does an agent ever give up game value?"""

@@ -1,0 +1,5 @@
+import sys
+
+from mnk.play.cli import main
+
+sys.exit(main())

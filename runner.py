@@ -1,0 +1,8 @@
+"""Tic-tac-toe in a window, against the minimax of mnk/tictactoe.py."""
+
+import sys
+
+from mnk.play.classic import main
+
+if __name__ == "__main__":
+    sys.exit(main())
