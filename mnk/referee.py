@@ -30,10 +30,10 @@ class GameRandom:
     """A generator for one side that is wound to each game's own place, which is far cheaper than a new one."""
 
     def __init__(self, key: np.ndarray, side: int) -> None:
-        self._bits = np.random.Philox(key=key)
+        self._bits: Any = np.random.Philox(key=key)
         self.generator = np.random.Generator(self._bits)
         self._counter = [0, 0, 0, side]
-        self._state: Any = self._bits.state
+        self._state = self._bits.state
         self._state["state"] = {"counter": self._counter, "key": key.tolist()}
         self._state["buffer"] = [0] * 4
 
@@ -48,7 +48,8 @@ def forfeit(row: Any, side: int) -> None:
 
 class Referee:
     def __init__(self, scenario: Scenario, status: np.ndarray, on_forfeit: Callable[[int, AgentFault], None]) -> None:
-        self._scenario, self._status, self._on_forfeit = scenario, status.data, on_forfeit
+        self._scenario, self._on_forfeit = scenario, on_forfeit
+        self._status: Any = status.data  # a memoryview, whose items are far quicker to reach than an array's
         self._randoms = [GameRandom(scenario.keys[0], side) for side in (A, B)]
         self._generators = [random.generator for random in self._randoms]
         self._timeouts = [scenario.move_timeout if agent.is_foreign else np.inf for agent in scenario.agents]

@@ -9,7 +9,7 @@ class Mcts(Agent):
     """Monte Carlo tree search that knows about threats."""
 
     kind = "mcts"
-    simulations: int = setting(20_000, 1, 10_000_000)
+    simulations: int = setting(30_000, 1, 10_000_000)
 
     def player(self, board: Board) -> Player:
         from mnk.search import mcts

@@ -33,7 +33,7 @@ def _parser() -> Parser:
     parser.add_argument(
         "--positions",
         metavar="N",
-        help=f"the most to try for each number of moves; default: {TABLE_WIDTH}, or {SOLVER_WIDTH} past {MAX_CELLS} cells",
+        help=f"the most for each number of moves; default: {TABLE_WIDTH}, or {SOLVER_WIDTH} past {MAX_CELLS} cells",
     )
     parser.add_argument("--seed", default=0, metavar="N")
     parser.add_argument("--move-timeout", default=DEFAULT_MOVE_TIMEOUT, metavar="SECONDS", help="default: %(default)g")
@@ -75,9 +75,7 @@ def _advice(findings: Findings) -> list[str]:
         return []
     (mark,) = findings.mistakes
     aim = "minimise" if mark == "O" else "maximise"
-    return [
-        f"It goes wrong only as {mark}. In a minimax, check that the sides do not both pull the same way: {mark} must {aim}."
-    ]
+    return [f"It goes wrong only as {mark}. In a minimax the two sides must pull opposite ways: {mark} must {aim}."]
 
 
 def _coverage(findings: Findings) -> str:

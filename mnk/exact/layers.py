@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mnk.kernels.bits import ONE, ZERO, lowest_bit, near_wins_anywhere, popcount
+from mnk.kernels.bits import ONE, ZERO, lowest_bit, near_wins_anywhere, popcount, signed
 from mnk.kernels.jit import inline, kernel
 from mnk.kernels.stream import GAMMA
 from mnk.search.symmetry import SYMMETRIES
@@ -66,7 +66,7 @@ def advance(rules: Rules, level: int, positions: np.ndarray, layer: np.ndarray) 
         free = rules.full & ~(mine | theirs)
         wins, moves = near_wins_anywhere(mine, rules.directions, rules.k) & free, free
         if level == PERFECT:
-            moves = np.uint64(best_moves(rules.tablebase, np.int64(mine), np.int64(theirs), level < 0))
+            moves = np.uint64(best_moves(rules.tablebase, signed(mine), signed(theirs), level < 0))
         elif level and wins:
             moves = wins
         elif level == 2:

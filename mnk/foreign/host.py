@@ -35,7 +35,7 @@ class Desk:
         return self._items[: shape[0] * shape[1]].reshape(shape)
 
 
-def _referee(channel: Channel, desk: Desk, scenario: Scenario, shape: tuple[int, ...], *task: Any) -> None:
+def _referee(channel: Channel, desk: Desk, scenario: Scenario, shape: tuple[int, ...], *task: Any) -> Any:
     told = 0
 
     def tell(row: int, fault: AgentFault) -> None:

@@ -11,6 +11,7 @@ from mnk.board import DIRECTIONS, Board
 from mnk.kernels.jit import inline
 
 ZERO, ONE = np.uint64(0), np.uint64(1)
+signed: Any = np.int64  # the cast to a plain integer: Numba turns a variable of mixed signedness into a float
 
 
 @intrinsic

@@ -8,7 +8,7 @@ import numpy as np
 
 from mnk.board import Board
 from mnk.games import COIN, DRAW, FIRST, LENGTH, MOVES, OUTCOME, B
-from mnk.kernels.bits import ONE, lowest_bit, near_wins_anywhere, popcount, word_directions
+from mnk.kernels.bits import ONE, lowest_bit, near_wins_anywhere, popcount, signed, word_directions
 from mnk.kernels.jit import inline, kernel
 from mnk.kernels.lanes import (
     LANES,
@@ -45,7 +45,7 @@ def _write_moves(log: np.ndarray, ply: int, chosen: np.ndarray, playing: Any, wo
     while playing:
         lane = lowest_bit(playing)
         playing &= playing - ONE
-        first = np.int64(b_first >> lane & ONE)
+        first = signed(b_first >> lane & ONE)
         log[lane, FIRST], log[lane, LENGTH], log[lane, MOVES + ply] = first, ply + 1, lowest_bit(chosen[lane])
         log[lane, OUTCOME] = first ^ ply & 1 if won >> lane & ONE else DRAW
 
@@ -56,7 +56,7 @@ def _play(empty: Any, board: Any, players: Any, start: int, stop: int, ends: np.
     key, first, level_a, level_b = players
     for base in range(start, stop, LANES):
         counter = game_counter(lane_numbers() + base, key)
-        b_starts = counter >> 63 != 0 if first == COIN else lanes1(np.int64(first == B))
+        b_starts = counter >> 63 != 0 if first == COIN else lanes1(signed(first == B))
         b_first, playing = as_bits(b_starts), as_bits(lane_numbers() <= stop - base - 1)
         level = where(b_starts, like(empty, level_b), like(empty, level_a))
         free, mine, theirs = empty, like(empty, 0), like(empty, 0)

@@ -12,7 +12,7 @@ import numpy as np
 
 from mnk.board import DIRECTIONS, Board
 from mnk.games import COIN, DRAW, FIRST, LENGTH, MOVES, OUTCOME
-from mnk.kernels.bits import ONE, lowest_bit, near_wins
+from mnk.kernels.bits import ONE, lowest_bit, near_wins, signed
 from mnk.kernels.jit import inline, kernel
 from mnk.kernels.stream import below, game_counter
 
@@ -100,7 +100,7 @@ def _play(tracks: Tracks, opening: int, players: Any, start: int, stop: int, end
     size = len(tracks.free)
     for number in range(start, stop):
         counter = game_counter(np.uint64(number), key)
-        mover = log[number - start, FIRST] if opening else np.int64(counter >> 63) if first == COIN else first
+        mover = log[number - start, FIRST] if opening else signed(counter >> 63) if first == COIN else first
         level = level_b if mover else level_a
         _clear(tracks)
         listed, mine, theirs, outcome, length = size, 0, 0, DRAW, size

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from mnk.kernels.bits import signed
 from mnk.kernels.jit import inline
 
 GAMMA = np.uint64(0x9E3779B97F4A7C15)
@@ -28,4 +29,4 @@ def game_counter(number: Any, key: np.ndarray) -> Any:
 def below(counter: Any, bound: int) -> Any:
     """The next counter, and a number under `bound` whose chance is off by less than 2**-32."""
     counter += GAMMA
-    return counter, np.int64((mix(counter) >> 32) * np.uint64(bound) >> 32)
+    return counter, signed((mix(counter) >> 32) * np.uint64(bound) >> 32)

@@ -6,8 +6,9 @@ import numpy as np
 
 from mnk.agents.base import Player
 from mnk.board import Board, Move, State
+from mnk.kernels.bits import signed
 from mnk.kernels.jit import kernel
-from mnk.search.evaluation import best_cells, evaluate, keep_allowed, line_weights, score_cells
+from mnk.search.evaluation import BALANCED, best_cells, evaluate, keep_allowed, line_weights, score_cells
 from mnk.search.position import Position, place, position_of, take_back
 from mnk.search.tactics import DRAWN, FORCED, FREE, LOST, NARROWED, WON, Notes, new_notes, survey
 
@@ -30,8 +31,8 @@ def _candidates(space: Workspace, ply: int) -> tuple[int, int]:
     verdict, cell = survey(space.position, ply & 1, space.notes)
     if verdict != FREE and verdict != NARROWED:
         space.moves[ply, 0] = cell
-        return verdict, np.int64(verdict != DRAWN)
-    score_cells(space.position, ply & 1, space.weights, space.scores)
+        return verdict, signed(verdict != DRAWN)
+    score_cells(space.position, ply & 1, space.weights, BALANCED, space.scores)
     if verdict == NARROWED:
         keep_allowed(space.scores, space.notes.allowed)
     return verdict, best_cells(space.scores, space.moves[ply])
@@ -45,13 +46,13 @@ def _value_of_move(space: Workspace, cell: int, ply: int, depth: int, alpha: int
         verdict, count = _candidates(space, ply + 1)
     else:
         verdict, space.moves[ply + 1, 0] = survey(space.position, ~ply & 1, space.notes)
-        count = np.int64(verdict == FORCED)
+        count = signed(verdict == FORCED)
     if verdict == WON or verdict == LOST:
         value = ply - WIN if verdict == WON else WIN - ply
     elif verdict == DRAWN:
         value = 0
     elif count == 0 or ply + 2 == MAX_PLY:
-        value = -evaluate(space.position, ~ply & 1, space.weights)
+        value = -evaluate(space.position, ~ply & 1, space.weights, BALANCED)
     else:
         value, left = beta, depth - (verdict != FORCED)
         for index in range(count):

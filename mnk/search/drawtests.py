@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mnk.kernels.bits import ONE, ZERO
+from mnk.kernels.bits import ONE, ZERO, signed
 from mnk.kernels.jit import inline
 from mnk.search.position import Position
 
@@ -79,7 +79,7 @@ def find_pairing(position: Position, attacker: int, lines: np.ndarray, space: Pa
         low = high = before = -1
         best = -(UNIT << 20)
         for index in range(position.k):
-            cell = np.int64(position.cells[neediest, index])
+            cell = signed(position.cells[neediest, index])
             if not paired[cell]:
                 if before >= 0:
                     gain = _gain(position, spare, neediest, before, cell)

@@ -9,7 +9,8 @@ from mnk.search.position import Position
 
 GROWTH = 4  # a mark multiplies a line's weight by this
 LEVELS = 6  # of long lines only the last marks do, which keeps sums small
-ATTACK, DEFENCE = 5, 4  # building one's own line is worth a little more than spoiling the same line
+Stance = tuple[int, int]  # factors on the lines of the side to move, and on the other side's
+BALANCED = (5, 4)  # the move makes one's own lines worth a little more
 
 
 @functools.cache
@@ -21,12 +22,14 @@ def line_weights(k: int) -> np.ndarray:
 
 
 @inline
-def score_cells(position: Position, side: int, weights: np.ndarray, scores: np.ndarray) -> None:
+def score_cells(position: Position, side: int, weights: np.ndarray, stance: Stance, scores: np.ndarray) -> None:
     """What a move on each cell is worth to `side`; zero for a taken cell and for one in no open line."""
     mine, theirs = position.counts[side], position.counts[side ^ 1]
     scores[:] = 0
     for line in range(len(mine)):
-        worth = (theirs[line] == 0) * ATTACK * weights[mine[line]] + (mine[line] == 0) * DEFENCE * weights[theirs[line]]
+        worth = (theirs[line] == 0) * stance[0] * weights[mine[line]] + (mine[line] == 0) * stance[1] * weights[
+            theirs[line]
+        ]
         for index in range(position.k):
             scores[position.cells[line, index]] += worth
     for cell in range(len(scores)):
@@ -34,13 +37,13 @@ def score_cells(position: Position, side: int, weights: np.ndarray, scores: np.n
 
 
 @inline
-def evaluate(position: Position, side: int, weights: np.ndarray) -> int:
+def evaluate(position: Position, side: int, weights: np.ndarray, stance: Stance) -> int:
     """The position's worth to `side`, which is to move."""
     mine, theirs = position.counts[side], position.counts[side ^ 1]
     total = 0
     for line in range(len(mine)):
-        total += (theirs[line] == 0) * ATTACK * weights[mine[line]]
-        total -= (mine[line] == 0) * DEFENCE * weights[theirs[line]]
+        total += (theirs[line] == 0) * stance[0] * weights[mine[line]]
+        total -= (mine[line] == 0) * stance[1] * weights[theirs[line]]
     return total
 
 

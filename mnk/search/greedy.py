@@ -5,13 +5,13 @@ import numpy as np
 from mnk.agents.base import Player
 from mnk.board import Board, Move, State
 from mnk.kernels.jit import kernel
-from mnk.search.evaluation import line_weights, score_cells
+from mnk.search.evaluation import BALANCED, line_weights, score_cells
 from mnk.search.position import Position, position_of
 
 
 @kernel
 def _best(position: Position, weights: np.ndarray, scores: np.ndarray, random: float) -> int:
-    score_cells(position, 0, weights, scores)
+    score_cells(position, 0, weights, BALANCED, scores)
     top, ties = -1, 0
     for cell in range(len(scores)):
         if not position.taken[cell] and scores[cell] >= top:

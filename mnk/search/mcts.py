@@ -1,7 +1,8 @@
 """Monte Carlo tree search with threat knowledge.
 
 The tree tries only the best few moves by the line count, which also gives their priors (PUCT). Won and lost
-positions are proved and backed up. A simulation ends in a random playout that wins and blocks when it can.
+positions are proved and backed up. A simulation ends in a random playout that wins and blocks when it can, blended
+with the line count: alone, playouts say too little about a position on a large board.
 Only exactly rounded arithmetic is used, so that every CPU picks the same move.
 """
 
@@ -11,14 +12,21 @@ import numpy as np
 
 from mnk.agents.base import Player
 from mnk.board import Board, Move, State
+from mnk.kernels.bits import signed
 from mnk.kernels.jit import inline, kernel
 from mnk.kernels.stream import below
-from mnk.search.evaluation import best_cells, keep_allowed, line_weights, score_cells
+from mnk.search.evaluation import BALANCED, best_cells, evaluate, keep_allowed, line_weights, score_cells
 from mnk.search.position import Position, empty_position, place, position_of
 from mnk.search.tactics import DRAWN, FORCED, LOST, NARROWED, WON, Notes, new_notes, survey
 
-WIDTH = 16
-EXPLORATION = 2.0
+# Tuned on games against `heuristic` on 9x9x5, where a player that only answers threats is drawn with. Hence the
+# searcher prizes its own lines, and dislikes a draw a little.
+ROOT_WIDTH, WIDTH = 16, 9
+EXPLORATION = 0.55
+PLAYOUT_SHARE = 0.12
+DRAW_COST = 0.13
+CLEAR_LEAD = 35  # in lines two marks short of a win: a lead of this much is worth half a win
+PRIOR_STANCES, LEAF_STANCES = ((9, 4), BALANCED), ((15, 4), (6, 10))  # when the searcher is to move, and when not
 MAX_NODES = 1 << 24  # 400 MB; a full tree stops growing
 UNPROVED = 2
 # `proof` (1, 0, -1 or UNPROVED) and `total` are seen from the side that made `move`.
@@ -59,7 +67,7 @@ def _place_and_threaten(position: Position, side: int, cell: int) -> tuple[int, 
         if mine[line] + 1 == position.k and not theirs[line]:
             for other in position.cells[line]:
                 if not position.taken[other] and other != gap:
-                    gaps, gap = gaps + 1, np.int64(other)
+                    gaps, gap = gaps + 1, signed(other)
     return gaps, gap
 
 
@@ -86,6 +94,15 @@ def _playout(position: Position, side: int, free: np.ndarray, counter: Any) -> A
 
 
 @inline
+def _estimate(space: Workspace, side: int, counter: Any) -> Any:
+    """The counter, and a leaf's worth from -1 to 1 to the side that has just moved."""
+    lead = evaluate(space.position, side, space.weights, LEAF_STANCES[side])
+    counted = lead / (abs(lead) + CLEAR_LEAD * space.weights[space.position.k - 2])
+    counter, played = _playout(space.position, side, space.scores, counter)
+    return counter, -PLAYOUT_SHARE * played - (1 - PLAYOUT_SHARE) * counted
+
+
+@inline
 def _expand(space: Workspace, node: Any, side: int, used: int) -> int:
     """Prove `node`, or give it children from `used` on. Returns the verdict."""
     verdict, cell = survey(space.position, side, space.notes)
@@ -96,18 +113,18 @@ def _expand(space: Workspace, node: Any, side: int, used: int) -> int:
     if verdict == FORCED:
         count, space.best[0], space.scores[cell] = 1, cell, 1
     else:
-        score_cells(space.position, side, space.weights, space.scores)
+        score_cells(space.position, side, space.weights, PRIOR_STANCES[side], space.scores)
         if verdict == NARROWED:
             keep_allowed(space.scores, space.notes.allowed)
-        count = best_cells(space.scores, space.best)
+        count = best_cells(space.scores, space.best[: WIDTH if used > 1 else ROOT_WIDTH])
     total = 0.0
     for index in range(count):
-        total += float(space.scores[space.best[index]]) ** 2
+        total += space.scores[space.best[index]]
     if used + count <= len(space.nodes):
         node.first, node.count = used, count
         for index in range(count):
             child = space.nodes[used + index]
-            child.move, child.prior = space.best[index], float(space.scores[space.best[index]]) ** 2 / total
+            child.move, child.prior = space.best[index], space.scores[space.best[index]] / total
             child.total, child.visits, child.count, child.proof = 0.0, 0, 0, UNPROVED
     return verdict
 
@@ -116,7 +133,7 @@ def _expand(space: Workspace, node: Any, side: int, used: int) -> int:
 def _select(nodes: np.ndarray, node: Any) -> int:
     """The child to visit. If the children prove `node`, it is marked so and the result is -1."""
     reach = EXPLORATION * np.sqrt(node.visits)
-    untried = -node.total / max(node.visits, 1) - 0.1
+    untried = -node.total / max(node.visits, 1)
     best, best_score, proved, is_open = -1, -1e9, -1, False
     for index in range(node.first, node.first + node.count):
         child = nodes[index]
@@ -151,7 +168,7 @@ def _search(space: Workspace, simulations: int, counter: Any) -> int:
         _copy(space.root.taken, position.taken)
         _copy(space.root.counts[0], position.counts[0])
         _copy(space.root.counts[1], position.counts[1])
-        depth, path[0], result = 0, 0, 0
+        depth, path[0], result = 0, 0, 0.0
         while True:
             node = nodes[path[depth]]
             if node.proof == UNPROVED and not node.count:
@@ -159,12 +176,11 @@ def _search(space: Workspace, simulations: int, counter: Any) -> int:
                 used += node.count
                 if node.proof == UNPROVED and not (verdict == FORCED and node.count):
                     if verdict != FORCED:
-                        counter, result = _playout(position, depth & 1, space.scores, counter)
-                    result = -result
+                        counter, result = _estimate(space, depth & 1, counter)
                     break
             child = _select(nodes, node) if node.proof == UNPROVED else -1
             if child < 0:
-                result = node.proof
+                result = node.proof if node.proof else -DRAW_COST if depth & 1 else DRAW_COST
                 break
             place(position, depth & 1, nodes[child].move)
             depth += 1
@@ -185,9 +201,9 @@ def search(state: State, simulations: int, rng: np.random.Generator) -> tuple[Mo
         new_notes(root),
         line_weights(root.k),
         np.empty(board.size, np.int64),
-        np.empty(WIDTH, np.int64),
+        np.empty(ROOT_WIDTH, np.int64),
         np.empty(board.size + 1, np.int64),
-        np.empty(min((simulations + 1) * WIDTH, MAX_NODES), NODE),
+        np.empty(min(ROOT_WIDTH + simulations * (WIDTH + 1), MAX_NODES), NODE),
     )
     done = _search(space, simulations, np.uint64(rng.random() * 2**53))
     first, count = space.nodes[0]["first"], space.nodes[0]["count"]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mnk.board import MAX_SIDE, Board, State
+from mnk.kernels.bits import signed
 from mnk.kernels.jit import inline, kernel
 
 
@@ -66,4 +67,4 @@ def first_free(position: Position) -> int:
 def _fill(position: Position, marks: np.ndarray, mover: int) -> None:
     for cell in range(len(marks)):
         if marks[cell]:
-            place(position, np.int64(marks[cell] != mover), cell)
+            place(position, signed(marks[cell] != mover), cell)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mnk.kernels.bits import ZERO
+from mnk.kernels.bits import ZERO, signed
 from mnk.kernels.jit import inline, kernel
 from mnk.search.drawtests import UNIT, Pairing, find_pairing, new_pairing, potential, zone_bit
 from mnk.search.evaluation import best_cells
@@ -95,7 +95,7 @@ def _weigh(search: Search) -> Any:
             worth += potential(k - defenders[line])
             add_keys(search.hashes, search.table.line_keys[1, line])
         if worth:
-            low, high = np.int64(position.cells[line, 0]), np.int64(position.cells[line, k - 1])
+            low, high = signed(position.cells[line, 0]), signed(position.cells[line, k - 1])
             step = position.cells[line, 1] - low
             for cell in position.cells[line]:
                 if not position.taken[cell]:

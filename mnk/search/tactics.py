@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mnk.kernels.bits import signed
 from mnk.kernels.jit import inline
 from mnk.search.position import Position
 
@@ -28,7 +29,7 @@ def _free_ends(position: Position, line: int) -> tuple[int, int]:
     low = high = -1
     for cell in position.cells[line]:
         if not position.taken[cell]:
-            high = np.int64(cell)
+            high = signed(cell)
             low = high if low < 0 else low
     return low, high
 
@@ -51,7 +52,7 @@ def _allow_defences(notes: Notes) -> int:
     seen = False
     for cell in range(len(allowed)):
         if partners[cell, 3] >= 0:
-            spoilers = (cell, np.int64(partners[cell, 2]), np.int64(partners[cell, 3]))
+            spoilers = (cell, signed(partners[cell, 2]), signed(partners[cell, 3]))
             if not seen:
                 first, second, third = spoilers
             seen = True

@@ -36,7 +36,7 @@ class _Loader(yaml.SafeLoader):
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_number)
 _Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_number)
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
 
 
 def find_experiment(name: str, config_dir: Path | None) -> Path:
@@ -110,7 +110,8 @@ def read_experiment(path: Path, config_dir: Path | None, seen: tuple[Path, ...] 
         content = documents[0]
         defaults = content.pop("defaults", None) or []
         defaults = defaults if isinstance(defaults, list) else [defaults]
-        own, keys = _flatten(content), {}
+        own = _flatten(content)
+        keys: dict[str, Any] = {}
         for entry in defaults if "_self_" in defaults else [*defaults, "_self_"]:
             keys |= own if entry == "_self_" else _inherited(entry, config_dir, (*seen, path))
         for key in ("resume", "experiment"):

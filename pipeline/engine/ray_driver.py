@@ -39,7 +39,7 @@ def _connect(address: str | None, workers: int | None) -> None:
         ray.init("local", num_cpus=workers, num_gpus=0, include_dashboard=False, object_store_memory=store, **quiet)
 
 
-def _explain(error: BaseException, address: str | None) -> str:
+def explain(error: BaseException, address: str | None) -> str:
     text = " ".join(str(error).split())
     if address and ("token" in text.lower() or "authenticat" in text.lower()):
         return (
@@ -107,7 +107,7 @@ def serve(channel: Channel, scratch: Path) -> None:
     try:
         _connect(address, workers)
     except Exception as error:
-        channel.send(("error", _explain(error, address)))
+        channel.send(("error", explain(error, address)))
         channel.receive()
         return
     outbox: queue.SimpleQueue[Any] = queue.SimpleQueue()

@@ -115,8 +115,8 @@ class RayEngine(Engine):
                 raise RunError(text)
             case None if address and self.workers is None and time.monotonic() - self._began > CONNECT_SECONDS:
                 raise RunError(
-                    f"{address} accepts connections but did not let us join within {CONNECT_SECONDS:g} s; check that it "
-                    "is the head's --port, that the token is the cluster's, and that this machine is one of its nodes"
+                    f"{address} accepts connections but did not let us join within {CONNECT_SECONDS:g} s; check "
+                    "that it is the head's --port, that the token is the cluster's, and that this machine is a node"
                 )
         return None
 

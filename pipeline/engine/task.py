@@ -32,7 +32,8 @@ def _warm(scenario: Scenario) -> Scenario:
 
 def play_task(task: Task) -> Result:
     scenario, samples = _warm(task.scenario), task.samples
-    batches, began = [], time.monotonic()
+    batches: list[Batch] = []
+    began = time.monotonic()
     for start, stop in task.ranges:
         seconds = task.seconds - (time.monotonic() - began)
         if batches and seconds <= 0:

@@ -10,7 +10,7 @@ from pipeline.report import charts
 from pipeline.report.document import Block, Cell, Code, Heading, Paragraph, Table
 from pipeline.report.words import OUTCOME_HEADS, goal, outcome_name, percent
 from pipeline.results import Row
-from pipeline.stats.intervals import relative_error, z_score
+from pipeline.stats.intervals import covers, relative_error, z_score
 
 MAX_WORKED_EXAMPLES = 3
 
@@ -96,30 +96,35 @@ def _worked_example(row: Row) -> Paragraph:
             text += f"No count in so few {unit} gives an error of {goal(precision.relative)}. "
         if row.exact is not None and (truth := row.exact[rarest.outcome]):
             text += f"The exact value is {percent(truth)}, so the actual error is {_error(abs(share / truth - 1))}. "
-    for outcome in np.flatnonzero(row.evidence == 0):
+    for outcome in np.flatnonzero(row.evidence == 0).tolist():
         text += (
-            f"There was never {outcome_name(row, outcome)} in {_number(rarest.trials)} {unit}. No relative error can be "
-            f"claimed for that, only a bound: its chance is under {percent(row.intervals[1][outcome])}. "
+            f"There was never {outcome_name(row, outcome)} in {_number(rarest.trials)} {unit}. No relative error "
+            f"can be claimed for that, only a bound: its chance is under {percent(row.intervals[1][outcome])}. "
         )
     if "absolute" in status:
         text += f"Here the absolute goal sufficed: an interval within ±{goal(precision.absolute or 0)}."
     return Paragraph(text.strip())
 
 
+def _stopping(rows: Sequence[Row]) -> Paragraph:
+    precision = rows[0].rule.precision
+    if not any(row.stop_reason == "precision" for row in rows):
+        return Paragraph("This run was not stopped by that goal; the table says where it was met all the same.")
+    ways = [f"its estimate was within {goal(precision.relative)} of every value in its interval"]
+    if precision.absolute:
+        ways.append(f"its interval was within ±{goal(precision.absolute)} (the absolute goal)")
+    if precision.floor:
+        ways.append(f"its whole interval lay under {goal(precision.floor)} (the floor, for what hardly ever happens)")
+    return Paragraph(
+        f"Play went on until, for each outcome, {', or '.join(ways)}. This was checked only at fixed numbers of "
+        "games, each a quarter more than the last, so a count usually ends somewhat above the count needed."
+    )
+
+
 def _method(rows: Sequence[Row]) -> list[Block]:
     precision = rows[0].rule.precision
-    z, within = z_score(precision.confidence), goal(precision.relative)
-    rough = round((z / precision.relative) ** 2)
-    stops = (
-        "Play went on until every outcome's estimate was within that share of every value in its interval"
-        + (f", or the interval was within ±{goal(precision.absolute)}" if precision.absolute else "")
-        + f", or the whole interval lay under {goal(precision.floor)} (the floor, for outcomes that hardly ever happen). "
-        "This was checked only at fixed numbers of games, each a quarter more than the last, so a count usually ends "
-        "somewhat above the count needed."
-        if any(row.stop_reason == "precision" for row in rows)
-        else "This run was not stopped by that goal; the table says where it was met all the same."
-    )
-    return [
+    z = z_score(precision.confidence)
+    blocks: list[Block] = [
         Paragraph(
             "Each game is an independent random trial, so an outcome's share of the games estimates its probability. "
             "What limits the accuracy is how often the outcome was seen. For an outcome of probability p that was seen "
@@ -127,41 +132,41 @@ def _method(rows: Sequence[Row]) -> list[Block]:
         ),
         Code(f"relative error ≈ z × √((1 − p) / r),   with z = {z:.2f}"),
         Paragraph(
-            f"Here z is chosen so that all three intervals of a scenario hold together with {goal(precision.confidence)} "
-            "confidence: each gets a third of the risk. The rarest outcome has the largest error, so it decides how many "
-            f"games are needed. For {within}, a rare outcome must be seen about (z / {precision.relative:g})² = {rough:,} "
-            "times. The table uses the exact binomial (Clopper–Pearson) interval, which asks for a little more. "
-            + stops
+            f"Here z is chosen so that all three intervals of a scenario hold together with "
+            f"{goal(precision.confidence)} confidence: each gets a third of the risk. The rarest outcome has the "
+            f"largest error, so it decides how many games are needed. For {goal(precision.relative)}, it must be seen "
+            f"about (1 − p) × (z / {precision.relative:g})² times, which is {(z / precision.relative) ** 2:,.0f} for a "
+            "very rare one. The table uses the exact binomial (Clopper–Pearson) interval, which asks for a little more."
         ),
+        _stopping(rows),
     ]
+    if len({row.rule.precision for row in rows}) > 1:
+        blocks.append(Paragraph("The jobs have different goals. Those are the first one's; each row uses its own."))
+    return blocks
+
+
+def _exact_check(rows: Sequence[Row]) -> list[Block]:
+    covered = [covers(*row.intervals, row.exact) for row in rows if row.exact is not None]
+    text = (
+        "The exact values come from adding up the probabilities of all positions, and played no part in the "
+        f"simulation. In {sum(covered)} of the {len(covered)} scenarios that have them, all three lie inside their "
+        "intervals."
+    )
+    return [Paragraph(text)] if covered else []
 
 
 def section(all_rows: Sequence[Row]) -> list[Block]:
     rows = [row for row in all_rows if row.games and not row.tally.repeats and row.stop_reason != "failed"]
     if not rows:
         return []
-    hardest = sorted(rows, key=lambda row: row.evidence.min() / row.evidence.sum())
+    hardest = sorted(rows, key=lambda row: row.evidence.min() / row.evidence.sum())[:MAX_WORKED_EXAMPLES]
     is_reached = all(row.stop_reason == "precision" for row in all_rows)
-    blocks = [Heading("Why the accuracy was reached" if is_reached else "How accurate the estimates are")]
-    goals = [Paragraph("The jobs have different goals; each row is judged by its own.")]
-    examples = [_worked_example(row) for row in hardest[:MAX_WORKED_EXAMPLES]]
-    compared = [row for row in rows if row.exact is not None]
-    inside = sum(
-        int(((row.intervals[0] <= row.exact + 1e-12) & (row.exact - 1e-12 <= row.intervals[1])).all())
-        for row in compared
-        if row.exact is not None
-    )
-    check = Paragraph(
-        f"The exact values come from adding up the probabilities of all positions, and played no part in the "
-        f"simulation. In {inside} of the {len(compared)} scenarios that have them, all three lie inside their intervals."
-    )
     return [
-        *blocks,
+        Heading("Why the accuracy was reached" if is_reached else "How accurate the estimates are"),
         *_method(rows),
-        *(goals if len({row.rule.precision for row in rows}) > 1 else []),
         _table(rows),
-        *([check] if compared else []),
+        *_exact_check(rows),
         Heading("The hardest cases, worked through" if len(rows) > 1 else "Worked through", 3),
-        *examples,
+        *map(_worked_example, hardest),
         *charts.errors(rows),
     ]

@@ -52,8 +52,8 @@ def _introduction(rows: Sequence[Row]) -> list[Block]:
     )
     agents = "; ".join(f"{name} {text}" for name, text in AGENT_NOTES.items() if name in names)
     text = (
-        f"{sum(row.games for row in rows):,} games in {len(rows):,} scenario{'s' * (len(rows) > 1)}. The board MxNxK has "
-        "M rows and N columns, and K marks in a row win. In the matchup A-vs-B, A is the agent named first. "
+        f"{sum(row.games for row in rows):,} games in {len(rows):,} scenario{'s' * (len(rows) > 1)}. "
+        "The board MxNxK has M rows and N columns, and K marks in a row win. A is the agent named first. "
         + (next(iter(starts)) if len(starts) == 1 else "The jobs differ in how games start.")
     )
     return [Paragraph(text), *([Paragraph(f"{agents}.")] if agents else [])]
@@ -68,8 +68,8 @@ def _ratings(results: Results) -> list[Block]:
         Paragraph(
             "Logistic Elo, from a Bradley–Terry model with a first-move term and draws as half a point: a lead of 100 "
             "means a score of 64%, one of 400 a score of 91%. Each interval holds with "
-            f"{goal(groups[0].rows[0].rule.precision.confidence)} confidence, for the lead over the anchor. Where one side "
-            "won every game, the games give only a least lead, and the rating grows with their number."
+            f"{goal(groups[0].rows[0].rule.precision.confidence)} confidence, for the lead over the anchor. "
+            "An agent that won or lost every game has no true rating in sight: its figure grows with the games."
         ),
         tables.ratings(groups),
     ]

@@ -29,7 +29,8 @@ def _replay(row: Row, game: Game) -> Replay:
 
 
 def samples(rows: Sequence[Row]) -> list[Block]:
-    folds, room = [], MAX_SAMPLED_CELLS
+    folds: list[Block] = []
+    room = MAX_SAMPLED_CELLS
     for row in rows:
         games = sorted((game for game in row.tally.examples if not game.forfeited), key=lambda game: game.outcome)
         if games and row.board.size <= room:

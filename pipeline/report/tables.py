@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from mnk.games import DRAW, A, B
 from pipeline.report.document import Cell, Table
-from pipeline.report.words import OUTCOME_HEADS, duration, estimate_lines, goal, percent
+from pipeline.report.words import OUTCOME_HEADS, duration, estimate_lines, goal, interval_lines
 from pipeline.stats.intervals import intervals
 
 if TYPE_CHECKING:
@@ -38,15 +38,8 @@ def by_first_mover(rows: Sequence[Row]) -> Table:
         counts = row.tally.by_first[first]
         if not counts.any():
             return ["–"] * 3
-        if row.tally.repeats:
-            return [(percent(count / counts.sum()), "same game") for count in counts]
-        return [
-            (
-                percent(count / counts.sum(), high - low),
-                f"{percent(low, high - low)[:-1]}–{percent(high, high - low)[:-1]}",
-            )
-            for count, low, high in zip(counts, *intervals(counts, row.rule.precision.confidence), strict=True)
-        ]
+        ranges = zip(counts / counts.sum(), *intervals(counts, row.rule.precision.confidence), strict=True)
+        return [interval_lines(share, low, high, row.tally.repeats) for share, low, high in ranges]
 
     heads = [f"{starter} first: {head}" for starter in "AB" for head in ("A wins", "B wins", "draw")]
     return Table(["Scenario", *heads], [[row.label, *shares(row, A), *shares(row, B)] for row in rows])

@@ -64,20 +64,22 @@ def game_result(row: Row, game: Game) -> str:
     return f"{winner} wins."
 
 
+def interval_lines(share: float, low: float, high: float, repeats: bool) -> tuple[str, str]:
+    width = high - low
+    if repeats:
+        return percent(share), "same game"
+    if share in (0, 1):
+        return percent(share), f"over {percent(low, width)}" if share else f"under {percent(high, width)}"
+    return percent(share, width), f"{percent(low, width)[:-1]}–{percent(high, width)[:-1]}"
+
+
 def estimate_lines(row: Row, outcome: int) -> tuple[str, ...]:
     """The estimate, its interval, and the exact value if it is known."""
     if not row.games:
         return ("–",)
     low, high = (float(ends[outcome]) for ends in row.intervals)
-    share, width = float(row.estimates[outcome]), high - low
-    if row.tally.repeats:
-        interval = "same game"
-    elif share in (0, 1):
-        interval = f"over {percent(low, width)}" if share else f"under {percent(high, width)}"
-    else:
-        interval = f"{percent(low, width)[:-1]}–{percent(high, width)[:-1]}"
-    exact = () if row.exact is None else (f"exact {percent(round(row.exact[outcome], 14), width)}",)
-    return percent(share, width), interval, *exact
+    exact = () if row.exact is None else (f"exact {percent(round(row.exact[outcome], 14), high - low)}",)
+    return *interval_lines(float(row.estimates[outcome]), low, high, row.tally.repeats), *exact
 
 
 def time_advice(rule: Rule, seconds: float) -> str:

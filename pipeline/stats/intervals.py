@@ -33,8 +33,11 @@ def relative_error(estimate: np.ndarray, low: np.ndarray, high: np.ndarray) -> n
         return np.where(low > 0, np.maximum(estimate / low - 1, 1 - estimate / high), np.inf)
 
 
+def covers(low: np.ndarray, high: np.ndarray, truth: np.ndarray) -> bool:
+    rounding = 1e-12
+    return bool(((low - rounding <= truth) & (truth <= high + rounding)).all())
+
+
 def is_beyond_chance(counts: np.ndarray, truth: np.ndarray) -> bool:
     """Whether `counts` are so far from `truth` that chance does it less than once in ten million scenarios."""
-    low, high = intervals(counts, 1 - 1e-7)
-    rounding = 1e-12
-    return bool(((truth < low - rounding) | (truth > high + rounding)).any())
+    return not covers(*intervals(counts, 1 - 1e-7), truth)

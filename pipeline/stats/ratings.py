@@ -68,7 +68,7 @@ def rate(pairings: Sequence[Pairing], anchor: str, confidence: float) -> tuple[d
         rows[:, players.index(pairing.b)] += [-1, 1]
     design[:, :, 0] = 1
     real = np.array([pairing.by_first for pairing in played], float).reshape(-1, 2, 3)
-    counts = real + VIRTUAL_GAMES * real.any(axis=2, keepdims=True) * [1, 1, 0]
+    counts = real + VIRTUAL_GAMES * real.any(axis=2, keepdims=True) * np.array([1, 1, 0])
     prior = np.diag([ADVANTAGE_SPREAD**-2] + [0] * (len(players) - 1))
     parameters, information = _fit(design, counts, prior)
 

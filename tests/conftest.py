@@ -1,0 +1,45 @@
+import itertools
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import pipeline
+from mnk.foreign import supervisor
+from tests.helpers import DATA
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    yield
+    supervisor.close()
+
+
+@pytest.fixture
+def agents(tmp_path):
+    """The sample agents, in the working folder."""
+    shutil.copytree(DATA / "agents", tmp_path, dirs_exist_ok=True)
+
+
+@pytest.fixture
+def charts():
+    """Asked for by the tests that look at charts. The rest skip drawing them, which is most of a small run's time."""
+
+
+@pytest.fixture(autouse=True)
+def charts_only_on_request(request, monkeypatch):
+    if "charts" not in request.fixturenames:
+        for name in ("outcomes", "errors", "lengths"):
+            monkeypatch.setattr(f"pipeline.report.charts.{name}", lambda rows: [])
+
+
+@pytest.fixture
+def run():
+    """An inline run without exact odds, unless told otherwise, in the next of the folders run0, run1, ..."""
+    numbers = itertools.count()
+    return lambda *words: pipeline.run(["engine=inline", "exact=false", f"hydra.run.dir=run{next(numbers)}", *words])

@@ -1,0 +1,97 @@
+import contextlib
+import os
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import pandas as pd
+import psutil
+from hypothesis import strategies as st
+
+from mnk import Board
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+COUNTS = ["scenario_id", "games", "wins_a", "wins_b", "draws", "forfeits_a", "forfeits_b", "mean_moves", "stop_reason"]
+
+
+def boards(most=7, longest=6):
+    return st.builds(Board, st.integers(1, most), st.integers(1, most), st.integers(1, longest))
+
+
+@st.composite
+def states(draw, of=None, most_free=None):
+    """A position that play can reach and that is not over."""
+    state = draw(boards() if of is None else of).start()
+    order = draw(st.permutations(state.legal_moves))
+    size = state.board.size
+    wanted = draw(st.integers(max(size - (most_free or size), 0), size - 1))
+    for _ in range(wanted):
+        quiet = [move for move in order if state[move] is None and not state.play(move).is_over]
+        state = state.play(quiet[0]) if quiet else state
+    return state
+
+
+def counts(summary):
+    return summary[COUNTS].to_dict("records")
+
+
+def assert_batches_sum_to(summary, folder):
+    batches = pd.read_parquet(Path(folder, "batches")).sort_values("start")
+    for row in summary.itertuples():
+        own = batches[batches.scenario_id == row.scenario_id]
+        assert [0, *own.stop] == [*own.start, row.games]
+        assert (own.wins_a.sum(), own.wins_b.sum(), own.draws.sum()) == (row.wins_a, row.wins_b, row.draws)
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
+
+
+class Command:
+    """A command in its own process. All that it starts inherits a mark, by which a test finds its own processes."""
+
+    def __init__(self, *arguments, **environment):
+        self.mark = uuid.uuid4().hex
+        self.process = subprocess.Popen(
+            [sys.executable, *map(str, arguments)],
+            env={**os.environ, "MNK_TEST_MARK": self.mark, **environment},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def family(self, name=""):
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                if process.environ().get("MNK_TEST_MARK") == self.mark and name in " ".join(process.cmdline()):
+                    found.append(process)
+        return found
+
+    def finish(self):
+        self.out, self.err = self.process.communicate(timeout=180)
+        return self.process.returncode
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        if self.process.returncode is None:
+            self.process.kill()
+            self.finish()
+
+
+def sweep_command(*words, **environment):
+    return Command("-m", "pipeline", *words, **environment)
+
+
+def has_batches(folder, files=1):
+    return len(list(Path(folder, "batches").glob("*.parquet"))) >= files

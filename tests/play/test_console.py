@@ -1,0 +1,127 @@
+import io
+import os
+import pty
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from mnk import Board
+from mnk.drawing import draw_board
+from mnk.play.cli import main
+
+GAME = ["--board", "3x3x3", "--opponent", "ai2", "--first", "human", "--seed", "1"]
+EVERY_CELL = [f"{row} {col}" for row in (1, 2, 3) for col in (1, 2, 3)]
+
+
+@pytest.fixture
+def play(monkeypatch, capsys):
+    def play(arguments, *lines):
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        assert main(arguments) == 0
+        return capsys.readouterr().out
+
+    return play
+
+
+@pytest.mark.parametrize("line", ["2,3", "(2, 3)", "  2   3 ", "2\t3\r", "[2;3]", "\ufeff2 3", "２，３", "2 , 3"])  # noqa: RUF001
+def test_ways_to_type_a_move(play, line):
+    assert play(GAME, line) == play(GAME, "2 3")
+    assert "2  .  .  X" in play(GAME, line).replace("(O)", " . ")
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("0", "not two"),
+        ("-1", "not two"),
+        ("0 1", "Row 0 is off"),
+        ("1 -1", "Column -1 is off"),
+        ("4 1", "off the board"),
+        ("2 2", "taken"),
+        ("a b", "not two"),
+        ("", "Nothing"),
+        ("23", "not two"),
+        ("1.5 2", "not two"),
+        ("1 2 3", "not two"),
+    ],
+)
+def test_a_bad_move_gets_its_reason_and_costs_no_turn(play, line, reason):
+    out = play(GAME, "2 2", line)
+    assert reason in out
+    assert (out.count("ai2 plays"), out.count("Your move")) == (1, 3)
+
+
+def test_it_asks_for_what_is_missing_until_the_answers_make_sense(play):
+    out = play(["--seed", "0"], "0", "4", "x", "5", "3", "ai9", "perfect", " AI1 ")
+    assert all(reason in out for reason in ("number of rows", "number of columns", 'no agent "ai9"', "use mcts"))
+    assert re.search(r"1  2  3  4  5\n(\d .*\n){4}\n", out)
+
+
+def test_results_score_and_playing_again(play):
+    assert play(["--board", "1x1x1", *GAME[2:]], "1 1", "what", "Y", "1 1", "no").count("You win") == 2
+    assert "Score: you 2, ai2 0" in play(["--board", "1x1x1", *GAME[2:]], "1 1", "y", "1 1", "n")
+    assert "You lose" in play(["--board", "1x1x1", "--opponent", "ai0", "--first", "computer"], "n")
+    assert "Draw" in play(["--board", "1x2x2", *GAME[2:]], "1 1", "n")
+
+
+def test_the_first_player_is_drawn_at_random(play):
+    starts = {"You move first" in play([*GAME[:4], "--seed", str(seed)]) for seed in range(12)}
+    assert starts == {True, False}
+
+
+def test_undo_hint_help_and_quit(play):
+    out = play(GAME, "undo", "1 1", "UNDO", "help", "1 1", "quit", "2 2")
+    assert "nothing to undo" in out
+    assert "suggest a move" in out
+    assert ("taken" in out, out.count("ai2 plays")) == (False, 2)
+    assert "Hint: 1 2" in play(["--board", "1x3x2", *GAME[2:]], "hint")
+    hinted = play(GAME, "hint", *EVERY_CELL)
+    assert re.findall("ai2 plays.*", hinted) == re.findall("ai2 plays.*", play(GAME, *EVERY_CELL))
+
+
+def test_columns_line_up_and_the_last_move_and_the_line_stand_out():
+    lines = draw_board(Board(15, 15, 5).start().play((0, 14)).play((14, 9))).splitlines()
+    assert (lines[1].index("X"), lines[15].index("(O)") + 1) == (lines[0].index("15") + 1, lines[0].index("10") + 1)
+    assert "[X][X][X]" in draw_board(Board(3, 3, 3).parse("XXX/OO./..."))
+
+
+def test_a_users_agent_plays_and_its_fault_is_told(play, agents):
+    assert "mine plays 1 1" in play([*GAME[:2], "--opponent", "bots.py:first_free", "--first", "computer"])
+    out = play([*GAME[:2], "--opponent", "bots.py:raises", "--first", "computer"])
+    assert "forfeits: ZeroDivisionError" in out
+    assert "You win" in out
+
+
+@pytest.mark.parametrize(
+    "words", [["--board", "3x3"], ["--board", "5x5x4", "--opponent", "perfect"], ["--first", "me"]]
+)
+def test_bad_flags_are_refused(words, capsys):
+    assert main(words) == 2
+    assert capsys.readouterr().err.startswith("error: ")
+
+
+def test_it_loads_no_heavy_library():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "mnk.play", *GAME], input="1 1\n", capture_output=True, text=True
+    )
+    assert "ai2 plays" in done.stdout
+    assert not re.search(r"\| +(ray|numba|hydra|pandas|pygame)$", done.stderr, re.MULTILINE)
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_on_a_terminal_colour_is_optional_and_ctrl_c_is_quiet(no_color):
+    ours, theirs = pty.openpty()
+    environment = {**os.environ, "NO_COLOR": no_color, "TERM": "xterm"}
+    command = [sys.executable, "-m", "mnk.play", *GAME[:4], "--first", "computer"]
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment) as game:
+        screen = b""
+        while b"Your move" not in screen:
+            screen += os.read(ours, 4096)
+        game.send_signal(signal.SIGINT)
+        os.write(ours, b"\n")
+    assert game.returncode == 130
+    assert (b"\x1b[1;34m" in screen) == (not no_color)
+    assert b"Traceback" not in os.read(ours, 4096)

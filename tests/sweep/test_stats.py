@@ -1,0 +1,104 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+
+from benchmarks import coverage, tournaments
+from pipeline.stats.intervals import intervals, is_beyond_chance
+from pipeline.stats.precision import Precision
+from pipeline.stats.ratings import Pairing, rate
+from pipeline.stats.sprt import Sprt, game_scores, pair_scores
+from pipeline.stats.stopping import LADDER
+
+COUNTS = st.lists(st.integers(0, 10**6), min_size=3, max_size=3).filter(any).map(np.array)
+UNPAIRED = np.zeros((3, 3))
+
+
+def test_the_ladder():
+    assert LADDER[:8] == [16, 20, 26, 34, 44, 56, 70, 88]
+
+
+@given(COUNTS)
+def test_intervals_are_clopper_pearson_at_a_third_of_the_risk(counts):
+    for count, low, high in zip(counts, *intervals(counts, 0.95), strict=True):
+        assert (low, high) == pytest.approx(tuple(binomtest(count, counts.sum()).proportion_ci(1 - 0.05 / 3)), abs=1e-9)
+
+
+def test_each_way_to_be_done():
+    assert Precision().is_met(np.array([2600, 50_000, 50_000]))
+    assert not Precision().is_met(np.array([2200, 50_000, 50_000]))
+    assert Precision().is_met(np.array([0, 0, 48_000]))
+    assert not Precision().is_met(np.array([0, 0, 47_000]))
+    assert Precision(absolute=0.05).is_met(np.array([1, 300, 300]))
+    assert not Precision(absolute=0.04).is_met(np.array([1, 300, 300]))
+
+
+def test_the_count_needed_is_the_least_that_the_rule_accepts():
+    needed = Precision().count_needed(10**6)
+    assert [bool(Precision().is_met(np.array([r, 500_000, 500_000 - r]))) for r in (needed - 1, needed)] == [
+        False,
+        True,
+    ]
+
+
+def test_the_rule_delivers_what_it_promises():
+    within, covered, _ = coverage.repeat_rule(np.array([0.56, 0.015, 0.425]), 1500, np.random.default_rng(0))
+    assert within > 0.97
+    assert covered > 0.94
+
+
+def test_only_a_gross_error_is_beyond_chance():
+    assert not is_beyond_chance(np.array([5150, 4850, 0]), np.array([0.5, 0.5, 0]))
+    assert is_beyond_chance(np.array([5400, 4600, 0]), np.array([0.5, 0.5, 0]))
+    assert is_beyond_chance(np.array([5000, 4999, 1]), np.array([0.5, 0.5, 0]))
+
+
+def test_the_ratio_is_in_logistic_elo():
+    assert Sprt(0, 5).log_likelihood_ratio(game_scores(np.array([880, 759, 1863]))) == pytest.approx(2.95, abs=0.005)
+
+
+def test_a_lopsided_score_has_a_verdict_and_a_finite_rating():
+    assert Sprt(0, 5).verdict(Sprt(0, 5).log_likelihood_ratio(game_scores(np.array([1, 292, 3])))) == "H0"
+    rating = rate([Pairing("new", "old", np.array([[1, 146, 1], [0, 146, 2]]), UNPAIRED)], "old", 0.95)[0]["new"]
+    assert -1300 < rating.low < rating.elo < rating.high < -600
+
+
+@given(COUNTS)
+def test_the_ratio_is_finite_and_mirrors_with_the_sides(counts):
+    ratio = Sprt(-3, 8).log_likelihood_ratio(counts)
+    assert math.isfinite(ratio)
+    assert Sprt(-8, 3).log_likelihood_ratio(counts[::-1]) == pytest.approx(-ratio, rel=1e-6, abs=1e-6)
+
+
+def test_pairs_are_scored_by_both_games():
+    assert pair_scores(np.array([[1, 10, 100], [1000, 2, 20], [200, 2000, 3]])).tolist() == [2, 2020, 1013, 300, 1]
+
+
+def test_a_rating_is_logistic_elo_with_the_first_move_set_apart():
+    def games(elo):
+        score = 1 / (1 + 10 ** (-elo / 400))
+        return [(score - 0.1) * 1e6, (0.9 - score) * 1e6, 0.2e6]
+
+    ratings, advantage = rate([Pairing("a", "b", np.array([games(100 + 60), games(100 - 60)]), UNPAIRED)], "b", 0.95)
+    assert (ratings["a"].elo, ratings["b"].elo, advantage.elo) == pytest.approx((100, 0, 60), abs=0.01)
+
+
+@given(st.lists(st.lists(st.sampled_from([0, 0, 1, 50, 10**9]), min_size=6, max_size=6), min_size=3, max_size=3))
+def test_ratings_are_always_finite(tables):
+    pairings = [
+        Pairing(*names, np.reshape(table, (2, 3)), UNPAIRED)
+        for names, table in zip(["ab", "bc", "ca"], tables, strict=True)
+    ]
+    for rating in rate(pairings, "a", 0.95)[0].values():
+        assert -20_000 < rating.low <= rating.elo <= rating.high < 20_000
+
+
+@pytest.mark.parametrize("is_paired", [False, True])
+def test_rating_intervals_cover_and_the_test_keeps_its_error_rates(is_paired):
+    rng = np.random.default_rng(0)
+    assert 0.92 < tournaments.rating_coverage([0, 80, 200], 200, 0.3, is_paired, 400, rng) < 0.98
+    assert tournaments.wrong_verdicts(Sprt(0, 20), "H0", 0.3, is_paired, 1000, rng)[0] < 0.06
+    assert tournaments.wrong_verdicts(Sprt(0, 20), "H1", 0.3, is_paired, 1000, rng)[0] < 0.06
