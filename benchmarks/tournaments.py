@@ -60,7 +60,7 @@ def wrong_verdicts(
         pair_scores(pair_chances(score, score, drawish)) if is_paired else game_scores(outcome_chances(score, drawish))
     )
     counts, games = np.zeros((runs, len(chances))), 0
-    wrong = total = 0.0
+    wrong = total = 0
     for checkpoint in LADDER:
         counts += rng.multinomial((checkpoint - games) // (1 + is_paired), chances, len(counts))
         verdicts = [test.verdict(ratio) for ratio in test.log_likelihood_ratio(counts)]
@@ -81,11 +81,11 @@ def main() -> None:
     print_table(["true ratings", "games a pairing", "draws between equals", "coverage", "with openings"], rows)
     rows = []
     for test, drawish, is_paired in itertools.product((Sprt(0, 10), Sprt(0, 100)), (0.0, 0.6), (False, True)):
-        (false_h1, games), (false_h0, _) = (
+        (false_h1, mean_games), (false_h0, _) = (
             wrong_verdicts(test, h, drawish, is_paired, RUNS, rng) for h in ("H0", "H1")
         )
         setting = [f"{test.elo0:g}, {test.elo1:g}", f"{drawish:.0%}", "yes" if is_paired else "no"]
-        rows.append([*setting, f"{false_h1:.1%}", f"{false_h0:.1%}", f"{games:,.0f}"])
+        rows.append([*setting, f"{false_h1:.1%}", f"{false_h0:.1%}", f"{mean_games:,.0f}"])
     print_table(["bounds", "draws between equals", "openings", "wrong H1", "wrong H0", "mean games at H0"], rows)
 
 

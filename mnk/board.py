@@ -50,7 +50,7 @@ class Board:
     def __reduce__(self) -> tuple[Any, ...]:
         return Board, (self.rows, self.cols, self.k)  # leaves the cached tables behind
 
-    @property
+    @cached_property
     def size(self) -> int:
         return self.rows * self.cols
 
@@ -90,6 +90,8 @@ class Board:
         """The bit number of a (row, column) pair; ValueError if it is no cell of this board."""
         try:
             row, col = move
+            if type(row) is type(col) is int and type(move) is tuple:  # the usual case, kept quick
+                return self._numbers[move]
             if type(row) is bool or type(col) is bool or isinstance(move, (set, dict)):
                 raise TypeError
             return self._numbers[operator.index(row), operator.index(col)]
@@ -137,9 +139,9 @@ class Board:
 
 def _gaps(marks: int, lines: list[int] | tuple[int, ...]) -> int:
     """The cells that are all that `marks` lacks of one of `lines`."""
-    gaps = 0
+    gaps, unmarked = 0, ~marks
     for line in lines:
-        missing = line & ~marks
+        missing = line & unmarked
         if missing.bit_count() == 1:
             gaps |= missing
     return gaps
@@ -203,7 +205,8 @@ class State:
     @property
     def sides(self) -> tuple[int, int]:
         """The marks of the side to move and of the other side, as bit sets."""
-        return (self._x, self._o) if self.to_move == "X" else (self._o, self._x)
+        x, o = self._x, self._o
+        return (o, x) if (x | o).bit_count() & 1 else (x, o)
 
     def winning_moves(self, mark: str) -> tuple[Move, ...]:
         """The free cells on which `mark` would complete a line, whoever is to move."""
@@ -214,8 +217,11 @@ class State:
 
     def play(self, move: Move) -> State:
         """The state after the side to move takes `move`; ValueError if that is illegal."""
+        return self.play_cell(self._board.number(move))
+
+    def play_cell(self, number: int) -> State:
+        """`play` for a cell's number, which is trusted to be on the board."""
         board, x, o, x_gaps, o_gaps = self._board, self._x, self._o, self._x_gaps, self._o_gaps
-        number = board.number(move)
         move, bit, taken = board.cells[number], 1 << number, x | o
         if not self._legal_moves:
             raise ValueError("the game is over")

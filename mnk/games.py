@@ -35,7 +35,7 @@ class Game:
         """The position before the first move and after each."""
         states = [board.start()]
         for cell in self.moves:
-            states.append(states[-1].play(board.cells[cell]))
+            states.append(states[-1].play_cell(cell))
         return states
 
 

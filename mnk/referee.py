@@ -9,8 +9,9 @@ import numpy as np
 
 from mnk.agents.base import Agent, Player
 from mnk.board import Board
-from mnk.foreign.faults import AgentFault, describe, too_slow
+from mnk.foreign.faults import AgentFault, describe, illegal, too_slow
 from mnk.games import DRAW, FIRST, FORFEITED, LENGTH, MOVES, OUTCOME, A, B
+from mnk.memo import stepper
 from mnk.openings import opened_log
 from mnk.scenario import Scenario
 from mnk.tally import Tally, tally_log
@@ -33,9 +34,8 @@ class GameRandom:
         self._bits: Any = np.random.Philox(key=key)
         self.generator = np.random.Generator(self._bits)
         self._counter = [0, 0, 0, side]
-        self._state = self._bits.state
-        self._state["state"] = {"counter": self._counter, "key": key.tolist()}
-        self._state["buffer"] = [0] * 4
+        # Plain lists, which NumPy reads faster than the arrays that it hands out.
+        self._state = {**self._bits.state, "state": {"counter": self._counter, "key": key.tolist()}, "buffer": [0] * 4}
 
     def wind_to(self, number: int) -> None:
         self._counter[2] = number
@@ -55,8 +55,7 @@ class Referee:
         self._timeouts = [scenario.move_timeout if agent.is_foreign else np.inf for agent in scenario.agents]
         self._players: list[Any] = [None, None]
         self._needs_set_up = True
-        self._start = scenario.board.start()
-        self._numbers = {move: number for number, move in enumerate(scenario.board.cells)}
+        self._start, self._step = stepper(scenario.board)
 
     def play(self, log: np.ndarray, start: int, seconds: float) -> None:
         """Play the log's rows from `status[ROW]` on, and stop after a whole game or pair once `seconds` are over."""
@@ -72,12 +71,13 @@ class Referee:
         if self._needs_set_up and not self._set_up(row, index):
             return
         state, status, clock = self._start, self._status, time.perf_counter
-        players, generators, timeouts, numbers = self._players, self._generators, self._timeouts, self._numbers
+        players, generators, timeouts = self._players, self._generators, self._timeouts
+        number_of, step = state.board.number, self._step
         for random in self._randoms:
             random.wind_to(number)
         length = row[LENGTH]
         for cell in row[MOVES : MOVES + length]:
-            state = state.play(state.board.cells[cell])
+            state = step(state, cell)
         side = row[FIRST] ^ length & 1
         while state.legal_moves:
             try:
@@ -88,13 +88,13 @@ class Referee:
                 if elapsed > timeouts[side]:
                     raise too_slow(timeouts[side])
                 try:
-                    state = state.play(move)
+                    state = step(state, cell := number_of(move))
                 except ValueError as error:
-                    raise AgentFault(f"illegal move: {error}") from None
+                    raise illegal(error) from None
             except BaseException as error:
                 self._blame(side, error, row, index)
                 return
-            row[MOVES + length] = numbers[state.last_move]  # type: ignore[index]
+            row[MOVES + length] = cell
             row[LENGTH] = length = length + 1
             side ^= 1
         row[OUTCOME] = side ^ 1 if state.winner else DRAW

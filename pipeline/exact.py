@@ -16,7 +16,7 @@ class _Abandoned(Exception):
 
 
 def _is_computable(scenario: Scenario) -> bool:
-    return scenario.a.has_exact_odds and scenario.b.has_exact_odds and not scenario.is_paired
+    return scenario.is_compiled and not scenario.is_paired
 
 
 def wanted(settings: Settings) -> list[Scenario]:

@@ -37,8 +37,7 @@ class Agent:
     name: str
 
     kind: ClassVar[str]
-    level: ClassVar[int | None] = None  # its form in the compiled playouts
-    has_exact_odds: ClassVar[bool] = False
+    level: ClassVar[int | None] = None  # its number in the compiled playouts and the exact odds, if they know it
     is_foreign: ClassVar[bool] = False  # a user's code, which runs in a supervised process
 
     @classmethod

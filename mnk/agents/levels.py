@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from mnk.agents.base import Agent, Player
 from mnk.board import Board, Move, State
+from mnk.memo import remembered
 
 if TYPE_CHECKING:
     import numpy as np
@@ -14,17 +15,19 @@ if TYPE_CHECKING:
 class Ai0(Agent):
     """Takes any free cell."""
 
-    kind, level, has_exact_odds = "ai0", 0, True
+    kind, level = "ai0", 0
 
     def candidates(self, state: State) -> tuple[Move, ...]:
         return state.legal_moves
 
-    def choose(self, state: State, rng: np.random.Generator) -> Move:
-        moves = self.candidates(state)
-        return moves[int(rng.random() * len(moves))]
-
     def player(self, board: Board) -> Player:
-        return self.choose
+        candidates = remembered(board, self.candidates)
+
+        def choose(state: State, rng: np.random.Generator) -> Move:
+            moves = candidates(state)
+            return moves[int(rng.random() * len(moves))]
+
+        return choose
 
 
 class Ai1(Ai0):

@@ -3,12 +3,13 @@ from mnk.board import Board
 from mnk.errors import InputError
 
 MAX_CELLS = 16  # its table has 3 ** cells bytes
+PERFECT_LEVEL = 3
 
 
 class Perfect(Agent):
     """Picks uniformly among the moves that keep the game's value; against a person, among the quickest wins."""
 
-    kind, has_exact_odds = "perfect", True
+    kind, level = "perfect", PERFECT_LEVEL
 
     def check(self, board: Board) -> None:
         if board.size > MAX_CELLS:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mnk.agents.perfect import PERFECT_LEVEL
 from mnk.kernels.bits import ONE, ZERO, lowest_bit, near_wins_anywhere, popcount, signed
 from mnk.kernels.jit import inline, kernel
 from mnk.kernels.stream import GAMMA
@@ -16,7 +17,6 @@ from mnk.search.tablebase import Tablebase, best_moves
 
 ENTRY = np.dtype([("position", "u8"), ("probability", "f8")])
 MAX_CELLS = 32
-PERFECT = 3  # in place of a level
 _HALF = np.uint64(0xFFFFFFFF)
 _QUEUE = 256  # successors are stored in bursts, so that their cache misses overlap
 
@@ -65,7 +65,7 @@ def advance(rules: Rules, level: int, positions: np.ndarray, layer: np.ndarray) 
         mine, theirs = position & _HALF, position >> 32
         free = rules.full & ~(mine | theirs)
         wins, moves = near_wins_anywhere(mine, rules.directions, rules.k) & free, free
-        if level == PERFECT:
+        if level == PERFECT_LEVEL:
             moves = np.uint64(best_moves(rules.tablebase, signed(mine), signed(theirs), level < 0))
         elif level and wins:
             moves = wins

@@ -7,6 +7,7 @@ import numpy as np
 
 from mnk import values
 from mnk.agents.base import Agent
+from mnk.agents.perfect import PERFECT_LEVEL
 from mnk.agents.registry import KINDS, parse_agent
 from mnk.board import Board, as_board
 from mnk.errors import InputError
@@ -45,7 +46,7 @@ def _one_order(board: Board, first: int, second: int, heartbeat: Callable[[], No
         board.k,
         word_directions(board),
         _byte_images(board),
-        tablebase(board if layers.PERFECT in (first, second) else Board(1, 1, 1)),
+        tablebase(board if PERFECT_LEVEL in (first, second) else Board(1, 1, 1)),
         np.zeros(SYMMETRIES, np.uint64),
         layers.new_queue(),
     )
@@ -67,8 +68,8 @@ def _one_order(board: Board, first: int, second: int, heartbeat: Callable[[], No
 
 def check_computable(board: Board, a: Agent, b: Agent) -> None:
     for agent in (a, b):
-        if not agent.has_exact_odds:
-            known = ", ".join(name for name, kind in KINDS.items() if kind.has_exact_odds)
+        if agent.level is None:
+            known = ", ".join(name for name, kind in KINDS.items() if kind.level is not None)
             raise InputError(f'exact odds need agents whose move distribution is known ({known}), not "{agent.name}"')
         agent.check(board)
     check_fits(board)
@@ -85,8 +86,8 @@ def odds_between(
     """`known` keeps each order's odds for later calls. `heartbeat` is called often, and may raise to give up."""
 
     def order(starter: Agent, follower: Agent) -> Odds:
-        levels = [layers.PERFECT if agent.level is None else agent.level for agent in (starter, follower)]
-        key = (board, levels[0], levels[1])
+        assert starter.level is not None and follower.level is not None
+        key = (board, starter.level, follower.level)
         if key not in known:
             known[key] = _one_order(*key, heartbeat)
         return known[key]

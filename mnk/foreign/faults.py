@@ -26,6 +26,10 @@ def too_slow(limit: float, trace: str = "") -> AgentFault:
     return AgentFault(f"timeout: no move within move_timeout ({limit:g} s)", trace)
 
 
+def illegal(error: ValueError) -> AgentFault:
+    return AgentFault(f"illegal move: {error}")
+
+
 def describe(error: BaseException) -> AgentFault:
     """Any exception as a fault, with a traceback of the user's own frames."""
     if isinstance(error, AgentFault):

@@ -9,7 +9,7 @@ import numpy as np
 
 from mnk.agents.base import Agent
 from mnk.board import State
-from mnk.foreign.faults import AgentFault, describe
+from mnk.foreign.faults import AgentFault, describe, illegal
 from mnk.games import LOG_BYTES
 from mnk.processes.child import Channel
 from mnk.referee import STATUS_ITEMS, Referee, player_for
@@ -57,7 +57,7 @@ def choose(agent: Agent, state: State, seed: int) -> tuple[int, int] | None:
     try:
         return state.play(move).last_move
     except ValueError as error:
-        raise AgentFault(f"illegal move: {error}") from None
+        raise illegal(error) from None
 
 
 def serve(channel: Channel, scratch: Path) -> None:

@@ -26,6 +26,14 @@ def lowest_bit(typing: Any, word: Any) -> Any:
 
 
 @inline
+def nth_bit(bits: int, index: int) -> int:
+    """The number of the set bit that has `index` set bits below it."""
+    for _ in range(index):
+        bits &= bits - 1
+    return lowest_bit(bits)
+
+
+@inline
 def near_wins(marks: Any, starts: Any, step: Any, k: int) -> Any:
     """The cells of every line in one direction of which `marks` lacks at most one. Works on `Lanes` too.
 

@@ -12,14 +12,14 @@ import numba
 from mnk.cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-COMPILED_PACKAGES = ("kernels", "search", "exact")
+COMPILED_SOURCES = ("kernels/*.py", "search/*.py", "exact/*.py", "games.py", "agents/perfect.py")  # constants too
 
 
 @functools.cache
 def _code_folder() -> Path | None:
     """Numba misses a change to a callee in another file, so the folder is named after all the sources."""
     package = Path(__file__).parent.parent
-    sources = [package / "games.py", *sorted(p for name in COMPILED_PACKAGES for p in (package / name).glob("*.py"))]
+    sources = sorted(path for pattern in COMPILED_SOURCES for path in package.glob(pattern))
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
     folder = cache_folder() / f"kernels-{digest.hexdigest()[:16]}"
     try:

@@ -1,4 +1,4 @@
-"""Play a range of games between two levels on whichever kernel suits the board."""
+"""Play a range of games between two compiled agents on whichever kernel suits them and the board."""
 
 import functools
 import threading
@@ -8,17 +8,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from mnk.agents.perfect import PERFECT_LEVEL
 from mnk.board import Board
 from mnk.games import FIRST_MOVERS, Game, new_log
 from mnk.kernels import lockstep, scalar
 from mnk.openings import opened_log
 from mnk.scenario import Scenario
+from mnk.search import perfect_playouts
 from mnk.tally import Tally, count_pairs
 
 
-@functools.lru_cache(maxsize=64)
-def _kernel(board: Board, opening_moves: int, thread: int) -> Callable[..., None]:
+@functools.lru_cache(maxsize=16)
+def _kernel(board: Board, opening_moves: int, has_perfect: bool, thread: int) -> Callable[..., None]:
     """Kept for each thread, because it carries working space."""
+    if has_perfect:
+        return perfect_playouts.player(board, opening_moves)
     if board.size <= lockstep.MAX_CELLS and not opening_moves:
         return lockstep.player(board)
     return scalar.player(board, opening_moves)
@@ -27,7 +31,8 @@ def _kernel(board: Board, opening_moves: int, thread: int) -> Callable[..., None
 def _run(scenario: Scenario, start: int, stop: int, log: np.ndarray) -> Tally:
     tally = Tally.empty(scenario.board.size)
     players = (scenario.keys[0], FIRST_MOVERS[scenario.first], scenario.a.level, scenario.b.level)
-    _kernel(scenario.board, scenario.opening_moves, threading.get_ident())(players, start, stop, tally.ends, log)
+    kernel = _kernel(scenario.board, scenario.opening_moves, PERFECT_LEVEL in players[2:], threading.get_ident())
+    kernel(players, start, stop, tally.ends, log)
     return tally
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from mnk.board import DIRECTIONS, Board
 from mnk.games import COIN, DRAW, FIRST, LENGTH, MOVES, OUTCOME
-from mnk.kernels.bits import ONE, lowest_bit, near_wins, signed
+from mnk.kernels.bits import ONE, lowest_bit, near_wins, popcount, signed
 from mnk.kernels.jit import inline, kernel
 from mnk.kernels.stream import below, game_counter
 
@@ -35,32 +35,32 @@ class Tracks(NamedTuple):
 
 
 @inline
-def _promising(tracks: Tracks, marks: np.ndarray, cell: Any, direction: int) -> Any:
-    word, turn = marks[tracks.track[cell, direction]], np.uint64(tracks.turn[cell, direction])
+def _is_promising(tracks: Tracks, word: Any, turn: Any) -> Any:
     rotated = word >> (turn & np.uint64(63)) | word << (-turn & np.uint64(63))
-    return tracks.promising[rotated & np.uint64(len(tracks.promising) - 1)]
+    return tracks.promising[rotated & np.uint64(len(tracks.promising) - 1)] & (popcount(word) + 1 >= tracks.k)
 
 
 @inline
 def _place(tracks: Tracks, side: int, cell: Any, known: int) -> int:
     """Mark `cell`, list the threats that this makes after the `known` ones, and return their new number."""
-    marks, flags = tracks.marks[side], tracks.flags
+    marks, flags = tracks.marks[np.uint64(side)], tracks.flags
     flags[cell] = TAKEN
     found = 0
     for direction in range(4):
-        marks[tracks.track[cell, direction]] |= tracks.bit[cell, direction]
-        found |= _promising(tracks, marks, cell, direction) << direction
+        track = tracks.track[cell, direction]
+        marks[track] = word = marks[track] | tracks.bit[cell, direction]
+        found |= _is_promising(tracks, word, np.uint64(tracks.turn[cell, direction])) << direction
     while found:
-        track = tracks.track[cell, lowest_bit(found)]
+        track = tracks.track[cell, np.uint64(lowest_bit(found))]
         found &= found - 1
         gaps = near_wins(marks[track], tracks.starts[track], ONE, tracks.k)
         gaps &= ~(tracks.marks[0, track] | tracks.marks[1, track])
         while gaps:
-            gap = tracks.cell[track, lowest_bit(gaps)]
+            gap = tracks.cell[track, np.uint64(lowest_bit(gaps))]
             gaps &= gaps - ONE
             if not flags[gap] & 1 << side:
                 flags[gap] |= 1 << side
-                tracks.threats[side, known] = gap
+                tracks.threats[np.uint64(side), np.uint64(known)] = gap
                 known += 1
     return known
 
@@ -94,17 +94,30 @@ def _draw_free(tracks: Tracks, counter: Any, listed: int) -> Any:
             return counter, listed, cell
 
 
+@inline
+def first_mover(first: int, counter: Any, opening: int, number: int) -> int:
+    return number & 1 if opening else signed(counter >> 63) if first == COIN else first
+
+
+@inline
+def write_end(ends: np.ndarray, log: np.ndarray, row: int, mover: int, outcome: int, length: int) -> None:
+    ends[length, mover, outcome] += 1
+    if len(log):
+        log[row, FIRST], log[row, OUTCOME], log[row, LENGTH] = mover, outcome, length
+
+
 @kernel
 def _play(tracks: Tracks, opening: int, players: Any, start: int, stop: int, ends: np.ndarray, log: np.ndarray) -> None:
     key, first, level_a, level_b = players
     size = len(tracks.free)
+    plies = size if len(log) or tracks.starts.any() else 0  # with no line to win, only the moves could differ
     for number in range(start, stop):
         counter = game_counter(np.uint64(number), key)
-        mover = log[number - start, FIRST] if opening else signed(counter >> 63) if first == COIN else first
+        mover = first_mover(first, counter, opening, number)
         level = level_b if mover else level_a
         _clear(tracks)
         listed, mine, theirs, outcome, length = size, 0, 0, DRAW, size
-        for ply in range(size):
+        for ply in range(plies):
             side = ply & 1
             if ply < opening:
                 cell = np.uint16(log[number - start, MOVES + ply])
@@ -126,10 +139,7 @@ def _play(tracks: Tracks, opening: int, players: Any, start: int, stop: int, end
                 theirs = _forget(tracks.threats[side ^ 1], theirs, cell)
             mine, theirs = theirs, _place(tracks, side, cell, mine)
             level ^= level_a ^ level_b
-        ends[length, mover, outcome] += 1
-        if len(log):
-            log[number - start, FIRST], log[number - start, OUTCOME] = mover, outcome
-            log[number - start, LENGTH] = length
+        write_end(ends, log, number - start, mover, outcome, length)
 
 
 @kernel
@@ -166,8 +176,8 @@ def _tracks(board: Board) -> Tracks:
     along = np.stack([row if down else col for down, _ in DIRECTIONS], axis=1)
     track = across * 4 + np.arange(4)
     has_lines = np.bincount(track.ravel())[track] >= board.k
-    # All tracks that are too short for a line share one word, which stays empty.
-    names, track = np.unique(np.where(has_lines, track, -1), return_inverse=True)
+    # A direction's tracks that are too short for a line share one word, which stays empty.
+    names, track = np.unique(np.where(has_lines, track, np.arange(-4, 0)), return_inverse=True)
     bit = has_lines.astype(np.uint64) << along.astype(np.uint64)
     cell = np.zeros((len(names), 64), np.uint16)
     cell[track, along] = np.arange(board.size)[:, None]
@@ -191,7 +201,7 @@ def _tracks(board: Board) -> Tracks:
 
 
 def player(board: Board, opening_moves: int) -> Callable[..., None]:
-    """The kernel for `board`, called like the lockstep one. With an opening, `log` holds it and the first mover."""
+    """The kernel for `board`, called like the lockstep one. With an opening, `log` holds its moves."""
     return partial(_play, _tracks(board), opening_moves)
 
 

@@ -90,8 +90,10 @@ def move_value(state: State, move: Move) -> int:
 
 
 def player(board: Board, quickest: bool) -> Player:
+    table = tablebase(board)
+
     def choose(state: State, rng: np.random.Generator) -> Move:
-        moves = board.moves(best_moves(tablebase(board), *state.sides, quickest))
+        moves = board.moves(best_moves(table, *state.sides, quickest))
         return moves[int(rng.random() * len(moves))]
 
     return choose

@@ -22,6 +22,7 @@ AGENT_NOTES = {
     "ai0": "takes a random free cell",
     "ai1": "wins if it can and otherwise plays at random",
     "ai2": "wins if it can, else blocks the opponent's win, else plays at random",
+    "perfect": "takes a random move among those that keep the value of the game",
 }
 FIRST_MOVE = {
     "random": "A fair coin decides who starts each game.",
@@ -109,9 +110,11 @@ def contents(results: Results) -> list[Block]:
     if played:
         blocks += [Heading("Who moved first"), tables.by_first_mover(played), Heading("Game length and thinking time")]
         blocks += [*_long("Length charts", charts.lengths(played)), tables.lengths_and_times(played)]
-        if any(row.a in AGENT_NOTES and row.b in AGENT_NOTES for row in played):
+        if any({row.a, row.b} <= AGENT_NOTES.keys() for row in played):
             blocks.append(
-                Paragraph("Two levels play inside one compiled loop, whose time is shared evenly over the moves.")
+                Paragraph(
+                    "The levels and perfect meet in one compiled loop, whose time is shared evenly over the moves."
+                )
             )
     return blocks + examples.forfeits(rows) + examples.samples(rows) + _reproduction(results)
 

@@ -1,3 +1,4 @@
+import itertools
 import pickle
 
 import numpy as np
@@ -7,6 +8,10 @@ from hypothesis import given, settings
 import mnk
 from mnk import Board
 from mnk.agents.registry import BUILT_IN, make_agent, parse_agent
+from mnk.batch import play_batch
+from mnk.games import Game
+from mnk.scenario import Scenario
+from pipeline.stats.intervals import is_beyond_chance
 from tests.helpers import boards, states
 from tests.oracle import best_score, move_scores, sign
 
@@ -55,14 +60,33 @@ def test_deep_search_keeps_the_value(state):
         assert sign(move_scores(state)[move]) == sign(best_score(state))
 
 
-@pytest.mark.parametrize(("k", "text", "gap"), [(5, "XXX.XX/OO.OO.", (0, 3)), (3, "XX.X/O..O", (0, 2))])
+@pytest.mark.parametrize(("k", "text", "gap"), [(5, "XXX.XX/OO..OO", (0, 3)), (3, "XX.X/O..O", (0, 2))])
 def test_ai2_blocks_the_gap_in_a_long_run(k, text, gap):
     assert parse_agent("ai2").candidates(Board(2, text.index("/"), k).parse(text)) == (gap,)
 
 
-def test_perfect_never_loses_on_4x4x4():
-    tally = mnk.simulate("4x4x4", "perfect", "ai2", games=3000)
-    assert (tally.wins_b, tally.wins_a > 0) == (0, True)
+@pytest.mark.parametrize(("board", "b"), [("4x4x4", "ai2"), ("4x4x4", "ai0"), ("4x3x3", "ai1"), ("3x3x3", "perfect")])
+def test_compiled_perfect_play_matches_its_exact_odds(board, b):
+    tally, odds = mnk.simulate(board, "perfect", b, games=200_000), mnk.exact_odds(board, "perfect", b)
+    assert not is_beyond_chance(tally.outcomes, np.array([odds.a, odds.b, odds.draw]))
+    assert tally.wins_b == 0 or board == "4x3x3"
+
+
+@pytest.mark.parametrize("opening", [0, 2])
+def test_compiled_perfect_games_follow_the_plain_rules(opening):
+    scenario = Scenario(Board(3, 3, 3), quick("perfect"), quick("ai2"), opening_moves=opening)
+    for row in play_batch(scenario, 0, 200, record=200).log:
+        game = Game.from_row(0, row)
+        states = game.states(scenario.board)
+        for ply, (before, after) in list(enumerate(itertools.pairwise(states)))[opening:]:
+            if game.first == ply & 1:
+                assert sign(best_score(before)) == -sign(best_score(after))
+            else:
+                assert after.last_move in scenario.b.candidates(before)
+        assert (states[-1].is_over, game.outcome) == (
+            True,
+            {"X": game.first, "O": 1 - game.first, None: 2}[states[-1].winner],
+        )
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import pipeline
 from mnk.errors import InputError
 from mnk.exact.odds import Odds
 from pipeline.commands import replay, sweep
-from tests.helpers import assert_batches_sum_to, counts
+from tests.helpers import COUNTS, assert_batches_sum_to, counts
 from tests.reference import EXACT
 
 ONE = ("boards=3x3x3", "matchups=ai2-vs-ai1")
@@ -31,7 +31,7 @@ def test_the_standard_study(charts, capsys):
         assert f"{row.games:,}" in out
     assert (err, str(folder) in out) == ("", True)
     assert_batches_sum_to(summary, folder)
-    assert counts(pd.read_csv(folder / "summary.csv", float_precision="round_trip")) == counts(summary)
+    pd.testing.assert_frame_equal(pd.read_csv(folder / "summary.csv")[COUNTS], summary[COUNTS], check_dtype=False)
     assert json.loads((folder / "manifest.json").read_text())["complete"]
 
     markdown, html = (folder / "report.md").read_text(), (folder / "report.html").read_text()

@@ -1,0 +1,35 @@
+"""How far the solver and the exact odds reach, each on one core and without compile time. Takes some minutes."""
+
+import functools
+import resource
+import time
+
+import mnk
+from benchmarks.tools import print_table, seconds_of
+
+SOLVED = ("3x3x3", "4x3x3", "4x4x3", "4x4x4", "5x5x4", "6x5x4", "6x6x5", "7x7x5", "8x4x4", "9x4x4", "8x8x5")
+COMPUTED = (("4x4x4", "ai0"), ("4x4x4", "ai2"), ("4x4x4", "perfect"), ("5x4x4", "ai2"), ("7x3x3", "ai0"))
+TIME_LIMIT = 120
+VALUES = {1: "win", 0: "draw", -1: "loss", None: "unknown"}
+
+
+def main() -> None:
+    mnk.exact_odds("3x3x3", "perfect", "ai0")
+    rows = []
+    for board, agent in COMPUTED:  # by rising size, because the peak only ever rises
+        seconds = seconds_of(functools.partial(mnk.exact_odds, board, agent, "ai1", first="a"))
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+        rows.append([board, f"{agent}-vs-ai1", f"{seconds:.2f} s", f"{peak:,.0f} MB"])
+    print_table(["board", "matchup", "time for one order", "the process's peak memory"], rows)
+
+    mnk.solve("2x2x2")
+    rows = []
+    for board in SOLVED:
+        began = time.perf_counter()
+        solution = mnk.solve(board, TIME_LIMIT)
+        rows.append([board, VALUES[solution.value], f"{time.perf_counter() - began:.3f} s", f"{solution.nodes:,}"])
+    print_table(["board", "value", "time", "positions searched"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,16 @@
+"""The least that a user's agent can be, so that timing it times the harness."""
+
+import numpy as np
+
+from mnk import State
+
+
+def choose(state: State, rng: np.random.Generator) -> tuple[int, int]:
+    moves = state.legal_moves
+    return moves[int(rng.random() * len(moves))]
+
+
+def choose_by_integers(state: State, rng: np.random.Generator) -> tuple[int, int]:
+    """The way most people write it. NumPy's `integers` alone takes over a microsecond."""
+    moves = state.legal_moves
+    return moves[rng.integers(len(moves))]
