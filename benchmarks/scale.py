@@ -13,7 +13,7 @@ import psutil
 
 import mnk
 import pipeline
-from benchmarks.tools import print_table, rate_of, short
+from benchmarks.tools import print_table, seconds_of, short
 from mnk.cache import CACHE_VARIABLE
 from mnk.processes.child import new_scratch
 from mnk.processes.watchdog import end_family
@@ -60,6 +60,12 @@ def _boards(count: int) -> str:
     return f"boards=[{','.join(names[index * len(names) // count] for index in range(count))}]"
 
 
+def _kernel_rate() -> float:
+    """A mean over some seconds, like the long run's that it is compared with."""
+    mnk.simulate("3x3x3", "ai2", "ai1")
+    return 1e9 / seconds_of(lambda: mnk.simulate("3x3x3", "ai2", "ai1", 10**9))
+
+
 def _driver_seconds_per_task() -> float:
     """CPU time of both driver processes for each task, with tasks forced to be tiny. The report is left out."""
     from pipeline import driver, schedule
@@ -89,9 +95,9 @@ def main() -> None:
         study, bare = min(Sweep(folder).seconds for _ in range(3)), min(_bare_ray() for _ in range(3))
         fifty = (_boards(50), "matchups=ai2-vs-ai1", "games=1000", "engine=inline")
         cold, warm = (Sweep(folder, *fifty, cache=folder / "cache").seconds for _ in range(2))
-        kernel = rate_of(lambda games: mnk.simulate("3x3x3", "ai2", "ai1", games), seconds=3)
-        long, longer = (Sweep(folder, *ONE, f"games={games}", "engine.workers=2") for games in ("1e9", "1e10"))
-        rate = 9e9 / (longer.seconds - long.seconds)
+        long, before = Sweep(folder, *ONE, "games=1e9", "engine.workers=2"), _kernel_rate()
+        longer = Sweep(folder, *ONE, "games=1e10", "engine.workers=2")
+        rate, kernel = 9e9 / (longer.seconds - long.seconds), (before + _kernel_rate()) / 2
         levels = "matchups=[ai1-vs-ai0,ai2-vs-ai0,ai2-vs-ai1,ai2-vs-ai2]"
         sizes = [
             Sweep(folder).row("the standard study"),

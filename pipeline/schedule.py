@@ -12,7 +12,7 @@ from pipeline.engine.task import Result, Task
 from pipeline.ledger import Ledger
 
 TASK_SECONDS = 0.5
-TASK_SECONDS_PER_WORKER = 0.004  # with many workers tasks grow, so that the driver keeps up
+TASK_SECONDS_PER_WORKER = 0.003  # with many workers tasks grow, so that the driver keeps up
 SHORTEST_SHARE = 0.02  # of the usual task: any less, and the overhead outweighs the play
 MAX_BATCHES_A_TASK = 256
 MAX_RECORDED_BYTES = 1 << 23  # in one task

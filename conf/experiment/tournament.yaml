@@ -6,7 +6,7 @@ players: [ai0, ai2, heuristic, alphabeta, mcts]
 matchups: all
 anchor: ai2
 opening_moves: 2
-games: 500
+games: 400
 agents:
   mcts:
     simulations: 2000

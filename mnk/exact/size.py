@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 from math import comb
 from pathlib import Path
 
@@ -17,16 +18,15 @@ SLOTS_PER_POSITION = 1.3
 MAX_SLOTS = 2**32
 
 
-def _colourings(cycles: list[int], x: int, o: int) -> int:
-    """In how many ways whole cycles of cells can be given `x` marks of one kind and `o` of the other."""
-    ways = {(0, 0): 1}
+def _colourings(cycles: list[int]) -> np.ndarray:
+    """[x, o]: in how many ways whole cycles of cells can be given that many marks of each kind."""
+    ways = np.zeros((sum(cycles) + 1,) * 2, np.int64)
+    ways[0, 0] = 1
     for length in cycles:
-        grown = dict(ways)
-        for (xs, os), count in ways.items():
-            for more in ((xs + length, os), (xs, os + length)):
-                grown[more] = grown.get(more, 0) + count
-        ways = grown
-    return ways.get((x, o), 0)
+        unmarked = ways.copy()
+        ways[length:] += unmarked[:-length]
+        ways[:, length:] += unmarked[:, :-length]
+    return ways
 
 
 def _cycles(image: np.ndarray) -> list[int]:
@@ -39,11 +39,12 @@ def _cycles(image: np.ndarray) -> list[int]:
 @functools.lru_cache(maxsize=256)
 def layer_bounds(board: Board) -> list[int]:
     """For each ply, the placings of its marks up to symmetry (Burnside's lemma). Play reaches no more than these."""
-    size, images = board.size, np.unique(symmetries(board), axis=0)
+    size, images = board.size, list({image.tobytes(): image for image in symmetries(board)}.values())
     marks = [((ply + 1) // 2, ply // 2) for ply in range(size)]
     if size > 32:  # far out of reach, so the identity's term is estimate enough
         return [comb(size, x) * comb(size - x, o) // len(images) + 1 for x, o in marks[2 * size // 3 :][:2]]
-    return [sum(_colourings(_cycles(image), x, o) for image in images) // len(images) for x, o in marks]
+    unchanged = np.sum([_colourings(_cycles(image)) for image in images], axis=0)
+    return [int(unchanged[x, o]) // len(images) for x, o in marks]
 
 
 def is_trivial(board: Board) -> bool:
@@ -75,7 +76,8 @@ def check_fits(board: Board) -> None:
     if is_trivial(board):
         return
     bounds = layer_bounds(board)
-    entries = max(before + ply * int(10 * SLOTS_PER_POSITION) // 10 for before, ply in zip([0, *bounds], bounds))  # noqa: B905
+    tenths = round(10 * SLOTS_PER_POSITION)  # whole numbers, because these can pass the largest float
+    entries = max(before + now * tenths // 10 for before, now in itertools.pairwise([0, *bounds]))
     needed, at_hand = entries * ENTRY_BYTES, _memory_at_hand()
     if needed > at_hand or entries > MAX_SLOTS:
         raise InputError(

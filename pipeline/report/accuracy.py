@@ -83,11 +83,12 @@ def _worked_example(row: Row) -> Paragraph:
     unit = "pairs of games" if row.is_paired else "games"
     text = f"{row.label}: "
     if share < 1:
+        in_pairs = f", which counts as {_number(rarest.count)} in {_number(rarest.trials)} pairs" * row.is_paired
         text += (
-            f"the rarest outcome seen was {outcome_name(row, rarest.outcome)}, {_number(rarest.count)} times in "
-            f"{_number(rarest.trials)} {unit} ({percent(share)}). The formula gives {z:.2f} × √((1 − {share:.4g}) / "
-            f"{_number(rarest.count)}) = {_error(z * math.sqrt((1 - share) / rarest.count))}, and the exact interval "
-            f"puts the error at {_error(rarest.error)} at most. "
+            f"the rarest outcome seen was {outcome_name(row, rarest.outcome)}, {row.tally.outcomes[rarest.outcome]:,} "
+            f"times in {row.games:,} games ({percent(share)}){in_pairs}. The formula gives {z:.2f} × √((1 − "
+            f"{share:.4g}) / {_number(rarest.count)}) = {_error(z * math.sqrt((1 - share) / rarest.count))}, and the "
+            f"exact interval puts the error at {_error(rarest.error)} at most. "
         )
         if rarest.needed:
             enough = "so that goal is met" if rarest.count >= rarest.needed else "so this estimate is not that precise"

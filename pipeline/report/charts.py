@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
 from pipeline.report.document import Figure
 from pipeline.report.words import OUTCOME_HEADS, goal
@@ -139,13 +139,15 @@ def errors(rows: Sequence[Row]) -> list[Figure]:
     # Plain numbers: Matplotlib's powers of ten are typeset as formulas, which takes most of a second.
     for axis, label in ((axes.xaxis, _short_count), (axes.yaxis, goal)):
         axis.set_major_formatter(FuncFormatter(lambda value, _, label=label: label(value)))
+        low, high = axis.get_view_interval()
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
         axis.set_minor_formatter(NullFormatter())
     caption = "The error of the rarest outcome seen falls as games are added: four times the games, half the error."
     return [_finish(canvas, "error", caption)]
 
 
 def _short_count(count: float) -> str:
-    return f"{count:,.0f}" if count < 1e7 else f"1e{round(math.log10(count))}"
+    return f"{count:,.0f}" if count < 1e7 else f"{count:.0e}".replace("e+0", "e").replace("e+", "e")
 
 
 def ratios(rows: Sequence[Row]) -> list[Figure]:

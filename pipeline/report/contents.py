@@ -97,13 +97,14 @@ def _reproduction(results: Results) -> list[Block]:
 def contents(results: Results) -> list[Block]:
     rows = results.rows[:MAX_ROWS]
     played, tested = [row for row in rows if row.games], [row for row in rows if row.rule.sprt]
-    blocks: list[Block] = [*map(Notice, notices(results)), *_introduction(results.rows), Heading("Results")]
+    blocks: list[Block] = [*map(Notice, notices(results)), *_introduction(results.rows)]
+    blocks += [*_ratings(results), Heading("Results")]
     if len(results.rows) > MAX_ROWS:
         blocks.append(Notice(f"The tables show the first {MAX_ROWS:,} scenarios; summary.csv has all."))
     if results.is_multirun:
         blocks.append(tables.jobs(results.rows))
     blocks += [*charts.heat_map(results.rows), tables.outcomes(rows), Paragraph(tables.outcomes_caption(rows))]
-    blocks += _long("Outcome charts", charts.outcomes(played)) + _ratings(results)
+    blocks += _long("Outcome charts", charts.outcomes(played))
     if tested:
         blocks += [Heading("Sequential test"), *charts.ratios(tested)]
     blocks += accuracy.section(rows)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -71,13 +73,20 @@ def _print_table(table: Table) -> None:
     print()
 
 
+def _print_paragraph(text: str) -> None:
+    """Folded at spaces on a terminal, unless it holds a command to copy."""
+    is_folded = sys.stdout.isatty() and "mnk-sweep" not in text
+    width = shutil.get_terminal_size().columns if is_folded else len(text)
+    print(textwrap.fill(printable(text), width, break_on_hyphens=False, break_long_words=False), end="\n\n")
+
+
 def show(results: Results) -> None:
     _print_table(tables.outcomes(results.rows))
-    print(f"{tables.outcomes_caption(results.rows)}\n")
+    _print_paragraph(tables.outcomes_caption(results.rows))
     if results.is_multirun:
         _print_table(tables.jobs(results.rows))
     if rated := [group for group in results.ratings if group.rows[0].config["anchor"]]:
         _print_table(tables.ratings(rated))
     for text in notices(results):
-        print(f"{printable(text)}\n")
+        _print_paragraph(text)
     print(f"Results in {results.path}\nReport: {results.path / 'report.html'}")
