@@ -55,6 +55,10 @@ class Agent:
         """All that decides its moves."""
         return self.config()
 
+    def within(self, move_timeout: float) -> Agent:
+        """Itself, with any clock of its own set to keep that limit."""
+        return self
+
     def check(self, board: Board) -> None:
         """Raise InputError if it cannot play on `board`."""
 

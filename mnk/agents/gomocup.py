@@ -5,7 +5,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from mnk.foreign.agent import ForeignAgent, extra_files
 from mnk.foreign.files import Files, absolute
 
 DEFAULT_TURN_TIME = 0.5  # seconds
+SAFE_SHARE = 0.75  # of move_timeout: engines overrun their time a little
 
 
 def _is_installed(program: Path) -> bool:
@@ -61,6 +62,9 @@ class Gomocup(ForeignAgent):
 
     def identity(self) -> dict[str, Any]:
         return {"command": self.words, "turn_time": self.turn_time, "files": self.files.digest}
+
+    def within(self, move_timeout: float) -> Agent:
+        return replace(self, turn_time=min(self.turn_time, SAFE_SHARE * move_timeout))
 
     def check(self, board: Board) -> None:
         if board.rows != board.cols or board.k != 5 or not board.is_winnable:

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import subprocess
+import time
 from collections import deque
 from typing import Any
 
@@ -12,6 +13,7 @@ from mnk.foreign.faults import AgentFault
 MAX_LINE = 1 << 16  # bytes kept of a line that does not end
 NO_MATCH_LIMIT = 2**31 - 1  # the protocol's time_left for a match without a clock
 EXIT_SECONDS = 1.0
+SETTLE_SECONDS = 0.003  # Rapfi, for one, drops a command that comes right on the heels of its move
 
 
 class Brain:
@@ -21,7 +23,7 @@ class Brain:
         self._command, self._board, self._turn_time = command, board, turn_time
         self._process: Any = None
         self._lines: deque[bytes] = deque()
-        self._unfinished = b""
+        self._unfinished, self._moved_at = b"", 0.0
         self._known: State | None = None  # the position that the engine holds; None on its fresh board
 
     def new_game(self) -> None:
@@ -44,6 +46,7 @@ class Brain:
         except AgentFault:
             self._stop()
             raise
+        self._moved_at = time.monotonic()
         self._known = state.play(move) if move in state.legal_moves else state
         return move
 
@@ -104,6 +107,7 @@ class Brain:
                 raise AgentFault(f'the engine answered "{reply}" instead of OK')
 
     def _send(self, *lines: str) -> None:
+        time.sleep(max(self._moved_at + SETTLE_SECONDS - time.monotonic(), 0))
         with contextlib.suppress(OSError):  # if it has gone, its last words are still to be read
             self._process.stdin.write("".join(f"{line}\r\n" for line in lines).encode())
 

@@ -139,6 +139,7 @@ def check_loads(agent: Agent, move_timeout: float = DEFAULT_MOVE_TIMEOUT) -> Non
 
 def supervised_player(agent: Agent, board: Board, move_timeout: float) -> Player:
     """A user's agent for single moves. It returns a legal move or raises AgentFault."""
+    agent = agent.within(move_timeout)
     ready: Host | None = None
 
     def choose(state: State, rng: np.random.Generator) -> Any:

@@ -42,7 +42,7 @@ def main(arguments: Sequence[str]) -> int:
     seed = None if options.seed is None else values.whole("--seed", options.seed, 0, MAX_SEED)
     move_timeout = values.seconds("--move-timeout", options.move_timeout)
     if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(errors="replace")
+        sys.stdin.reconfigure(errors="replace", newline=None)
     with contextlib.suppress(Quit):
         board = as_board(options.board or "3x3x3") if options.board or options.window else ask_board()
         if options.opponent:

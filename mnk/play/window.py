@@ -102,8 +102,10 @@ class Window:
 @contextlib.contextmanager
 def display() -> Iterator[None]:
     try:
-        with contextlib.suppress(pygame.error):
-            pygame.display.init()
+        # Asked without any of these, SDL prints complaints of its own.
+        if sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))):
+            with contextlib.suppress(pygame.error):
+                pygame.display.init()
         driver = pygame.display.get_driver() if pygame.display.get_init() else None
         if driver is None or (driver in UNSEEN_DRIVERS and os.environ.get("SDL_VIDEODRIVER") != driver):
             raise RunError("there is no display for a window; run this on a desktop, or play in the terminal: mnk-play")

@@ -1,6 +1,7 @@
 """A Python child process, and a channel of pickled messages to it. Its output never reaches the terminal."""
 
 import contextlib
+import ctypes
 import importlib
 import json
 import os
@@ -10,11 +11,16 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
+import psutil
+
+from mnk.processes.watchdog import end_family
+
 WATCHDOG = Path(__file__).with_name("watchdog.py")
+SCRATCH_VARIABLE = "MNK_SCRATCH_DIR"
 _BOOT = "import json, sys; sys.path[:] = json.loads(sys.argv[1]); from mnk.processes.child import boot; boot()"
 
 
@@ -41,9 +47,22 @@ class Channel:
 
 
 def new_scratch() -> Path:
-    """A private folder with a short path, as sockets need."""
+    """A private folder. Within a child it lies in the child's own, and goes with that; else its path is short."""
     usual = tempfile.gettempdir()
-    return Path(tempfile.mkdtemp(prefix="mnk", dir="/tmp" if len(usual) > 16 and os.access("/tmp", os.W_OK) else usual))
+    short = "/tmp" if len(usual) > 16 and os.access("/tmp", os.W_OK) else usual  # Ray puts sockets in it
+    return Path(tempfile.mkdtemp(prefix="mnk", dir=os.environ.get(SCRATCH_VARIABLE, short)))
+
+
+@contextlib.contextmanager
+def _adopting_orphans() -> Iterator[None]:
+    """On Linux, be the parent of orphans for a while. In a container nobody else may clear them away."""
+    set_child_subreaper = 36
+    prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else lambda *_: None
+    prctl(set_child_subreaper, 1, 0, 0, 0)
+    try:
+        yield
+    finally:
+        prctl(set_child_subreaper, 0, 0, 0, 0)
 
 
 class Child:
@@ -58,7 +77,7 @@ class Child:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
-                env=environment,
+                env={**environment, SCRATCH_VARIABLE: str(scratch)},
                 start_new_session=True,  # marks its family, and keeps the terminal's Ctrl-C from it
             )
         assert self.process.stdin and self.process.stdout
@@ -88,10 +107,13 @@ class Child:
         return message
 
     def close(self) -> None:
-        from mnk.processes.watchdog import end_family
-
-        end_family(self.process.pid, str(self.scratch))
-        self.process.wait()
+        with _adopting_orphans():
+            ended = end_family(self.process.pid, str(self.scratch))
+            self.process.wait()
+            for process in ended:
+                with contextlib.suppress(psutil.Error):
+                    if process.ppid() == os.getpid():
+                        process.wait(1)
         assert self.process.stdin
         with contextlib.suppress(OSError):
             self.process.stdin.close()

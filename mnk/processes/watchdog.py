@@ -33,7 +33,8 @@ def _is_alive(process: psutil.Process) -> bool:
         return False
 
 
-def end_family(leader: int, scratch: str) -> None:
+def end_family(leader: int, scratch: str) -> list[psutil.Process]:
+    ended: list[psutil.Process] = []
     for _ in range(200):  # again and again, because one may start another meanwhile
         family = _family(leader)
         if not family:
@@ -41,8 +42,10 @@ def end_family(leader: int, scratch: str) -> None:
         for process in family:
             with contextlib.suppress(psutil.Error):
                 process.kill()
+        ended += family
         time.sleep(0.005)
     shutil.rmtree(scratch, ignore_errors=True)
+    return ended
 
 
 def watch(owner: int, child: int, scratch: str) -> None:

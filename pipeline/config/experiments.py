@@ -104,7 +104,9 @@ def read_experiment(path: Path, config_dir: Path | None, seen: tuple[Path, ...] 
     try:
         if path in seen:
             raise InputError("its defaults lead back to itself; remove that entry")
-        documents = [content for content in yaml.load_all(_text(path), _Loader) if content is not None] or [{}]
+        if not (text := _text(path)).strip():
+            raise InputError('the file is empty; write lines like "boards: [3x3x3]" in it')
+        documents = [content for content in yaml.load_all(text, _Loader) if content is not None] or [{}]
         if len(documents) > 1 or not isinstance(documents[0], dict):
             raise InputError('it must hold one set of lines like "boards: [3x3x3]", with a space after the colon')
         content = documents[0]

@@ -59,9 +59,9 @@ def _expand(text: str, agents: Mapping[str, Agent], players: Any) -> tuple[list[
     return matchups, field
 
 
-def lineup(config: Mapping[str, Any], notes: list[str]) -> tuple[tuple[Matchup, ...], str | None]:
+def lineup(config: Mapping[str, Any], move_timeout: float, notes: list[str]) -> tuple[tuple[Matchup, ...], str | None]:
     """The matchups and the anchor's name."""
-    agents = defined_agents(config["agents"])
+    agents = {name: agent.within(move_timeout) for name, agent in defined_agents(config["agents"]).items()}
     expanded = [_expand(text, agents, config["players"]) for text in listed("matchups", config["matchups"])]
     matchups = tuple(dict.fromkeys(matchup for found, _ in expanded for matchup in found))
     field = [player for _, players in expanded for player in players]

@@ -89,7 +89,8 @@ def validate(config: Mapping[str, Any]) -> Settings:
     notes: list[str] = []
     names = [name for text in listed("boards", config["boards"]) for name in re.split(r"(?<=\d)\s+(?=\d)", text)]
     boards = tuple(dict.fromkeys(map(as_board, names)))
-    matchups, anchor = lineup(config, notes)
+    move_timeout = values.seconds("move_timeout", config["move_timeout"])
+    matchups, anchor = lineup(config, move_timeout, notes)
     if len(boards) * len(matchups) > MAX_SCENARIOS:
         raise InputError(
             f"{len(boards) * len(matchups):,} scenarios pass the limit of {MAX_SCENARIOS:,}; split the run"
@@ -119,7 +120,7 @@ def validate(config: Mapping[str, Any]) -> Settings:
         seed=values.whole("seed", config["seed"], 0, MAX_SEED),
         rule=rule,
         max_time=_max_time(config["max_time"], rule.games),
-        move_timeout=values.seconds("move_timeout", config["move_timeout"]),
+        move_timeout=move_timeout,
         exact=SWITCH[exact] if exact in SWITCH else values.choice("exact", exact, ("auto", "true", "false")),
         record=_record(config["record"]),
         batch_size=batch_size,

@@ -4,6 +4,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from pipeline.config.arguments import parse_arguments
+from pipeline.plan import make_plan
+
 pytestmark = pytest.mark.usefixtures("agents")
 
 
@@ -35,3 +38,8 @@ def test_a_failing_engine_forfeits_with_the_cause(run, quirk, cause):
     summary = run(*engine(quirk), "games=2", f"move_timeout={0.5 if quirk == 'hang' else 30}")
     assert (summary.forfeits_a[0], summary.stop_reason[0]) == (2, "failed")
     assert cause in Path("run0/report.md").read_text()
+
+
+def test_an_engine_is_asked_to_think_for_less_than_move_timeout():
+    settings = make_plan(parse_arguments([*engine(), "agents.mine.turn_time=9", "move_timeout=2"])).jobs[0].settings
+    assert settings.agents["mine"].turn_time == 1.5

@@ -84,9 +84,9 @@ def test_clicks_hit_their_cell_after_a_resize(size):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 def test_without_a_display_the_runner_says_what_to_do():
-    environment = {"PATH": os.environ["PATH"], "XDG_RUNTIME_DIR": "."}
+    environment = {"PATH": os.environ["PATH"]}
     done = subprocess.run(
         [sys.executable, ROOT / "runner.py"], env=environment, capture_output=True, text=True, timeout=60
     )
     assert done.returncode == 1
-    assert done.stderr.splitlines()[-1].startswith("error: there is no display")
+    assert done.stderr.startswith("error: there is no display")

@@ -160,6 +160,7 @@ def test_a_users_file_is_found_before_ours_and_overrides_come_last(name):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        ("\n", "empty"),
         ("gmaes: 5", '"games"'),
         ("games: 5\ngames: 6", "twice"),
         ("games: 5\nGames: 6", "twice"),
