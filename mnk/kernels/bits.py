@@ -35,12 +35,12 @@ def nth_bit(bits: int, index: int) -> int:
 
 @inline
 def near_wins(marks: Any, starts: Any, step: Any, k: int) -> Any:
-    """The cells of every line in one direction of which `marks` lacks at most one. Works on `Lanes` too.
+    """The cells of every line in one direction of which `marks` lacks at most one.
 
     `starts` has a bit at each line's first cell, and `step` is the distance between its cells. The free cells in
     the result are the winning moves.
     """
-    lacks_none, lacks_one = marks & starts, marks & ZERO | starts  # `& ZERO` gives `starts` the type of `marks`
+    lacks_none, lacks_one = marks & starts, starts
     for _ in range(k - 1):
         marks >>= step
         lacks_one = lacks_one & marks | lacks_none
@@ -53,7 +53,7 @@ def near_wins(marks: Any, starts: Any, step: Any, k: int) -> Any:
 
 @inline
 def near_wins_anywhere(marks: Any, directions: np.ndarray, k: int) -> Any:
-    cells = marks & ZERO
+    cells = ZERO
     for direction in range(len(directions)):
         cells |= near_wins(marks, directions[direction, 0], directions[direction, 1], k)
     return cells

@@ -1,59 +1,55 @@
-"""A Numba type for a vector of unsigned integers, one game to a lane.
+"""A Numba type for a vector of bits, one game to a lane.
 
-Numba widens integers to 64 bits and leaves vectorising to chance. `Lanes` maps straight onto LLVM's vector types,
-which every CPU runs with the same result, in as few instructions as it has. Operators work lane by lane and accept
-a plain integer on the right. A comparison gives lanes of one bit.
+Numba leaves vectorising to chance. `Lanes` maps straight onto an LLVM vector of 64-bit words, which every CPU runs
+with the same result, in as few instructions as it has. Operators work word by word and accept a plain integer on
+the right.
 """
 
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-LANES = 64  # several registers' worth, so that their instructions fill each other's waiting time
+WORDS = 8  # one cache line, and the widest register there is
+LANES = 64 * WORDS
+_WORD = ir.IntType(64)
+_VECTOR = ir.VectorType(_WORD, WORDS)
 
 
 class Lanes(types.Type):
-    def __init__(self, bits: int) -> None:
-        self.bits = bits
-        super().__init__(f"Lanes{bits}")
+    pass
 
 
-def _vector(bits: int) -> Any:
-    return ir.VectorType(ir.IntType(bits), LANES)
+_LANES = Lanes("Lanes")
 
 
 @register_model(Lanes)
 class _Model(models.PrimitiveModel):
-    def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, _vector(lanes.bits))
+    def __init__(self, manager: Any, kind: Lanes) -> None:
+        super().__init__(manager, kind, _VECTOR)
 
 
-def _resize(builder: Any, value: Any, have: int, want: int, target: Any) -> Any:
-    return value if have == want else builder.trunc(value, target) if have > want else builder.zext(value, target)
+def _as_lanes(builder: Any, value: Any) -> Any:
+    if value.type == _VECTOR:
+        return value
+    single = builder.insert_element(_VECTOR(ir.Undefined), value, _WORD(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), WORDS)(None))
 
 
-def _as_lanes(builder: Any, value: Any, kind: Any, bits: int) -> Any:
-    if isinstance(kind, Lanes):
-        return _resize(builder, value, kind.bits, bits, _vector(bits))
-    scalar = _resize(builder, value, value.type.width, bits, ir.IntType(bits))
-    single = builder.insert_element(_vector(bits)(ir.Undefined), scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(single, single, _vector(32)(None))
-
-
-def _define(symbols: list[Any], emit: Callable[[Any, Any, Any], Any], compares: bool = False) -> None:
+def _define(symbols: list[Any], emit: Callable[[Any, Any, Any], Any]) -> None:
     def typer(context: Any) -> Any:
         def result(left, right):  # type: ignore[no-untyped-def]  # Numba matches this signature against calls
-            if isinstance(left, Lanes) and (left == right or isinstance(right, types.Integer)):
-                return Lanes(1) if compares else left
+            if left == _LANES and isinstance(right, Lanes | types.Integer):
+                return left
 
         return result
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return emit(builder, values[0], _as_lanes(builder, values[1], signature.args[1], signature.args[0].bits))
+        return emit(builder, values[0], _as_lanes(builder, values[1]))
 
     for symbol in symbols:
         type_callable(symbol)(typer)
@@ -65,65 +61,72 @@ _define([operator.and_, operator.iand], ir.IRBuilder.and_)
 _define([operator.or_, operator.ior], ir.IRBuilder.or_)
 _define([operator.xor, operator.ixor], ir.IRBuilder.xor)
 _define([operator.add, operator.iadd], ir.IRBuilder.add)
-_define([operator.sub], ir.IRBuilder.sub)
 _define([operator.mul], ir.IRBuilder.mul)
-_define([operator.lshift], ir.IRBuilder.shl)
-_define([operator.rshift, operator.irshift], ir.IRBuilder.lshr)
-_define([operator.ne], lambda builder, left, right: builder.icmp_unsigned("!=", left, right), compares=True)
-_define([operator.le], lambda builder, left, right: builder.icmp_unsigned("<=", left, right), compares=True)
-
-
-def _converter(bits: int) -> Any:
-    @intrinsic
-    def convert(typing: Any, value: Any) -> Any:
-        return Lanes(bits)(value), lambda _, builder, signature, values: _as_lanes(builder, values[0], value, bits)
-
-    return convert
-
-
-# Each takes lanes of any width, or one integer for all lanes.
-lanes1, lanes32, lanes64 = _converter(1), _converter(32), _converter(64)
+_define([operator.rshift], ir.IRBuilder.lshr)
+type_callable(operator.invert)(lambda context: lambda value: value if value == _LANES else None)
+lower_builtin(operator.invert, Lanes)(lambda context, builder, signature, values: builder.not_(values[0]))
 
 
 @intrinsic
-def like(typing: Any, model: Any, value: Any) -> Any:
-    """`value` in lanes as wide as `model`'s."""
-    return model(model, value), lambda _, builder, signature, values: _as_lanes(builder, values[1], value, model.bits)
-
-
-@intrinsic
-def lane_numbers(typing: Any) -> Any:
-    return Lanes(64)(), lambda *_: _vector(64)(list(range(LANES)))
-
-
-@intrinsic
-def where(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
-    return chosen(condition, chosen, chosen), lambda _, builder, signature, values: builder.select(*values)
-
-
-@intrinsic
-def as_bits(typing: Any, condition: Any) -> Any:
-    """A condition as one integer, lane 0 in the lowest bit."""
-    return types.uint64(condition), lambda _, builder, signature, values: builder.bitcast(values[0], ir.IntType(LANES))
-
-
-@intrinsic
-def lane_popcount(typing: Any, lanes: Any) -> Any:
+def all_lanes(typing: Any, is_set: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(values[0].type, [values[0].type])
-        name = f"llvm.ctpop.v{LANES}i{lanes.bits}"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+        return _as_lanes(builder, builder.sext(values[0], _WORD))
 
-    return lanes(lanes), emit
+    return _LANES(types.boolean), emit
 
 
 @intrinsic
-def store(typing: Any, array: Any, lanes: Any) -> Any:
-    """Write the lanes to a contiguous uint64 array of `LANES` items."""
+def word_numbers(typing: Any) -> Any:
+    return _LANES(), lambda *_: _VECTOR(list(range(WORDS)))
 
+
+@intrinsic
+def word(typing: Any, lanes: Any, number: Any) -> Any:
+    """Lanes 64 * `number` and up, the first in the lowest bit."""
+    return types.uint64(lanes, types.int64), lambda _, builder, signature, values: builder.extract_element(*values)
+
+
+@intrinsic
+def any_lane(typing: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        whole = builder.bitcast(values[0], ir.IntType(LANES))
+        return builder.icmp_unsigned("!=", whole, whole.type(0))
+
+    return types.boolean(lanes), emit
+
+
+@intrinsic
+def count_lanes(typing: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.trunc(builder.ctpop(builder.bitcast(values[0], ir.IntType(LANES))), _WORD)
+
+    return types.int64(lanes), emit
+
+
+def new_rows(*shape: int) -> np.ndarray:
+    """Zeroed memory for `load` and `store`, in which no row straddles two cache lines."""
+    size = int(np.prod(shape)) * WORDS
+    spare = np.zeros(size + WORDS, np.uint64)
+    skip = -spare.ctypes.data // 8 % WORDS
+    return spare[skip : skip + size].reshape(*shape, WORDS)
+
+
+def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [values[1]])
+
+
+@intrinsic
+def load(typing: Any, rows: Any, number: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_row(context, builder, signature, values), align=8)
+
+    return _LANES(rows, types.int64), emit
+
+
+@intrinsic
+def store(typing: Any, rows: Any, number: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        data = context.make_array(array)(context, builder, values[0]).data
-        wide = _as_lanes(builder, values[1], lanes, 64)
-        builder.store(wide, builder.bitcast(data, wide.type.as_pointer()), align=8)
+        builder.store(values[2], _row(context, builder, signature, values), align=8)
 
-    return types.void(array, lanes), emit
+    return types.void(rows, types.int64, lanes), emit

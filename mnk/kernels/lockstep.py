@@ -1,108 +1,148 @@
-"""Levels 0 to 2 on boards of up to 64 cells: one word a side, `LANES` games at a time, no branch per game."""
+"""Levels 0 to 2 on small boards, `LANES` games at a time, with no branch for any one game.
+
+The boards are sliced: a row of lanes holds one cell of every game, so one AND or OR acts on all the games. Game `i`
+takes bit `i % 64` of the random words of stream `i // 64`, at places that depend on no other game.
+"""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mnk.board import Board
-from mnk.games import COIN, DRAW, FIRST, LENGTH, MOVES, OUTCOME, B
-from mnk.kernels.bits import ONE, lowest_bit, near_wins_anywhere, popcount, signed, word_directions
+from mnk.games import COIN, DRAW, FIRST, LENGTH, MOVES, OUTCOME, A, B
+from mnk.kernels.bits import ONE, ZERO, lowest_bit, signed
 from mnk.kernels.jit import inline, kernel
-from mnk.kernels.lanes import (
-    LANES,
-    as_bits,
-    lane_numbers,
-    lane_popcount,
-    lanes1,
-    lanes32,
-    lanes64,
-    like,
-    store,
-    where,
-)
-from mnk.kernels.stream import GAMMA, game_counter, mix
+from mnk.kernels.lanes import LANES, WORDS, all_lanes, any_lane, count_lanes, load, new_rows, store, word, word_numbers
+from mnk.kernels.lottery import Lottery, draw, new_lottery
+from mnk.kernels.stream import GAMMA, game_counter
 
-MAX_CELLS = 64
-_LOW_HALF = np.uint64(0xFFFFFFFF)
+_PLY_GAP = np.uint64(int(GAMMA) << 16 & (1 << 64) - 1)  # random words set aside for each move
+
+
+class Slices(NamedTuple):
+    k: int
+    lines: np.ndarray  # [line]: its first cell, and the distance between its cells
+    free: np.ndarray  # [cell]; this and the rest are working space
+    marks: np.ndarray  # [side, cell]
+    wins: np.ndarray  # [side, cell]: the cell would complete a line, if it is free
+    lottery: Lottery
 
 
 @inline
-def _pick(pool: Any, random: Any, top_stride: int) -> Any:
-    """One uniformly chosen bit of each lane's `pool`, found by halving; `random` holds 32 random bits."""
-    rank = like(pool, random * lanes64(lane_popcount(pool)) >> 32)
-    bit, stride = like(pool, 1), top_stride
-    while stride:
-        further = bit << stride
-        bit = where(lane_popcount(pool & further - 1) <= rank, further, bit)
-        stride >>= 1
-    return bit
+def _clear(slices: Slices) -> None:
+    for cell in range(len(slices.free)):
+        store(slices.free, cell, all_lanes(True))
+        for side in range(2):
+            store(slices.marks[side], cell, all_lanes(False))
+            store(slices.wins[side], cell, all_lanes(slices.k == 1))
 
 
 @inline
-def _write_moves(log: np.ndarray, ply: int, chosen: np.ndarray, playing: Any, won: Any, b_first: Any) -> None:
-    while playing:
-        lane = lowest_bit(playing)
-        playing &= playing - ONE
-        first = signed(b_first >> lane & ONE)
-        log[lane, FIRST], log[lane, LENGTH], log[lane, MOVES + ply] = first, ply + 1, lowest_bit(chosen[lane])
-        log[lane, OUTCOME] = first ^ ply & 1 if won >> lane & ONE else DRAW
+def _list_candidates(slices: Slices, side: int, takes_wins: Any, blocks: Any) -> None:
+    free, mine, theirs = slices.free, slices.wins[side], slices.wins[side ^ 1]
+    can_win = can_block = all_lanes(False)
+    for cell in range(len(free)):
+        can_win |= load(free, cell) & load(mine, cell)
+        can_block |= load(free, cell) & load(theirs, cell)
+    winning = can_win & takes_wins
+    blocking = can_block & blocks & ~winning
+    for cell in range(len(free)):
+        wanted = load(mine, cell) & winning | load(theirs, cell) & blocking | ~(winning | blocking)
+        store(slices.lottery.tree, cell, load(free, cell) & wanted)
 
 
 @inline
-def _play(empty: Any, board: Any, players: Any, start: int, stop: int, ends: np.ndarray, log: np.ndarray) -> None:
-    size, k, top_stride, directions, scratch = board
+def _place(slices: Slices, side: int) -> Any:
+    """Mark the chosen cells, and return the lanes in which they win."""
+    marks, wins, won = slices.marks[side], slices.wins[side], all_lanes(False)
+    for cell in range(len(slices.free)):
+        chosen = load(slices.lottery.tree, cell)
+        won |= chosen & load(wins, cell)
+        store(slices.free, cell, load(slices.free, cell) ^ chosen)
+        store(marks, cell, load(marks, cell) | chosen)
+    return won
+
+
+@inline
+def _find_wins(slices: Slices, side: int) -> None:
+    marks, wins = slices.marks[side], slices.wins[side]
+    for line in range(len(slices.lines)):
+        cell, step = slices.lines[line, 0], slices.lines[line, 1]
+        first, last = cell, cell + step * (slices.k - 1)
+        lacks_none, lacks_one = load(marks, cell), all_lanes(True)
+        while cell != last:
+            cell += step
+            lacks_one = lacks_one & load(marks, cell) | lacks_none
+            lacks_none &= load(marks, cell)
+        while cell >= first:
+            store(wins, cell, load(wins, cell) | lacks_one)
+            cell -= step
+
+
+@inline
+def _lanes_in_range(scratch: np.ndarray, start: int, stop: int) -> Any:
+    for number in range(WORDS):
+        low, high = max(start - 64 * number, 0), min(stop - 64 * number, 64)
+        scratch[0, number] = ~ZERO >> np.uint64(64 - high + low) << np.uint64(low) if low < high else ZERO
+    return load(scratch, 0)
+
+
+@inline
+def _write_moves(slices: Slices, log: np.ndarray, top: int, ply: int, playing: Any, won: Any, b_first: Any) -> None:
+    """`top` is the row of `log` that lane 0 stands for."""
+    for number in range(WORDS):
+        active, winners, starters = word(playing, number), word(won, number), word(b_first, number)
+        for cell in range(len(slices.free)):
+            movers = slices.lottery.tree[cell, number] & active
+            while movers:
+                lane = lowest_bit(movers)
+                movers &= movers - ONE
+                row, first = top + 64 * number + lane, signed(starters >> lane & ONE)
+                log[row, FIRST], log[row, LENGTH], log[row, MOVES + ply] = first, ply + 1, cell
+                log[row, OUTCOME] = first ^ ply & 1 if winners >> lane & ONE else DRAW
+
+
+@kernel
+def _play(slices: Slices, players: Any, start: int, stop: int, ends: np.ndarray, log: np.ndarray) -> None:
     key, first, level_a, level_b = players
-    for base in range(start, stop, LANES):
-        counter = game_counter(lane_numbers() + base, key)
-        b_starts = counter >> 63 != 0 if first == COIN else lanes1(signed(first == B))
-        b_first, playing = as_bits(b_starts), as_bits(lane_numbers() <= stop - base - 1)
-        level = where(b_starts, like(empty, level_b), like(empty, level_a))
-        free, mine, theirs = empty, like(empty, 0), like(empty, 0)
-        my_wins = their_wins = empty if k == 1 else mine
-        random = counter
+    size = len(slices.free)
+    for base in range(start & -64, stop, LANES):
+        counter = game_counter(word_numbers() + (base >> 6), key)
+        b_first = counter if first == COIN else all_lanes(first == B)
+        playing = _lanes_in_range(slices.free, start - base, stop - base)
+        _clear(slices)
         for ply in range(size):
-            if ply & 1:
-                random >>= 32
-            else:
-                counter += GAMMA
-                random = mix(counter)
-            pool, blocks, wins = free, their_wins & free, my_wins & free
-            pool = where((blocks != 0) & (level >> 1 != 0), blocks, pool)
-            pool = where((wins != 0) & (level != 0), wins, pool)
-            bit = _pick(pool, random & _LOW_HALF, top_stride)
-            won = as_bits(bit & wins != 0) & playing
+            side = ply & 1
+            b_moves = ~b_first if side else b_first
+            takes_wins = b_moves & all_lanes(level_b > 0) | ~b_moves & all_lanes(level_a > 0)
+            blocks = b_moves & all_lanes(level_b > 1) | ~b_moves & all_lanes(level_a > 1)
+            _list_candidates(slices, side, takes_wins, blocks)
+            draw(slices.lottery, counter, playing)
+            counter += _PLY_GAP
+            won = _place(slices, side) & playing
             if len(log):
-                store(scratch, bit)
-                _write_moves(log[base - start :], ply, scratch, playing, won, b_first)
-            ends[ply + 1, 0, ply & 1] += popcount(won & ~b_first)
-            ends[ply + 1, 1, ~ply & 1] += popcount(won & b_first)
+                _write_moves(slices, log, base - start, ply, playing, won, b_first)
+            ends[ply + 1, A, side] += count_lanes(won & ~b_first)
+            ends[ply + 1, B, side ^ 1] += count_lanes(won & b_first)
             playing ^= won
-            if not playing:
+            if not any_lane(playing):
                 break
-            free ^= bit
-            mine |= bit
-            if ply // 2 + 2 >= k and ply + 1 < size:
-                my_wins = near_wins_anywhere(mine, directions, k)
-            mine, theirs, my_wins, their_wins = theirs, mine, their_wins, my_wins
-            level ^= level_a ^ level_b
-        ends[size, 0, DRAW] += popcount(playing & ~b_first)
-        ends[size, 1, DRAW] += popcount(playing & b_first)
+            if ply // 2 + 2 >= slices.k and ply + 1 < size:
+                _find_wins(slices, side)
+        ends[size, A, DRAW] += count_lanes(playing & ~b_first)
+        ends[size, B, DRAW] += count_lanes(playing & b_first)
 
 
-@kernel
-def _play_narrow(board: Any, players: Any, start: int, stop: int, ends: np.ndarray, log: np.ndarray) -> None:
-    _play(lanes32(_LOW_HALF >> 32 - board[0]), board, players, start, stop, ends, log)
-
-
-@kernel
-def _play_wide(board: Any, players: Any, start: int, stop: int, ends: np.ndarray, log: np.ndarray) -> None:
-    _play(lanes64(-1) >> 64 - board[0], board, players, start, stop, ends, log)
+def suits(board: Board) -> bool:
+    """Whether this kernel is the faster one: each move costs it a pass over every cell and every line."""
+    return board.size <= 160 or (board.size <= 400 and (board.k <= 2 or 2 * len(board.lines) < board.size))
 
 
 def player(board: Board) -> Callable[..., None]:
     """The kernel for `board`, to be called with (players, start, stop, ends, log)."""
-    top_stride = 1 << (board.size - 1).bit_length() >> 1
-    tables = (board.size, board.k, top_stride, word_directions(board), np.zeros(LANES, np.uint64))
-    return partial(_play_narrow if board.size <= 32 else _play_wide, tables)
+    numbered = [sorted(map(board.number, line)) for line in board.lines if board.k > 1]
+    lines = np.array([(line[0], line[1] - line[0]) for line in numbered], np.int64).reshape(-1, 2)
+    rows = new_rows(board.size), new_rows(2, board.size), new_rows(2, board.size)
+    return partial(_play, Slices(board.k, lines, *rows, new_lottery(board.size)))

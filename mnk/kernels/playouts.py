@@ -23,7 +23,7 @@ def _kernel(board: Board, opening_moves: int, has_perfect: bool, thread: int) ->
     """Kept for each thread, because it carries working space."""
     if has_perfect:
         return perfect_playouts.player(board, opening_moves)
-    if board.size <= lockstep.MAX_CELLS and not opening_moves:
+    if lockstep.suits(board) and not opening_moves:
         return lockstep.player(board)
     return scalar.player(board, opening_moves)
 
