@@ -25,7 +25,7 @@ class Ai0(Agent):
 
         def choose(state: State, rng: np.random.Generator) -> Move:
             moves = candidates(state)
-            return moves[int(rng.random() * len(moves))]
+            return moves[int(rng.random() * len(moves))] if len(moves) > 1 else moves[0]
 
         return choose
 

@@ -31,7 +31,8 @@ class Solver:
     def __init__(self, board: Board, megabytes: float = DEFAULT_MEGABYTES) -> None:
         self._megabytes, self._table, self._nodes = megabytes, new_table(board, megabytes), 0
         self._slice = SLICE_CELLS // board.size
-        self.solve(board.start(), 0)  # compiles, so that no time limit pays for that
+        # A search of no nodes compiles, so that no time limit pays for that.
+        advance(new_search(position_of(board.start()), 0, Handicap(), self._table), 0)
 
     def solve(self, state: State, seconds: float) -> Solution:
         if state.is_over:
