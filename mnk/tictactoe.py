@@ -47,6 +47,12 @@ def result(board: Sequence[Sequence[str | None]], action: tuple[int, int]) -> li
         raise ValueError(f"{action!r} is off the board; rows and columns run from 0 to 2")
     if board[row][col] != EMPTY:
         raise ValueError(f"{action!r} is taken")
+    return _with_mark(board, (row, col))
+
+
+def _with_mark(board: Sequence[Sequence[str | None]], action: tuple[int, int]) -> list[list[str | None]]:
+    """`result` without its checks, for the search, which tries only free cells."""
+    row, col = action
     # The search tries many actions from one board, so that board must stay as it is.
     after = [list(cells) for cells in board]
     after[row][col] = player(board)
@@ -55,10 +61,10 @@ def result(board: Sequence[Sequence[str | None]], action: tuple[int, int]) -> li
 
 def winner(board: Sequence[Sequence[str | None]]) -> str | None:
     """X or O if it has three in a row, else None."""
-    for line in _LINES:
-        first, second, third = (board[row][col] for row, col in line)
+    for (row1, col1), (row2, col2), (row3, col3) in _LINES:
+        first = board[row1][col1]
         # Three empty cells are equal too, and must not end the search for a real line.
-        if first != EMPTY and first == second == third:
+        if first != EMPTY and first == board[row2][col2] == board[row3][col3]:
             return first
     return None
 
@@ -85,7 +91,7 @@ def minimax(board: Sequence[Sequence[str | None]]) -> tuple[int, int] | None:
 
 
 def _score_after(board: Sequence[Sequence[str | None]], action: tuple[int, int]) -> int:
-    return _score(tuple(tuple(row) for row in result(board, action)))
+    return _score(tuple(map(tuple, _with_mark(board, action))))
 
 
 # Different orders of the same moves reach the same board. Remembering scores cuts 549,946 visits to 5,478 boards.
