@@ -153,6 +153,8 @@ def _exact_check(rows: Sequence[Row]) -> list[Block]:
         f"simulation. In {sum(covered)} of the {len(covered)} scenarios that have them, all three lie inside their "
         "intervals."
     )
+    if not all(covered):
+        text += f" By chance alone, about one scenario in {1 / (1 - rows[0].rule.precision.confidence):,.0f} misses."
     return [Paragraph(text)] if covered else []
 
 
