@@ -6,6 +6,7 @@ import contextlib
 import importlib
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -56,8 +57,9 @@ def _play_and_publish(
         try:
             engine = engines.get(job.settings.engine) if job.has_games_to_play else None
             # The report's libraries take a second to import, which is spent while the engine starts.
-            threading.Thread(target=importlib.import_module, args=(PUBLISHER,)).start()
-            job.play(engine, known_odds, stop)
+            with ThreadPoolExecutor(1) as importer:
+                importer.submit(importlib.import_module, PUBLISHER)
+                job.play(engine, known_odds, stop)
         except RunError:
             job.settle()
             raise

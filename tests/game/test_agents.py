@@ -1,5 +1,7 @@
 import itertools
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -100,3 +102,15 @@ def test_compiled_perfect_games_follow_the_plain_rules(opening):
 def test_stronger_agents_score_more(board, a, b, games, least):
     tally = mnk.simulate(board, a, b, games)
     assert (tally.wins_a + tally.draws / 2) / games >= least
+
+
+def test_the_game_package_needs_none_of_the_pipeline():
+    code = """
+import importlib, pkgutil, sys, mnk
+assert "numba" not in sys.modules
+for module in pkgutil.walk_packages(mnk.__path__, "mnk."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
+assert not {"ray", "hydra", "pandas", "pipeline"} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -62,7 +62,7 @@ def story(start):
     for token in ("", "0" * 64):
         began = time.monotonic()
         with sweep_command(*CLUSTER, RAY_AUTH_TOKEN=token) as refused:
-            assert (refused.finish(), "token" in refused.err) == (1, True), refused.err
+            assert (refused.finish(), "token" in refused.err, refused.err.count("\n")) == (1, True, 1), refused.err
         print(f"refused in {time.monotonic() - began:.1f} s: {refused.err}")
 
     first = start(3, f"--address={HEAD}", "--num-cpus=1")

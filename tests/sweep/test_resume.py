@@ -14,7 +14,7 @@ import pipeline
 from mnk.errors import InputError, RunError
 from pipeline.commands import replay, report
 from pipeline.store.folder import locked
-from tests.helpers import DATA, assert_batches_sum_to, counts, has_batches, sweep_command, wait_for
+from tests.helpers import DATA, Command, assert_batches_sum_to, counts, has_batches, sweep_command, wait_for
 
 ONE = ("boards=3x3x3", "matchups=ai2-vs-ai1")
 
@@ -168,6 +168,16 @@ def test_signals_at_random_moments_lose_nothing(run, agents):
     summary = resume(folder="killed")
     assert counts(summary) == counts(run(*words))
     assert_batches_sum_to(summary, "killed")
+
+
+def test_a_run_that_fails_at_once_prints_only_its_error():
+    code = (
+        "import sys; from pipeline import driver; from pipeline.commands.sweep import main\n"
+        "def fail(*_): raise OSError('broken')\n"
+        "driver.play = fail; sys.exit(main(['engine=inline']))"
+    )
+    with Command("-c", code) as command:
+        assert (command.finish(), command.err.count("\n")) == (1, 1), command.err
 
 
 def test_a_second_driver_is_refused(run):
