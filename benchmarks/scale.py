@@ -68,7 +68,8 @@ def _kernel_rate() -> float:
 
 def _driver_seconds_per_task() -> float:
     """CPU time of both driver processes for each task, with tasks forced to be tiny. The report is left out."""
-    from pipeline import driver, schedule
+    from pipeline import schedule
+    from pipeline.engine import base
 
     def cpu_seconds() -> float:
         us = psutil.Process()
@@ -82,7 +83,7 @@ def _driver_seconds_per_task() -> float:
         return accept(*arguments)  # type: ignore[arg-type]
 
     schedule.Schedule.accept, schedule.MAX_BATCHES_A_TASK = stamping, 1  # type: ignore[assignment, method-assign]
-    driver.TASKS_PER_WORKER = 8
+    base.TASKS_PER_WORKER = 8
     with tempfile.TemporaryDirectory() as folder:
         pipeline.run([*ONE, "games=5e5", "batch_size=100", "exact=false", f"hydra.run.dir={folder}"])
     return (stamps[4500] - stamps[500]) / 4000

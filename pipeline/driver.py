@@ -12,7 +12,6 @@ from pipeline.schedule import Schedule
 from pipeline.store.run import RunStore
 
 POLL_SECONDS = 0.05
-TASKS_PER_WORKER = 2  # one in play and one waiting, so that a worker never waits for the driver
 START_UP_SECONDS = 10.0  # that workers get to load and compile before max_time starts to count
 FORECAST_AFTER, FORECAST_MARGIN = 1.0, 1.2  # seconds of play that a forecast needs, and how far over it must be
 
@@ -47,7 +46,7 @@ def play(
             workers = max(engine.workers or 0, 1)
             if engine.workers is not None:
                 clock.begin_within(START_UP_SECONDS)
-                while len(engine.in_flight) < TASKS_PER_WORKER * workers:
+                while engine.has_room:
                     if not (task := schedule.next_task(workers, len(engine.in_flight) < workers, clock.left)):
                         break
                     engine.submit(task)

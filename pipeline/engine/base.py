@@ -7,13 +7,19 @@ from abc import ABC, abstractmethod
 from pipeline.engine.task import Result, Task
 
 STRAGGLER_SECONDS = 1.0
+TASKS_PER_WORKER = 2  # one in play and one waiting, so that a worker never waits for the driver
 
 
 class Engine(ABC):
     def __init__(self) -> None:
         self.workers: int | None = None  # None while it starts
+        self.has_spare_cores = False  # beyond `workers`: a waiting task would take one
         self.in_flight: dict[int, Task] = {}
         self._numbers = itertools.count()
+
+    @property
+    def has_room(self) -> bool:
+        return len(self.in_flight) < max(self.workers or 0, 1) * (1 if self.has_spare_cores else TASKS_PER_WORKER)
 
     def submit(self, task: Task) -> None:
         number = next(self._numbers)

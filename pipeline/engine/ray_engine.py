@@ -111,6 +111,7 @@ class RayEngine(Engine):
                 return number, pickle.loads(payload)
             case ("workers", count):
                 self.workers = min(count, self._settings.workers or count)
+                self.has_spare_cores = count > self.workers
             case ("error", text):
                 raise RunError(text)
             case None if address and self.workers is None and time.monotonic() - self._began > CONNECT_SECONDS:

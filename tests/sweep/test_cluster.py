@@ -3,11 +3,14 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from pipeline.commands.sweep import main
+from pipeline.config.settings import EngineSettings
 from pipeline.engine.ray_driver import explain
+from pipeline.engine.ray_engine import RayEngine
 from tests.helpers import ROOT
 
 SEALED = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"]), "--mount", "sh", "-c"]
@@ -33,6 +36,17 @@ def test_an_address_where_nothing_listens_fails_with_the_cause(capsys):
         unused.bind(("127.0.0.1", 0))
         assert main(["engine=cluster", f"engine.address=127.0.0.1:{unused.getsockname()[1]}"]) == 1
     assert "no Ray head answers" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("cores", "limit", "tasks"), [(100, 3, 3), (100, None, 200), (2, 3, 4)])
+def test_tasks_in_flight_keep_to_engine_workers(monkeypatch, cores, limit, tasks):
+    monkeypatch.setattr(RayEngine, "_start", lambda engine: None)
+    engine = RayEngine(EngineSettings("cluster", limit, None))
+    engine._child = SimpleNamespace(receive=lambda timeout: ("workers", cores))
+    engine.poll(0)
+    while engine.has_room:
+        engine.in_flight[len(engine.in_flight)] = None
+    assert len(engine.in_flight) == tasks
 
 
 def test_a_version_mismatch_is_explained():
