@@ -61,7 +61,8 @@ class Host:
 
     def _stack(self) -> str:
         lines = (self.child.scratch / host.STACK_FILE).read_text(errors="replace").splitlines()
-        return "\n".join(line for line in lines if PACKAGE not in line and not line.startswith("Extension modules"))
+        ours = (PACKAGE, 'File "<string>", line 1 in <module>', "Extension modules")
+        return "\n".join(line for line in lines if not any(text in line for text in ours))
 
     def end_hung(self) -> str:
         """End it, and return where it was."""

@@ -55,14 +55,6 @@ def take_back(position: Position, side: int, cell: int) -> None:
         position.counts[side, position.through[index]] -= 1
 
 
-@inline
-def first_free(position: Position) -> int:
-    for cell in range(len(position.taken)):
-        if not position.taken[cell]:
-            return cell
-    return -1
-
-
 @kernel
 def _fill(position: Position, marks: np.ndarray, mover: int) -> None:
     for cell in range(len(marks)):

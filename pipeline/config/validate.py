@@ -18,6 +18,7 @@ from pipeline.stats.stopping import Rule
 
 MAX_SCENARIOS = 10_000
 MAX_ELO = 2000
+LEAST_SHARE = 1e-15  # what the longest run can resolve
 DEFAULT_MAX_TIME = 600.0
 SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -32,7 +33,7 @@ def _count(key: str, value: Any, high: int) -> int | None:
 
 def _precision(keys: Mapping[str, Any]) -> Precision:
     def share(name: str, example: str) -> float:
-        return values.real(f"precision.{name}", keys[name], 0, 1, example)
+        return values.real(f"precision.{name}", keys[name], LEAST_SHARE, 1, example)
 
     return Precision(
         share("relative", "0.05 for 5%"),
@@ -43,7 +44,7 @@ def _precision(keys: Mapping[str, Any]) -> Precision:
 
 
 def _sprt(keys: Mapping[str, Any], notes: list[str]) -> Sprt | None:
-    alpha, beta = (values.real(f"sprt.{name}", keys[name], 0, 0.5, "0.05") for name in ("alpha", "beta"))
+    alpha, beta = (values.real(f"sprt.{name}", keys[name], LEAST_SHARE, 0.5, "0.05") for name in ("alpha", "beta"))
     if _is_unset(keys["elo0"]) and _is_unset(keys["elo1"]):
         if (alpha, beta) != (Sprt.alpha, Sprt.beta):
             notes.append("sprt.alpha and sprt.beta have no effect without sprt.elo0 and sprt.elo1")

@@ -30,7 +30,8 @@ def _rarest(row: Row) -> Rarest:
     counts, trials = row.evidence, float(row.evidence.sum())
     outcome = int(np.where(counts > 0, counts, np.inf).argmin())
     error = relative_error(counts / trials, *row.intervals)[outcome]
-    return Rarest(outcome, float(counts[outcome]), trials, row.rule.precision.count_needed(trials), float(error))
+    count = float(counts[outcome])
+    return Rarest(outcome, count, trials, row.rule.precision.count_needed(count / trials), float(error))
 
 
 def _number(count: float) -> str:
@@ -69,7 +70,7 @@ def _table(rows: Sequence[Row]) -> Table:
     cells = []
     for row in rows:
         rarest = _rarest(row)
-        needed = f"{rarest.needed:,}" if rarest.needed else "more games"
+        needed = f"{rarest.needed:,}" if rarest.needed else "out of reach"
         actual = ["–" if row.exact is None else _actual_errors(row)] if has_exact else []
         head = OUTCOME_HEADS[rarest.outcome]
         cells.append([row.label, head, _number(rarest.count), needed, _error(rarest.error), _goal_met(row), *actual])
@@ -91,10 +92,11 @@ def _worked_example(row: Row) -> Paragraph:
             f"exact interval puts the error at {_error(rarest.error)} at most. "
         )
         if rarest.needed:
-            enough = "so that goal is met" if rarest.count >= rarest.needed else "so this estimate is not that precise"
-            text += f"An error of {goal(precision.relative)} takes a count of {rarest.needed:,}, {enough}. "
+            text += f"An error of {goal(precision.relative)} takes a count of {rarest.needed:,}, "
+            more = f"which would take about {rarest.needed / share:,.0f} {unit}. "
+            text += "so that goal is met. " if status[rarest.outcome] == "relative" else more
         else:
-            text += f"No count in so few {unit} gives an error of {goal(precision.relative)}. "
+            text += f"No run is long enough for an error of {goal(precision.relative)}. "
         if row.exact is not None and (truth := row.exact[rarest.outcome]):
             text += f"The exact value is {percent(truth)}, so the actual error is {_error(abs(share / truth - 1))}. "
     for outcome in np.flatnonzero(row.evidence == 0).tolist():

@@ -47,8 +47,11 @@ def forfeits(rows: Sequence[Row]) -> list[Block]:
         for game in (game for game in row.tally.examples if game.forfeited):
             state = game.states(row.board)[-1]
             blocks.append(Paragraph(f"Game {game.number}, position {state}: {game_result(row, game)}"))
-            blocks.append(Code(f"{draw_board(state)}\n\n{game.trace}".rstrip()))
+            blocks.append(Code(f"{draw_board(state, first_label=0)}\n\n{game.trace}".rstrip()))
         counts = [f"{count:,} by {side_name(row, side)}" for side, count in enumerate(row.tally.forfeits) if count]
         folds.append(Folded(f"{row.label}: {' and '.join(counts)}", blocks, is_open=not folds))
-    introduction = "A forfeit counts as the other side's win. These are the first few of each scenario."
+    introduction = (
+        "A forfeit counts as the other side's win. These are the first few of each scenario. Rows and columns are "
+        "counted from 0, as in code."
+    )
     return [Heading("Forfeits"), Paragraph(introduction), *folds] if folds else []

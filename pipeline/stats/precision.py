@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mnk.scenario import MAX_GAMES
 from pipeline.stats.intervals import clopper_pearson, intervals, relative_error, tail, z_score
 
 
@@ -27,15 +28,15 @@ class Precision:
         relative, absolute, floor = self.criteria(counts)
         return (relative | absolute | floor).all(axis=-1)
 
-    def count_needed(self, trials: float) -> int | None:
-        """The smallest count that meets the relative goal in this many trials, if any does."""
+    def count_needed(self, share: float) -> int | None:
+        """The smallest count of an outcome this frequent that meets the relative goal, if any run could reach it."""
 
         def suffices(count: int) -> bool:
-            counts = np.array(count, float)
-            error = relative_error(counts / trials, *clopper_pearson(counts, trials, tail(self.confidence)))
-            return bool(error <= self.relative)
+            interval = clopper_pearson(np.array(count, float), count / share, tail(self.confidence))
+            return bool(relative_error(np.array(share), *interval) <= self.relative)
 
-        most = min(int(trials), int(2 * (z_score(self.confidence) * (1 + 1 / self.relative)) ** 2) + 20)
+        ample = 2 * (z_score(self.confidence) * (1 + 1 / self.relative)) ** 2 + 20
+        most = int(min(ample, share * MAX_GAMES))
         count = bisect.bisect_left(range(1, most + 1), True, key=suffices) + 1
         return count if count <= most else None
 

@@ -59,6 +59,7 @@ def test_the_defaults_are_the_standard_study():
         ("games=1,000", "commas"),
         ("games=", "value"),
         ("precision.relative=5", "0.05 for 5%"),
+        ("precision.relative=1e-200", "above 1e-15"),
         ("precision=0.1", "precision.relative"),
         ("gmaes=5", '"games"'),
         ("+gmaes=5", '"games"'),

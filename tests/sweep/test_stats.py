@@ -36,12 +36,15 @@ def test_each_way_to_be_done():
     assert not Precision(absolute=0.04).is_met(np.array([1, 300, 300]))
 
 
-def test_the_count_needed_is_the_least_that_the_rule_accepts():
-    needed = Precision().count_needed(10**6)
-    assert [bool(Precision().is_met(np.array([r, 500_000, 500_000 - r]))) for r in (needed - 1, needed)] == [
-        False,
-        True,
-    ]
+@pytest.mark.parametrize("share", [1e-4, 0.01, 0.3])
+def test_the_count_needed_is_the_least_that_the_rule_accepts(share):
+    needed, shares = Precision().count_needed(share), np.array([share, 0.35, 0.65 - share])
+    assert [bool(Precision().is_met(shares * count / share)) for count in (needed - 1, needed)] == [False, True]
+    assert needed == pytest.approx(2450 * (1 - share), rel=0.03)
+
+
+def test_a_count_that_no_run_reaches_is_not_named():
+    assert Precision(relative=1e-9).count_needed(0.1) is None
 
 
 def test_the_rule_delivers_what_it_promises():
