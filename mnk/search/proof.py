@@ -14,7 +14,7 @@ import numpy as np
 from mnk.kernels.bits import ZERO, signed
 from mnk.kernels.jit import inline, kernel
 from mnk.search.drawtests import UNIT, Pairing, find_pairing, new_pairing, potential, zone_bit
-from mnk.search.evaluation import best_cells
+from mnk.search.evaluation import best_cells, keep_allowed
 from mnk.search.position import Position, place, take_back
 from mnk.search.tactics import DRAWN, FORCED, FREE, LOST, NARROWED, WON, Notes, new_notes, survey
 from mnk.search.transpositions import HASHES, Table, add_keys, locate, look_up, remember
@@ -157,8 +157,7 @@ def _enter(search: Search, depth: int) -> Any:
             return HOLDS, paired_zone if is_paired else zone
 
     if verdict == NARROWED:
-        for cell in range(len(moves)):
-            search.scores[cell] *= search.notes.allowed[cell]
+        keep_allowed(search.scores, search.notes.allowed)
     if attacking and not frame.quiet:
         _keep_forcing(search, lines)
     _skip_dominated(search, frame)
@@ -174,8 +173,7 @@ def _keep_forcing(search: Search, lines: np.ndarray) -> None:
         if position.counts[search.attacker, line] + 2 == position.k:
             for cell in position.cells[line]:
                 forcing[cell] = 1
-    for cell in range(len(forcing)):
-        search.scores[cell] *= forcing[cell]
+    keep_allowed(search.scores, forcing)
 
 
 @inline
