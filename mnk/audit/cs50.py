@@ -62,9 +62,9 @@ def _problem(name: str, function: Callable[..., Any], state: State, marks: Marks
     return None
 
 
-def _first_problem(module: ModuleType, name: str) -> str | None:
+def _first_problem(module: ModuleType, name: str, positions: list[State]) -> str | None:
     marks = marks_of(module)
-    for state in _positions():
+    for state in positions:
         try:
             if problem := _problem(name, getattr(module, name), state, marks):
                 return problem
@@ -75,9 +75,9 @@ def _first_problem(module: ModuleType, name: str) -> str | None:
 
 def helper_problems(agent: Cs50) -> list[str]:
     """The first fault of each helper that the file has. This runs in the supervised process."""
-    module = agent.module()
+    module, positions = agent.module(), list(_positions())
     names = [name for name in ("player", "actions", "result", "winner", "terminal", "utility") if hasattr(module, name)]
-    problems = {name: _first_problem(module, name) for name in names}
+    problems = {name: _first_problem(module, name, positions) for name in names}
     if problems.get("winner"):  # these two then go wrong through no fault of their own
         problems["terminal"] = problems["utility"] = None
     return [problem for problem in problems.values() if problem]
