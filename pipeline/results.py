@@ -18,6 +18,10 @@ from pipeline.store import manifest
 from pipeline.store.run import RunStore
 
 
+def _job_suffix(job: int | None) -> str:
+    return "" if job is None else f" (job {job})"
+
+
 @dataclass(frozen=True)
 class Row:
     """One scenario's results."""
@@ -52,7 +56,7 @@ class Row:
 
     @property
     def label(self) -> str:
-        return f"{self.board} {self.matchup}{f' (job {self.job})' if self.job is not None else ''}"
+        return f"{self.board} {self.matchup}{_job_suffix(self.job)}"
 
     @property
     def is_paired(self) -> bool:
@@ -105,6 +109,10 @@ class BoardRatings:
     ratings: dict[str, Rating]
     advantage: Rating
 
+    @property
+    def label(self) -> str:
+        return f"{self.rows[0].board}{_job_suffix(self.rows[0].job)}"
+
 
 @dataclass(frozen=True)
 class Results:
@@ -129,6 +137,11 @@ class Results:
             anchor, confidence = rows[0].config["anchor"] or rows[0].b, rows[0].rule.precision.confidence
             found.append(BoardRatings(rows, anchor, *rate([row.pairing for row in rows], anchor, confidence)))
         return found
+
+    @property
+    def shown_ratings(self) -> list[BoardRatings]:
+        """Those of the jobs that have an anchor. The rest are only stored."""
+        return [group for group in self.ratings if group.rows[0].config["anchor"]]
 
 
 def _read_run(path: Path, stored: manifest.Manifest, job: int | None, overrides: str) -> tuple[list[Row], list[Path]]:

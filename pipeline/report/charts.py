@@ -21,6 +21,7 @@ BAR_ORDER = (0, 2, 1)
 WIDTH, DPI = 9.0, 110
 ROWS_A_FIGURE, MAX_CHARTED_ROWS = 50, 200
 MAX_NAMED_LINES = 10
+MAX_ROOMY_ROWS = 20  # tall enough to hold their numbers
 MIN_HEAT_BOARDS, MAX_HEAT_PANELS, MAX_HEAT_NUMBERS = 6, 6, 400
 
 
@@ -46,6 +47,10 @@ def _pages(rows: Sequence[Row], name: str) -> list[tuple[str, Sequence[Row]]]:
     ]
 
 
+def _rows_height(rows: Sequence[Row]) -> float:
+    return len(rows) * (0.36 if len(rows) <= MAX_ROOMY_ROWS else 0.22)
+
+
 def _label_rows(axes: Any, rows: Sequence[Row]) -> None:
     axes.set_yticks(range(len(rows)), [row.label for row in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
@@ -59,7 +64,7 @@ def _draw_bars(axes: Any, rows: Sequence[Row]) -> None:
             [(left, y - 0.38), (right, y - 0.38), (right, y + 0.38), (left, y + 0.38)] for y, (left, right) in spans
         ]
         axes.add_collection(PolyCollection(boxes, facecolors=COLOURS[outcome]))
-        for y, row in enumerate(rows if len(rows) <= 20 else ()):
+        for y, row in enumerate(rows if len(rows) <= MAX_ROOMY_ROWS else ()):
             if row.estimates[outcome] > 0.09:
                 middle, ink = edges[y, place : place + 2].mean(), "white" if outcome == 0 else "black"
                 axes.text(middle, y, f"{row.estimates[outcome]:.1%}", ha="center", va="center", color=ink, size=7.5)
@@ -92,7 +97,7 @@ def outcomes(all_rows: Sequence[Row]) -> list[Figure]:
     figures = []
     for name, rows in _pages(all_rows, "outcomes"):
         has_exact = any(row.exact is not None for row in rows)
-        canvas = _canvas(1.1 + len(rows) * (0.36 if len(rows) <= 20 else 0.22))
+        canvas = _canvas(1.1 + _rows_height(rows))
         panels = canvas.subplots(1, 1 + has_exact, sharey=True, squeeze=False, width_ratios=[3, 2][: 1 + has_exact])[0]
         _draw_bars(panels[0], rows)
         caption = "Outcomes of each scenario."
@@ -171,7 +176,7 @@ def ratios(rows: Sequence[Row]) -> list[Figure]:
 def lengths(all_rows: Sequence[Row]) -> list[Figure]:
     figures = []
     for name, rows in _pages(all_rows, "lengths"):
-        canvas = _canvas(0.8 + len(rows) * (0.36 if len(rows) <= 20 else 0.22))
+        canvas = _canvas(0.8 + _rows_height(rows))
         axes = canvas.subplots()
         outlines, ends = [], []
         for y, row in enumerate(rows):

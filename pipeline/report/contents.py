@@ -61,7 +61,7 @@ def _introduction(rows: Sequence[Row]) -> list[Block]:
 
 
 def _ratings(results: Results) -> list[Block]:
-    groups = [group for group in results.ratings if group.rows[0].config["anchor"]]
+    groups = results.shown_ratings
     if not groups:
         return []
     blocks: list[Block] = [
@@ -75,11 +75,11 @@ def _ratings(results: Results) -> list[Block]:
         tables.ratings(groups),
     ]
     for group in groups[:MAX_CROSS_TABLES]:
-        first, advantage = group.rows[0], group.advantage
+        advantage = group.advantage
         unrated = sorted({name for row in group.rows for name in (row.a, row.b)} - group.ratings.keys())
         text = f"Moving first is worth {advantage.elo:+.0f} Elo ({advantage.low:+.0f} to {advantage.high:+.0f})."
         text += f" No games link {', '.join(unrated)} to the anchor, so they have no rating." if unrated else ""
-        title = f"Cross table of {first.board}{'' if first.job is None else f' (job {first.job})'}"
+        title = f"Cross table of {group.label}"
         blocks.append(Folded(title, [tables.cross_table(group), Paragraph(text)], is_open=len(groups) <= 4))
     return blocks
 

@@ -59,11 +59,9 @@ def lengths_and_times(rows: Sequence[Row]) -> Table:
 def ratings(groups: Sequence[BoardRatings]) -> Table:
     rows = []
     for group in groups:
-        first = group.rows[0]
-        board = f"{first.board}{'' if first.job is None else f' (job {first.job})'}"
         for name, rating in sorted(group.ratings.items(), key=lambda item: -item[1].elo):
             interval = "anchor" if name == group.anchor else f"{rating.low:+.0f} to {rating.high:+.0f}"
-            rows.append([board, name, f"{rating.elo:+.0f}", interval])
+            rows.append([group.label, name, f"{rating.elo:+.0f}", interval])
     return Table(["Board", "Agent", "Elo", "Interval"], rows, 2)
 
 

@@ -85,7 +85,7 @@ def show(results: Results) -> None:
     _print_paragraph(tables.outcomes_caption(results.rows))
     if results.is_multirun:
         _print_table(tables.jobs(results.rows))
-    if rated := [group for group in results.ratings if group.rows[0].config["anchor"]]:
+    if rated := results.shown_ratings:
         _print_table(tables.ratings(rated))
     for text in notices(results):
         _print_paragraph(text)
