@@ -15,7 +15,7 @@ import mnk
 from benchmarks import peers
 from benchmarks.tools import print_table, rate_of, short
 from mnk.agents.registry import parse_agent
-from mnk.board import Board, as_board
+from mnk.rules.board import Board, as_board
 from mnk.search.mcts import search
 
 BOARDS = ("3x3x3", "4x4x4", "7x7x5", "9x9x5", "15x15x5")

@@ -14,11 +14,11 @@ import psutil
 import mnk
 import pipeline
 from benchmarks.tools import print_table, seconds_of, short
-from mnk.cache import CACHE_VARIABLE
-from mnk.processes.child import new_scratch
-from mnk.processes.watchdog import end_family
+from mnk.support.child import new_scratch
+from mnk.support.folders import CACHE_VARIABLE
+from mnk.support.watchdog import end_family
 from pipeline.engine.ray_engine import private_environment
-from pipeline.schedule import TASK_SECONDS_PER_WORKER
+from pipeline.running.schedule import TASK_SECONDS_PER_WORKER
 
 BARE_RAY = "import ray; ray.init(include_dashboard=False); ray.get(ray.remote(lambda: 0).remote()); ray.shutdown()"
 ONE = ("boards=3x3x3", "matchups=ai2-vs-ai1")
@@ -68,8 +68,8 @@ def _kernel_rate() -> float:
 
 def _driver_seconds_per_task() -> float:
     """CPU time of both driver processes for each task, with tasks forced to be tiny. The report is left out."""
-    from pipeline import schedule
     from pipeline.engine import base
+    from pipeline.running import schedule
 
     def cpu_seconds() -> float:
         us = psutil.Process()

@@ -3,17 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mnk.board import Board, State
+from mnk.rules.board import Board, State
 
 if TYPE_CHECKING:
-    from mnk.batch import simulate
+    from mnk.arena.batch import simulate
     from mnk.exact.odds import exact_odds
-    from mnk.search.solver import solve
+    from mnk.solver.solving import solve
 
 __all__ = ["Board", "State", "exact_odds", "simulate", "solve"]
 
 # Loaded on use, so that the console game starts without NumPy's and Numba's import time.
-_HOMES = {"simulate": "mnk.batch", "exact_odds": "mnk.exact.odds", "solve": "mnk.search.solver"}
+_HOMES = {"simulate": "mnk.arena.batch", "exact_odds": "mnk.exact.odds", "solve": "mnk.solver.solving"}
 
 
 def __getattr__(name: str) -> Any:

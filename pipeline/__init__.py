@@ -25,6 +25,6 @@ def run(overrides: Sequence[str] = ()) -> pd.DataFrame:
 
 def load(folder: str | PathLike[str]) -> pd.DataFrame:
     """The summary of a stored run or multirun. It changes nothing in the folder."""
-    from pipeline.summary import load_summary
+    from pipeline.analysis.summary import load_summary
 
     return load_summary(Path(folder).expanduser())

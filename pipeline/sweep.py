@@ -10,19 +10,19 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mnk.errors import RunError
+from mnk.support.errors import RunError
 from pipeline.config.arguments import Request
 from pipeline.engine.pool import EnginePool
-from pipeline.job import OpenJob
-from pipeline.plan import Plan, check_playable, make_plan
 from pipeline.report.terminal import note
 from pipeline.report.words import resume_command
-from pipeline.signals import stop_request
+from pipeline.running.job import JobInFolder
+from pipeline.running.plan import Plan, check_playable, make_plan
+from pipeline.running.signals import stop_request
 from pipeline.store import manifest
 from pipeline.store.folder import locked, make_folder, refuse_used
 
 if TYPE_CHECKING:
-    from pipeline.results import Results
+    from pipeline.analysis.results import Results
 
 PUBLISHER = "pipeline.report.publish"
 
@@ -50,7 +50,7 @@ def sweep(request: Request) -> Results:
 
 
 def _play_and_publish(
-    plan: Plan, folder: Path, jobs: list[OpenJob], engines: EnginePool, stop: threading.Event
+    plan: Plan, folder: Path, jobs: list[JobInFolder], engines: EnginePool, stop: threading.Event
 ) -> Results:
     known_odds: dict[Any, Any] = {}
     for job in jobs:
@@ -74,7 +74,7 @@ def _play_and_publish(
 
 
 @contextlib.contextmanager
-def _claimed(plan: Plan) -> Iterator[tuple[Path, list[OpenJob]]]:
+def _claimed(plan: Plan) -> Iterator[tuple[Path, list[JobInFolder]]]:
     """Lock the plan's folders, and write every job's manifest, so that a multirun can be resumed at any point."""
     folder = plan.folder if plan.is_resumed else make_folder(plan.folder, plan.has_default_folder)
     paths = list(dict.fromkeys([folder, *(folder / job.subfolder for job in plan.jobs)]))
@@ -84,7 +84,7 @@ def _claimed(plan: Plan) -> Iterator[tuple[Path, list[OpenJob]]]:
                 locks.enter_context(locked(path))
                 if not plan.is_resumed:
                     refuse_used(path)
-        jobs = [OpenJob(job, folder / job.subfolder) for job in plan.jobs]
+        jobs = [JobInFolder(job, folder / job.subfolder) for job in plan.jobs]
         for job in jobs:
             if not job.folder.is_dir():
                 locks.enter_context(locked(make_folder(job.folder, is_default=False)))

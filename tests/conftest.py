@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import pipeline
-from mnk.foreign import supervisor
+from mnk.arena import supervisor
 from tests.helpers import DATA
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)

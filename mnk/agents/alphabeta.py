@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 from mnk.agents.base import Agent, Player, setting
-from mnk.board import Board
+from mnk.rules.board import Board
 
 
 @dataclass(frozen=True)

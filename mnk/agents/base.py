@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from mnk import values
-from mnk.board import Board, Move, State
-from mnk.errors import InputError, suggest
+from mnk.rules.board import Board, Move, State
+from mnk.support import values
+from mnk.support.errors import InputError, suggest
 
 if TYPE_CHECKING:
     import numpy as np
@@ -38,7 +38,7 @@ class Agent:
 
     kind: ClassVar[str]
     level: ClassVar[int | None] = None  # its number in the compiled playouts and the exact odds, if they know it
-    is_foreign: ClassVar[bool] = False  # a user's code, which runs in a supervised process
+    is_external: ClassVar[bool] = False  # a user's code, which runs in a supervised process
 
     @classmethod
     def from_config(cls, name: str, config: Mapping[str, Any]) -> Agent:

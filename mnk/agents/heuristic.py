@@ -1,5 +1,5 @@
 from mnk.agents.base import Agent, Player
-from mnk.board import Board
+from mnk.rules.board import Board
 
 
 class Heuristic(Agent):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mnk.agents.base import Agent, Player
-from mnk.board import Board, Move, State
-from mnk.memo import remembered
+from mnk.arena.memo import remembered
+from mnk.rules.board import Board, Move, State
 
 if TYPE_CHECKING:
     import numpy as np

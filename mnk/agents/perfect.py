@@ -1,6 +1,6 @@
 from mnk.agents.base import Agent, Player
-from mnk.board import Board
-from mnk.errors import InputError
+from mnk.rules.board import Board
+from mnk.support.errors import InputError
 
 MAX_CELLS = 16  # its table has 3 ** cells bytes
 PERFECT_LEVEL = 3
@@ -18,11 +18,11 @@ class Perfect(Agent):
             )
 
     def player(self, board: Board) -> Player:
-        from mnk.search import tablebase
+        from mnk.solver import tablebase
 
         return tablebase.player(board, quickest=False)
 
     def player_for_people(self, board: Board) -> Player:
-        from mnk.search import tablebase
+        from mnk.solver import tablebase
 
         return tablebase.player(board, quickest=True)

@@ -8,32 +8,32 @@ from typing import Any
 
 from mnk.agents.alphabeta import AlphaBeta
 from mnk.agents.base import Agent
-from mnk.agents.cs50 import Cs50
-from mnk.agents.gomocup import Gomocup
+from mnk.agents.external.cs50 import Cs50
+from mnk.agents.external.gomocup import Gomocup
+from mnk.agents.external.python import Python
 from mnk.agents.heuristic import Heuristic
 from mnk.agents.levels import Ai0, Ai1, Ai2
 from mnk.agents.mcts import Mcts
 from mnk.agents.perfect import Perfect
-from mnk.agents.python import Python
-from mnk.errors import InputError, suggest
-from mnk.values import choice
+from mnk.support.errors import InputError, suggest
+from mnk.support.values import choice
 
 KINDS: dict[str, type[Agent]] = {
     kind.kind: kind for kind in (Ai0, Ai1, Ai2, Heuristic, AlphaBeta, Mcts, Perfect, Python, Cs50, Gomocup)
 }
-BUILT_IN = [name for name, kind in KINDS.items() if not kind.is_foreign]
-FOREIGN = [name for name, kind in KINDS.items() if kind.is_foreign]
+BUILT_IN = [name for name, kind in KINDS.items() if not kind.is_external]
+EXTERNAL = [name for name, kind in KINDS.items() if kind.is_external]
 
 
 def make_agent(name: str, config: Mapping[str, Any]) -> Agent:
     """The agent that `agents.NAME` describes. A user's agent is named by a key such as `python`; others by `kind`."""
     settings = {key: value for key, value in config.items() if value is not None}
-    ways_in = [key for key in (*FOREIGN, "kind") if key in settings]
+    ways_in = [key for key in (*EXTERNAL, "kind") if key in settings]
     if len(ways_in) > 1:
         raise InputError(f'agent "{name}" has both {ways_in[0]} and {ways_in[1]}; keep one')
     if not ways_in and name not in BUILT_IN:
         raise InputError(
-            f'agent "{name}" needs one of the keys {", ".join(FOREIGN)} or kind, as in agents.{name}.kind=mcts; '
+            f'agent "{name}" needs one of the keys {", ".join(EXTERNAL)} or kind, as in agents.{name}.kind=mcts; '
             f"for a built-in agent, {suggest(name, BUILT_IN)}"
         )
     kind = ways_in[0] if ways_in else name

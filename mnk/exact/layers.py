@@ -12,8 +12,8 @@ from mnk.agents.perfect import PERFECT_LEVEL
 from mnk.kernels.bits import ONE, ZERO, lowest_bit, near_wins_anywhere, popcount, signed
 from mnk.kernels.jit import inline, kernel
 from mnk.kernels.stream import GAMMA
-from mnk.search.symmetry import SYMMETRIES
-from mnk.search.tablebase import Tablebase, best_moves
+from mnk.rules.symmetry import SYMMETRIES
+from mnk.solver.tablebase import Tablebase, best_moves
 
 ENTRY = np.dtype([("position", "u8"), ("probability", "f8")])
 MAX_CELLS = 32

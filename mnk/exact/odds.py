@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mnk import values
 from mnk.agents.base import Agent
 from mnk.agents.perfect import PERFECT_LEVEL
 from mnk.agents.registry import KINDS, parse_agent
-from mnk.board import Board, as_board
-from mnk.errors import InputError
 from mnk.exact import layers
 from mnk.exact.size import SLOTS_PER_POSITION, check_fits, is_trivial, layer_bounds
-from mnk.games import FIRST_MOVERS
 from mnk.kernels.bits import word_directions
-from mnk.search.symmetry import SYMMETRIES, cell_images
-from mnk.search.tablebase import tablebase
+from mnk.rules.board import Board, as_board
+from mnk.rules.games import FIRST_MOVERS
+from mnk.rules.symmetry import SYMMETRIES, cell_images
+from mnk.solver.tablebase import tablebase
+from mnk.support import values
+from mnk.support.errors import InputError
 
 SLICE = 1 << 18  # positions in one compiled call, so that Ctrl-C is heard
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from mnk.board import Board
-from mnk.errors import InputError
-from mnk.search.symmetry import symmetries
+from mnk.rules.board import Board
+from mnk.rules.symmetry import symmetries
+from mnk.support.errors import InputError
 
 ENTRY_BYTES = 16
 SLOTS_PER_POSITION = 1.3

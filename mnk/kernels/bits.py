@@ -7,8 +7,8 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
-from mnk.board import DIRECTIONS, Board
 from mnk.kernels.jit import inline
+from mnk.rules.board import DIRECTIONS, Board
 
 ZERO, ONE = np.uint64(0), np.uint64(1)
 signed: Any = np.int64  # the cast to a plain integer: Numba turns a variable of mixed signedness into a float

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 import numba
 
-from mnk.cache import cache_folder
+from mnk.support.folders import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-COMPILED_SOURCES = ("kernels/*.py", "search/*.py", "exact/*.py", "games.py", "agents/perfect.py")  # constants too
+COMPILED_SOURCES = ("kernels/*.py", "search/*.py", "solver/*.py", "exact/*.py", "rules/games.py")  # constants too
 
 
 @functools.cache

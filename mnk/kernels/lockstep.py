@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mnk.board import Board
-from mnk.games import COIN, DRAW, FIRST, LENGTH, MOVES, OUTCOME, A, B
 from mnk.kernels.bits import ONE, ZERO, lowest_bit, signed
 from mnk.kernels.jit import inline, kernel
 from mnk.kernels.lanes import LANES, WORDS, all_lanes, any_lane, count_lanes, load, new_rows, store, word, word_numbers
 from mnk.kernels.lottery import Lottery, draw, new_lottery
 from mnk.kernels.stream import GAMMA, game_counter
+from mnk.rules.board import Board
+from mnk.rules.games import COIN, DRAW, FIRST, LENGTH, MOVES, OUTCOME, A, B
 
 _PLY_GAP = np.uint64(int(GAMMA) << 16 & (1 << 64) - 1)  # random words set aside for each move
 

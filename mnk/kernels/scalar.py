@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mnk.board import DIRECTIONS, Board
-from mnk.games import COIN, DRAW, FIRST, LENGTH, MOVES, OUTCOME
 from mnk.kernels.bits import ONE, lowest_bit, near_wins, popcount, signed
 from mnk.kernels.jit import inline, kernel
 from mnk.kernels.stream import below, game_counter
+from mnk.rules.board import DIRECTIONS, Board
+from mnk.rules.games import COIN, DRAW, FIRST, LENGTH, MOVES, OUTCOME
 
 TAKEN = 4  # a cell's flag; bits 0 and 1 say that it wins for the first and for the second mover
 MAX_SPAN = 7  # a longer line is screened by a part of it, which keeps the table in the fastest cache

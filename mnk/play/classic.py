@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from mnk import tictactoe
-from mnk.board import Board, Move, State
-from mnk.command import DONE, Parser, command
 from mnk.play.match import Match
+from mnk.rules.board import Board, Move, State
+from mnk.support.command import DONE, Parser, command
 
 
 def choose(state: State, rng: object) -> Move:

@@ -5,20 +5,20 @@ import io
 import sys
 from collections.abc import Sequence
 
-from mnk import values
 from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent, Player
 from mnk.agents.registry import BUILT_IN
-from mnk.board import Board, as_board, unwinnable_note
-from mnk.command import DONE, Parser, command
+from mnk.arena.scenario import MAX_SEED
 from mnk.play.console import play_at_console
 from mnk.play.match import FIRST_CHOICES, Match, strongest_agent
 from mnk.play.prompts import Quit, ask_board, ask_opponent, opponent_for
-from mnk.scenario import MAX_SEED
+from mnk.rules.board import Board, as_board, unwinnable_note
+from mnk.support import values
+from mnk.support.command import DONE, Parser, command
 
 
 def _player(agent: Agent, board: Board, move_timeout: float) -> Player:
-    if agent.is_foreign:
-        from mnk.foreign.supervisor import supervised_player
+    if agent.is_external:
+        from mnk.arena.supervisor import supervised_player
 
         return supervised_player(agent, board, move_timeout)
     return agent.player_for_people(board)

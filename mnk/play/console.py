@@ -1,9 +1,9 @@
 """The game at the console."""
 
-from mnk.board import Move
-from mnk.drawing import draw_board, show_move, wants_colour
 from mnk.play.match import Match
 from mnk.play.prompts import ask, read_move, read_yes
+from mnk.rules.board import Move
+from mnk.rules.drawing import draw_board, show_move, wants_colour
 
 COMMANDS = ("hint", "undo", "help", "?")
 HELP = """\

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from mnk.agents.base import Player
+from mnk.agents.external.faults import AgentFault
 from mnk.agents.mcts import Mcts
 from mnk.agents.perfect import MAX_CELLS, Perfect
-from mnk.board import Board, Move, State
-from mnk.foreign.faults import AgentFault
+from mnk.rules.board import Board, Move, State
 
 FIRST_CHOICES = ("human", "computer", "random")
 WIN, LOSS, DRAW = "You win", "You lose", "Draw"

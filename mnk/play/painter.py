@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pygame
 
-from mnk.board import Board, Move, State
+from mnk.rules.board import Board, Move, State
 
 FONT = Path(__file__).with_name("fonts") / "OpenSans-Regular.ttf"
 PAPER, GRID, INK, FAINT = "#f7f8f9", "#aab3bb", "#1c2329", "#55606a"

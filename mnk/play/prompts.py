@@ -6,11 +6,11 @@ import unicodedata
 from collections.abc import Callable
 from typing import TypeVar
 
-from mnk import values
 from mnk.agents.base import Agent
 from mnk.agents.registry import BUILT_IN, parse_agent
-from mnk.board import MAX_SIDE, Board, Move, State, as_board
-from mnk.errors import InputError, printable
+from mnk.rules.board import MAX_SIDE, Board, Move, State, as_board
+from mnk.support import values
+from mnk.support.errors import InputError, printable
 
 Answer = TypeVar("Answer")
 QUIT_WORDS = ("quit", "exit", "q")
@@ -54,8 +54,8 @@ def ask_board() -> Board:
 def opponent_for(board: Board, text: str) -> Agent:
     agent = parse_agent(f"ai{text}" if text in ("0", "1", "2") else text)
     agent.check(board)
-    if agent.is_foreign:
-        from mnk.foreign.supervisor import check_loads
+    if agent.is_external:
+        from mnk.arena.supervisor import check_loads
 
         check_loads(agent)
     return agent

@@ -8,10 +8,10 @@ from concurrent.futures import Future
 
 import pygame
 
-from mnk.board import Move
-from mnk.errors import RunError
 from mnk.play.match import Match
 from mnk.play.painter import FOOTER, HEADER, MARGIN, Layout, Painter
+from mnk.rules.board import Move
+from mnk.support.errors import RunError
 
 PLAY_X, PLAY_O, AGAIN = "Play as X", "Play as O", "Play again"
 FRAMES_A_SECOND = 60

@@ -1,1 +1,1 @@
-"""Search: the solver, perfect play on small boards, alpha-beta and MCTS."""
+"""Compiled searches that choose a move, and the threat analysis that the solver shares."""

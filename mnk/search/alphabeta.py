@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mnk.agents.base import Player
-from mnk.board import Board, Move, State
 from mnk.kernels.bits import signed
 from mnk.kernels.jit import kernel
+from mnk.rules.board import Board, Move, State
 from mnk.search.evaluation import BALANCED, best_cells, evaluate, keep_allowed, line_weights, score_cells
 from mnk.search.position import Position, place, position_of, take_back
 from mnk.search.tactics import DRAWN, FORCED, FREE, LOST, NARROWED, WON, Notes, new_notes, survey

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mnk.agents.base import Player
-from mnk.board import Board, Move, State
 from mnk.kernels.jit import kernel
+from mnk.rules.board import Board, Move, State
 from mnk.search.evaluation import BALANCED, line_weights, score_cells
 from mnk.search.position import Position, position_of
 

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mnk.agents.base import Player
-from mnk.board import Board, Move, State
 from mnk.kernels.bits import signed
 from mnk.kernels.jit import inline, kernel
 from mnk.kernels.stream import below
+from mnk.rules.board import Board, Move, State
 from mnk.search.evaluation import BALANCED, best_cells, evaluate, keep_allowed, line_weights, score_cells
 from mnk.search.position import Position, empty_position, place, position_of
 from mnk.search.tactics import DRAWN, FORCED, LOST, NARROWED, WON, Notes, new_notes, survey

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mnk.board import MAX_SIDE, Board, State
 from mnk.kernels.bits import signed
 from mnk.kernels.jit import inline, kernel
+from mnk.rules.board import MAX_SIDE, Board, State
 
 
 class Position(NamedTuple):

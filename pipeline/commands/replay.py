@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from mnk import values
 from mnk.agents.registry import make_agent
-from mnk.batch import play_batch
-from mnk.board import as_board
-from mnk.command import DONE, Parser, command
-from mnk.drawing import draw_board, show_move, wants_colour
-from mnk.errors import InputError
-from mnk.games import Game
-from mnk.scenario import MAX_GAMES, Scenario
-from pipeline.plan import check_stream
+from mnk.arena.batch import play_batch
+from mnk.arena.scenario import MAX_GAMES, Scenario
+from mnk.rules.board import as_board
+from mnk.rules.drawing import draw_board, show_move, wants_colour
+from mnk.rules.games import Game
+from mnk.support import values
+from mnk.support.command import DONE, Parser, command
+from mnk.support.errors import InputError
+from pipeline.analysis.results import ScenarioResult, read_results
 from pipeline.report.words import game_result, movers
-from pipeline.results import Row, read_results
+from pipeline.running.plan import check_stream
 from pipeline.store import manifest
 from pipeline.store.run import RunStore
 
@@ -24,7 +24,7 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]", "", text.lower())
 
 
-def _choose(rows: list[Row], board: str | None, matchup: str | None) -> Row:
+def _choose(rows: list[ScenarioResult], board: str | None, matchup: str | None) -> ScenarioResult:
     found = [row for row in rows if not board or row.board == as_board(board)]
     found = [row for row in found if not matchup or _letters(row.matchup) == _letters(matchup)]
     found = [row for row in found if row.matchup == matchup] or found
@@ -37,7 +37,7 @@ def _choose(rows: list[Row], board: str | None, matchup: str | None) -> Row:
     return found[0]
 
 
-def _play_again(row: Row, stored: manifest.Manifest, number: int) -> Game:
+def _play_again(row: ScenarioResult, stored: manifest.Manifest, number: int) -> Game:
     check_stream(stored)
     config = row.config
     a, b = (make_agent(name, config["agents"][name]) for name in (row.a, row.b))
@@ -45,12 +45,12 @@ def _play_again(row: Row, stored: manifest.Manifest, number: int) -> Game:
         row.board, a, b, config["first"], config["seed"], config["opening_moves"], config["move_timeout"]
     )
     if scenario.id != row.scenario_id:
-        name = next((agent.name for agent in (a, b) if agent.is_foreign), a.name)
+        name = next((agent.name for agent in (a, b) if agent.is_external), a.name)
         raise InputError(f'game {number} was not recorded, and agent "{name}" has changed since; restore its files')
     start = number & ~1 if row.is_paired else number
     batch = play_batch(scenario, start, start + 1 + row.is_paired, record=MAX_GAMES)
     assert batch.log is not None
-    if a.is_foreign or b.is_foreign:
+    if a.is_external or b.is_external:
         print("Played again: this is the run's game if the agents use no randomness but `rng`, and no clock.")
     told = [game for game in batch.tally.examples if game.number == number]
     return told[0] if told else Game.from_row(number, batch.log[number - start])

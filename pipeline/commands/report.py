@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mnk.command import DONE, Parser, command
+from mnk.support.command import DONE, Parser, command
 
 
 @command

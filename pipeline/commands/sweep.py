@@ -4,7 +4,7 @@ import signal
 import threading
 from collections.abc import Sequence
 
-from mnk.command import DONE, INTERRUPTED, command
+from mnk.support.command import DONE, INTERRUPTED, command
 
 
 @command
@@ -15,8 +15,8 @@ def main(arguments: Sequence[str]) -> int:
     import yaml
 
     from pipeline.config.arguments import parse_arguments
-    from pipeline.plan import make_plan
     from pipeline.report.terminal import show
+    from pipeline.running.plan import make_plan
     from pipeline.sweep import Interrupted, sweep
 
     request = parse_arguments(arguments)

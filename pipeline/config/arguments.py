@@ -13,8 +13,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
-from mnk.command import Parser
-from mnk.errors import InputError
+from mnk.support.command import Parser
+from mnk.support.errors import InputError
 from pipeline.config.schema import LIST_KEYS, check_shape, clean_key
 
 MAX_JOBS = 200  # each holds a lock, and some systems allow only 256 open files

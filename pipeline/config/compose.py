@@ -13,8 +13,8 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from mnk import values
-from mnk.errors import InputError
+from mnk.support import values
+from mnk.support.errors import InputError
 from pipeline.config.experiments import CONF, find_experiment, read_experiment
 from pipeline.config.schema import Schema
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from mnk.errors import InputError, suggest
+from mnk.support.errors import InputError, suggest
 from pipeline.config.schema import GROUPS, check_shape, clean_key
 
 _PACKAGE = Path(__file__).parent.parent

@@ -7,7 +7,7 @@ from typing import Any
 
 from mnk.agents.base import Agent
 from mnk.agents.registry import BUILT_IN, make_agent
-from mnk.errors import InputError, suggest
+from mnk.support.errors import InputError, suggest
 
 Matchup = tuple[Agent, Agent]
 

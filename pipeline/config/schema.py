@@ -4,7 +4,7 @@ import dataclasses
 from dataclasses import dataclass, field
 from typing import Any
 
-from mnk.errors import InputError, suggest
+from mnk.support.errors import InputError, suggest
 
 Number = int | float | str | None  # a string, because "1e6", "5%" and "10m" are numbers too
 

@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from mnk.agents.base import Agent
-from mnk.board import Board
-from mnk.scenario import MAX_GAMES, Scenario
+from mnk.arena.scenario import MAX_GAMES, Scenario
+from mnk.rules.board import Board
 from pipeline.stats.precision import Precision
 from pipeline.stats.sprt import Sprt
-from pipeline.stats.stopping import Rule
+from pipeline.stats.stopping import StoppingRule
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Settings:
     first: str
     opening_moves: int
     seed: int
-    rule: Rule
+    rule: StoppingRule
     max_time: float | None
     move_timeout: float
     exact: bool | str
@@ -69,7 +69,7 @@ class Settings:
         }
 
 
-def stored_rule(config: Mapping[str, Any]) -> Rule:
+def stored_rule(config: Mapping[str, Any]) -> StoppingRule:
     """The rule of a config that `as_config` wrote."""
     sprt = None if config["sprt"]["elo0"] is None else Sprt(**config["sprt"])
-    return Rule(config["games"], sprt, Precision(**config["precision"]))
+    return StoppingRule(config["games"], sprt, Precision(**config["precision"]))

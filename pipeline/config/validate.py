@@ -5,16 +5,16 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from mnk import values
-from mnk.board import MAX_SIDE, as_board
-from mnk.errors import InputError
-from mnk.games import FIRST_MOVERS
-from mnk.scenario import MAX_GAMES, MAX_SEED
+from mnk.arena.scenario import MAX_GAMES, MAX_SEED
+from mnk.rules.board import MAX_SIDE, as_board
+from mnk.rules.games import FIRST_MOVERS
+from mnk.support import values
+from mnk.support.errors import InputError
 from pipeline.config.lineup import lineup, listed
 from pipeline.config.settings import EngineSettings, Settings
 from pipeline.stats.precision import Precision
 from pipeline.stats.sprt import Sprt
-from pipeline.stats.stopping import Rule
+from pipeline.stats.stopping import StoppingRule
 
 MAX_SCENARIOS = 10_000
 MAX_ELO = 2000
@@ -96,7 +96,7 @@ def validate(config: Mapping[str, Any]) -> Settings:
         raise InputError(
             f"{len(boards) * len(matchups):,} scenarios pass the limit of {MAX_SCENARIOS:,}; split the run"
         )
-    rule = Rule(
+    rule = StoppingRule(
         _count("games", config["games"], MAX_GAMES), _sprt(config["sprt"], notes), _precision(config["precision"])
     )
     if rule.games and rule.sprt:

@@ -4,7 +4,7 @@ import itertools
 import time
 from abc import ABC, abstractmethod
 
-from pipeline.engine.task import Result, Task
+from pipeline.running.task import PlayedTask, Task
 
 STRAGGLER_SECONDS = 1.0
 TASKS_PER_WORKER = 2  # one in play and one waiting, so that a worker never waits for the driver
@@ -26,7 +26,7 @@ class Engine(ABC):
         self.in_flight[number] = task
         self._send(number, task)
 
-    def poll(self, timeout: float) -> tuple[Task, Result] | None:
+    def poll(self, timeout: float) -> tuple[Task, PlayedTask] | None:
         """A finished task, if there is one in time. RunError if the engine cannot go on."""
         number, result = self._receive(timeout) or (-1, None)
         return (self.in_flight.pop(number), result) if result and number in self.in_flight else None
@@ -44,7 +44,7 @@ class Engine(ABC):
     def _send(self, number: int, task: Task) -> None: ...
 
     @abstractmethod
-    def _receive(self, timeout: float) -> tuple[int, Result] | None: ...
+    def _receive(self, timeout: float) -> tuple[int, PlayedTask] | None: ...
 
     @abstractmethod
     def _cancel(self) -> None: ...

@@ -4,9 +4,9 @@ import queue
 import threading
 from typing import Any
 
-from mnk.foreign import supervisor
+from mnk.arena import supervisor
 from pipeline.engine.base import Engine
-from pipeline.engine.task import Result, Task, play_task
+from pipeline.running.task import PlayedTask, Task, play_task
 
 
 def _work(tasks: queue.SimpleQueue[Any], results: queue.SimpleQueue[Any], is_over: threading.Event) -> None:
@@ -35,7 +35,7 @@ class InlineEngine(Engine):
     def _send(self, number: int, task: Task) -> None:
         self._tasks.put((number, task))
 
-    def _receive(self, timeout: float) -> tuple[int, Result] | None:
+    def _receive(self, timeout: float) -> tuple[int, PlayedTask] | None:
         try:
             item = self._results.get(timeout=timeout)
         except queue.Empty:

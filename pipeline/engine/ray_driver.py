@@ -15,7 +15,7 @@ import ray
 
 import mnk
 import pipeline
-from mnk.processes.child import Channel, Gone
+from mnk.support.child import Channel, Gone
 from pipeline.engine import ray_worker
 
 MAX_RETRIES = 20  # of a task whose worker or node died

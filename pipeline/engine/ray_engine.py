@@ -12,14 +12,14 @@ import threading
 import time
 from pathlib import Path
 
-from mnk.cache import CACHE_VARIABLE, cache_folder
-from mnk.errors import RunError
-from mnk.foreign.agent import ForeignAgent
-from mnk.processes.child import Child, Gone, new_scratch
+from mnk.agents.external.base import ExternalAgent
+from mnk.support.child import Child, Gone, new_scratch
+from mnk.support.errors import RunError
+from mnk.support.folders import CACHE_VARIABLE, cache_folder
 from pipeline.config.settings import EngineSettings
 from pipeline.engine.base import Engine
 from pipeline.engine.ray_worker import FOLDER_VARIABLE, HOME_VARIABLE
-from pipeline.engine.task import Result, Task
+from pipeline.running.task import PlayedTask, Task
 
 QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -78,7 +78,7 @@ class RayEngine(Engine):
         self._child = Child("pipeline.engine.ray_driver", scratch, environment, scratch / LOG)
         self._child.send((address, self._settings.workers))
         self.workers, self._began = None, time.monotonic()
-        self._shipped: set[ForeignAgent] = set()
+        self._shipped: set[ExternalAgent] = set()
 
     def _watch_head(self, address: str) -> None:
         missed = 0
@@ -89,7 +89,7 @@ class RayEngine(Engine):
         self._is_head_lost.set()
 
     def _send(self, number: int, task: Task) -> None:
-        foreign = [agent for agent in task.scenario.agents if isinstance(agent, ForeignAgent)]
+        foreign = [agent for agent in task.scenario.agents if isinstance(agent, ExternalAgent)]
         travelling = foreign if self._settings.address else []
         with contextlib.suppress(Gone):  # `_receive` finds out, and sends it again
             for agent in set(travelling) - self._shipped:
@@ -97,7 +97,7 @@ class RayEngine(Engine):
                 self._shipped.add(agent)
             self._child.send(("task", number, pickle.dumps(task), [repr(agent.files) for agent in travelling]))
 
-    def _receive(self, timeout: float) -> tuple[int, Result] | None:
+    def _receive(self, timeout: float) -> tuple[int, PlayedTask] | None:
         address = self._settings.address
         if self._is_head_lost.is_set():
             raise RunError(f"the Ray head at {address} stopped answering")

@@ -25,7 +25,7 @@ def play(payload: bytes, parcels: Mapping[str, Any], fetch: Callable[[Any], Any]
     if HOME_VARIABLE in os.environ:  # the private home was for Ray; users' agents expect the real one
         os.environ["HOME"] = os.environ["USERPROFILE"] = os.environ.pop(HOME_VARIABLE)
         os.chdir(os.environ.pop(FOLDER_VARIABLE))
-    from pipeline.engine.task import play_task
+    from pipeline.running.task import play_task
 
     task = pickle.loads(payload)
     if parcels:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pipeline.analysis.results import ScenarioResult
 from pipeline.report import charts
 from pipeline.report.document import Block, Cell, Code, Heading, Paragraph, Table
 from pipeline.report.words import OUTCOME_HEADS, goal, outcome_name, percent
-from pipeline.results import Row
 from pipeline.stats.intervals import covers, relative_error, z_score
 
 MAX_WORKED_EXAMPLES = 3
@@ -26,7 +26,7 @@ class Rarest:
     error: float
 
 
-def _rarest(row: Row) -> Rarest:
+def _rarest(row: ScenarioResult) -> Rarest:
     counts, trials = row.evidence, float(row.evidence.sum())
     outcome = int(np.where(counts > 0, counts, np.inf).argmin())
     error = relative_error(counts / trials, *row.intervals)[outcome]
@@ -42,7 +42,7 @@ def _error(share: float) -> str:
     return "over 1,000%" if share > 10 else f"{share:.2%}"
 
 
-def _status(row: Row) -> list[str]:
+def _status(row: ScenarioResult) -> list[str]:
     """How each outcome meets the goal."""
     relative, absolute, floor = row.rule.precision.criteria(row.evidence)
     return [
@@ -51,7 +51,7 @@ def _status(row: Row) -> list[str]:
     ]
 
 
-def _goal_met(row: Row) -> str:
+def _goal_met(row: ScenarioResult) -> str:
     status = _status(row)
     if not all(status):
         return "no"
@@ -59,13 +59,13 @@ def _goal_met(row: Row) -> str:
     return f"by the {' and '.join(others)}".replace("absolute", "absolute goal") if others else "yes"
 
 
-def _actual_errors(row: Row) -> Cell:
+def _actual_errors(row: ScenarioResult) -> Cell:
     assert row.exact is not None
     pairs = zip(row.estimates, row.exact, strict=True)
     return " / ".join(f"{estimate / truth - 1:+.2%}" if truth > 0 else percent(estimate) for estimate, truth in pairs)
 
 
-def _table(rows: Sequence[Row]) -> Table:
+def _table(rows: Sequence[ScenarioResult]) -> Table:
     has_exact = any(row.exact is not None for row in rows)
     cells = []
     for row in rows:
@@ -78,7 +78,7 @@ def _table(rows: Sequence[Row]) -> Table:
     return Table([*heads, *(["Actual error (A / B / draw)"] if has_exact else [])], cells, 2)
 
 
-def _worked_example(row: Row) -> Paragraph:
+def _worked_example(row: ScenarioResult) -> Paragraph:
     precision, rarest, status = row.rule.precision, _rarest(row), _status(row)
     z, share = z_score(precision.confidence), rarest.count / rarest.trials
     unit = "pairs of games" if row.is_paired else "games"
@@ -109,7 +109,7 @@ def _worked_example(row: Row) -> Paragraph:
     return Paragraph(text.strip())
 
 
-def _stopping(rows: Sequence[Row]) -> Paragraph:
+def _stopping(rows: Sequence[ScenarioResult]) -> Paragraph:
     precision = rows[0].rule.precision
     if not any(row.stop_reason == "precision" for row in rows):
         return Paragraph("This run was not stopped by that goal; the table says where it was met all the same.")
@@ -124,7 +124,7 @@ def _stopping(rows: Sequence[Row]) -> Paragraph:
     )
 
 
-def _method(rows: Sequence[Row]) -> list[Block]:
+def _method(rows: Sequence[ScenarioResult]) -> list[Block]:
     precision = rows[0].rule.precision
     z = z_score(precision.confidence)
     blocks: list[Block] = [
@@ -148,7 +148,7 @@ def _method(rows: Sequence[Row]) -> list[Block]:
     return blocks
 
 
-def _exact_check(rows: Sequence[Row]) -> list[Block]:
+def _exact_check(rows: Sequence[ScenarioResult]) -> list[Block]:
     covered = [covers(*row.intervals, row.exact) for row in rows if row.exact is not None]
     text = (
         "The exact values come from adding up the probabilities of all positions, and played no part in the "
@@ -160,7 +160,7 @@ def _exact_check(rows: Sequence[Row]) -> list[Block]:
     return [Paragraph(text)] if covered else []
 
 
-def section(all_rows: Sequence[Row]) -> list[Block]:
+def section(all_rows: Sequence[ScenarioResult]) -> list[Block]:
     rows = [row for row in all_rows if row.games and not row.tally.repeats and row.stop_reason != "failed"]
     if not rows:
         return []

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
+from pipeline.analysis.results import ScenarioResult
 from pipeline.report.document import Figure
 from pipeline.report.words import OUTCOME_HEADS, goal
-from pipeline.results import Row
 from pipeline.stats.intervals import intervals, relative_error
 
 COLOURS = ("#2166ac", "#e08214", "#9aa3ab")  # A, B, draw; they differ to the colour-blind too
@@ -38,7 +38,7 @@ def _finish(canvas: Canvas, name: str, caption: str) -> Figure:
     return Figure(name, caption, image.getvalue())
 
 
-def _pages(rows: Sequence[Row], name: str) -> list[tuple[str, Sequence[Row]]]:
+def _pages(rows: Sequence[ScenarioResult], name: str) -> list[tuple[str, Sequence[ScenarioResult]]]:
     """Rows in figures of a readable height. Past a limit, the tables and the heat map must do."""
     starts = range(0, len(rows) if len(rows) <= MAX_CHARTED_ROWS else 0, ROWS_A_FIGURE)
     return [
@@ -47,16 +47,16 @@ def _pages(rows: Sequence[Row], name: str) -> list[tuple[str, Sequence[Row]]]:
     ]
 
 
-def _rows_height(rows: Sequence[Row]) -> float:
+def _rows_height(rows: Sequence[ScenarioResult]) -> float:
     return len(rows) * (0.36 if len(rows) <= MAX_ROOMY_ROWS else 0.22)
 
 
-def _label_rows(axes: Any, rows: Sequence[Row]) -> None:
+def _label_rows(axes: Any, rows: Sequence[ScenarioResult]) -> None:
     axes.set_yticks(range(len(rows)), [row.label for row in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
 
 
-def _draw_bars(axes: Any, rows: Sequence[Row]) -> None:
+def _draw_bars(axes: Any, rows: Sequence[ScenarioResult]) -> None:
     edges = np.cumsum([[0, *row.estimates[list(BAR_ORDER)]] for row in rows], axis=1)
     for place, outcome in enumerate(BAR_ORDER):
         spans = enumerate(edges[:, place : place + 2])
@@ -73,7 +73,7 @@ def _draw_bars(axes: Any, rows: Sequence[Row]) -> None:
     axes.xaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _draw_against_truth(axes: Any, rows: Sequence[Row]) -> None:
+def _draw_against_truth(axes: Any, rows: Sequence[ScenarioResult]) -> None:
     axes.axvline(0, color="black", linewidth=1)
     for place, outcome in enumerate(BAR_ORDER):
         points = [
@@ -93,7 +93,7 @@ def _draw_against_truth(axes: Any, rows: Sequence[Row]) -> None:
     axes.xaxis.set_major_formatter(PercentFormatter(1))
 
 
-def outcomes(all_rows: Sequence[Row]) -> list[Figure]:
+def outcomes(all_rows: Sequence[ScenarioResult]) -> list[Figure]:
     figures = []
     for name, rows in _pages(all_rows, "outcomes"):
         has_exact = any(row.exact is not None for row in rows)
@@ -122,7 +122,7 @@ def _draw_lines(canvas: Canvas, axes: Any, lines: Sequence[tuple[str, np.ndarray
     canvas.legend(drawn, [label for label, _ in lines], loc="outside right upper", frameon=False, fontsize=8)
 
 
-def _error_path(row: Row) -> np.ndarray:
+def _error_path(row: ScenarioResult) -> np.ndarray:
     """Points of games and the largest relative error among the outcomes that the run saw."""
     points = {point.games: point.evidence for point in row.ledger.checkpoints} | {row.games: row.evidence}
     counts = np.array(list(points.values()))
@@ -133,7 +133,7 @@ def _error_path(row: Row) -> np.ndarray:
     return np.column_stack([list(points), errors])[errors <= max(3, errors[-1])]
 
 
-def errors(rows: Sequence[Row]) -> list[Figure]:
+def errors(rows: Sequence[ScenarioResult]) -> list[Figure]:
     canvas = _canvas(4)
     axes = canvas.subplots()
     axes.set(xscale="log", yscale="log", xlabel="games", ylabel="relative error, at most")
@@ -155,7 +155,7 @@ def _short_count(count: float) -> str:
     return f"{count:,.0f}" if count < 1e7 else f"{count:.0e}".replace("e+0", "e").replace("e+", "e")
 
 
-def ratios(rows: Sequence[Row]) -> list[Figure]:
+def ratios(rows: Sequence[ScenarioResult]) -> list[Figure]:
     canvas = _canvas(3.6)
     axes = canvas.subplots()
     paths = [
@@ -173,7 +173,7 @@ def ratios(rows: Sequence[Row]) -> list[Figure]:
     ]
 
 
-def lengths(all_rows: Sequence[Row]) -> list[Figure]:
+def lengths(all_rows: Sequence[ScenarioResult]) -> list[Figure]:
     figures = []
     for name, rows in _pages(all_rows, "lengths"):
         canvas = _canvas(0.8 + _rows_height(rows))
@@ -195,7 +195,7 @@ def lengths(all_rows: Sequence[Row]) -> list[Figure]:
     return figures
 
 
-def heat_map(rows: Sequence[Row]) -> list[Figure]:
+def heat_map(rows: Sequence[ScenarioResult]) -> list[Figure]:
     """A's share of wins over the boards, a panel for each matchup."""
     boards = sorted({row.board for row in rows}, key=lambda board: (board.size, board.rows, board.k))
     if len(boards) < MIN_HEAT_BOARDS:

@@ -6,13 +6,13 @@ from typing import Any
 
 import yaml
 
+from pipeline.analysis.results import Results, ScenarioResult
 from pipeline.config.arguments import hydra_text
 from pipeline.config.compose import flat_keys
 from pipeline.config.experiments import CONF
 from pipeline.report import accuracy, charts, examples, tables
 from pipeline.report.document import Block, Code, Folded, Heading, Notice, Paragraph
 from pipeline.report.words import goal, notices
-from pipeline.results import Results, Row
 
 MAX_ROWS = 1000
 MAX_CROSS_TABLES = 20
@@ -43,7 +43,7 @@ def reproducing_command(config: Mapping[str, Any]) -> str:
     return shlex.join(["mnk-sweep", *words])
 
 
-def _introduction(rows: Sequence[Row]) -> list[Block]:
+def _introduction(rows: Sequence[ScenarioResult]) -> list[Block]:
     names = {name for row in rows for name in (row.a, row.b)}
     starts = dict.fromkeys(
         f"Games come in pairs that begin with the same {row.config['opening_moves']} random moves, with sides swapped."

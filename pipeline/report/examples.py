@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from mnk.board import Board
-from mnk.drawing import draw_board
-from mnk.games import Game
+from mnk.rules.board import Board
+from mnk.rules.drawing import draw_board
+from mnk.rules.games import Game
+from pipeline.analysis.results import ScenarioResult
 from pipeline.report.document import Block, Code, Folded, Heading, Paragraph, Replay
 from pipeline.report.words import game_result, movers, side_name
-from pipeline.results import Row
 
 MAX_SAMPLED_CELLS = 10_000  # over all scenarios, to keep a large report small and quick
 MAX_FORFEIT_SCENARIOS = 20
@@ -21,14 +21,14 @@ def _numbered(board: Board, game: Game) -> str:
     return "\n".join("".join(labels.get(cell, ".").ljust(width) for cell in row).rstrip() for row in rows)
 
 
-def _replay(row: Row, game: Game) -> Replay:
+def _replay(row: ScenarioResult, game: Game) -> Replay:
     board, (x, o) = row.board, movers(row, game)
     title = f"Game {game.number}: {x} is X, {o} is O. {game_result(row, game)}"
     line = [board.number(move) for move in game.states(board)[-1].winning_line]
     return Replay(title, board.rows, board.cols, game.moves, line, _numbered(board, game))
 
 
-def samples(rows: Sequence[Row]) -> list[Block]:
+def samples(rows: Sequence[ScenarioResult]) -> list[Block]:
     folds: list[Block] = []
     room = MAX_SAMPLED_CELLS
     for row in rows:
@@ -40,7 +40,7 @@ def samples(rows: Sequence[Row]) -> list[Block]:
     return [Heading("Sample games"), Paragraph(introduction), *folds] if folds else []
 
 
-def forfeits(rows: Sequence[Row]) -> list[Block]:
+def forfeits(rows: Sequence[ScenarioResult]) -> list[Block]:
     folds: list[Block] = []
     for row in [row for row in rows if any(row.tally.forfeits)][:MAX_FORFEIT_SCENARIOS]:
         blocks: list[Block] = []

@@ -8,12 +8,12 @@ from pathlib import Path
 import jinja2
 import matplotlib.style
 
+from pipeline.analysis.results import Results
+from pipeline.analysis.summary import read_whole, write_summary
 from pipeline.report.contents import contents
 from pipeline.report.document import Block, Figure, Folded
-from pipeline.results import Results
 from pipeline.store import manifest
 from pipeline.store.files import write_whole
-from pipeline.summary import read_whole, write_summary
 
 OUR_FIGURES = re.compile(r"(outcomes|lengths|error|sprt|boards)(-\d+)?\.png")
 

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from mnk.games import DRAW, A, B
+from mnk.rules.games import DRAW, A, B
 from pipeline.report.document import Cell, Table
 from pipeline.report.words import OUTCOME_HEADS, duration, estimate_lines, goal, interval_lines
 from pipeline.stats.intervals import intervals
 
 if TYPE_CHECKING:
-    from pipeline.results import BoardRatings, Row
+    from pipeline.analysis.results import BoardRatings, ScenarioResult
 
 
-def outcomes(rows: Sequence[Row]) -> Table:
-    def cells(row: Row) -> list[Cell]:
+def outcomes(rows: Sequence[ScenarioResult]) -> Table:
+    def cells(row: ScenarioResult) -> list[Cell]:
         scenario = (str(row.board), row.matchup, *([] if row.job is None else [f"job {row.job}"]))
         stop = (row.stop_reason, *filter(None, [row.verdict]))
         return [scenario, f"{row.games:,}", *(estimate_lines(row, outcome) for outcome in (A, B, DRAW)), stop]
@@ -23,18 +23,18 @@ def outcomes(rows: Sequence[Row]) -> Table:
     return Table(["Board, A-vs-B", "Games", *OUTCOME_HEADS, "Stopped by"], [cells(row) for row in rows])
 
 
-def outcomes_caption(rows: Sequence[Row]) -> str:
+def outcomes_caption(rows: Sequence[ScenarioResult]) -> str:
     levels = " or ".join(dict.fromkeys(goal(row.rule.precision.confidence) for row in rows))
     pairs = " They count pairs of games." if any(row.is_paired for row in rows) else ""
     return f"Under each estimate is its interval; a row's three hold together at {levels}.{pairs}"
 
 
-def jobs(rows: Sequence[Row]) -> Table:
+def jobs(rows: Sequence[ScenarioResult]) -> Table:
     return Table(["Job", "Overrides"], list({row.job: [str(row.job), row.overrides] for row in rows}.values()), 2)
 
 
-def by_first_mover(rows: Sequence[Row]) -> Table:
-    def shares(row: Row, first: int) -> list[Cell]:
+def by_first_mover(rows: Sequence[ScenarioResult]) -> Table:
+    def shares(row: ScenarioResult, first: int) -> list[Cell]:
         counts = row.tally.by_first[first]
         if not counts.any():
             return ["–"] * 3
@@ -45,8 +45,8 @@ def by_first_mover(rows: Sequence[Row]) -> Table:
     return Table(["Scenario", *heads], [[row.label, *shares(row, A), *shares(row, B)] for row in rows])
 
 
-def lengths_and_times(rows: Sequence[Row]) -> Table:
-    def cells(row: Row) -> list[Cell]:
+def lengths_and_times(rows: Sequence[ScenarioResult]) -> Table:
+    def cells(row: ScenarioResult) -> list[Cell]:
         seen = row.tally.lengths.nonzero()[0]
         exact = [] if row.exact_mean_moves is None else [f"exact {row.exact_mean_moves:.2f}"]
         times = ["–" if seconds is None else duration(seconds) for seconds in row.seconds_per_move]

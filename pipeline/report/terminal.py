@@ -14,13 +14,13 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from mnk.errors import printable
+from mnk.support.errors import printable
 from pipeline.report import tables
 from pipeline.report.document import Table
 from pipeline.report.words import duration, notices
 
 if TYPE_CHECKING:
-    from pipeline.results import Results
+    from pipeline.analysis.results import Results
 
 MAX_ROWS = 200
 FILE_WIDTH = 1000  # output to a file is never folded

@@ -7,13 +7,13 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mnk.board import unwinnable_note
-from mnk.games import DRAW, Game
+from mnk.rules.board import unwinnable_note
+from mnk.rules.games import DRAW, Game
 from pipeline.stats.sprt import expected_score
 
 if TYPE_CHECKING:
-    from pipeline.results import Results, Row
-    from pipeline.stats.stopping import Rule
+    from pipeline.analysis.results import Results, ScenarioResult
+    from pipeline.stats.stopping import StoppingRule
 
 MAX_NOTICES_OF_A_KIND = 8
 OUTCOME_HEADS = ("A wins", "B wins", "Draw")
@@ -42,20 +42,20 @@ def resume_command(path: Path) -> str:
     return f"mnk-sweep {shlex.quote(f'resume={path}')}"
 
 
-def outcome_name(row: Row, outcome: int) -> str:
+def outcome_name(row: ScenarioResult, outcome: int) -> str:
     return "a draw" if outcome == DRAW else f"a win for {side_name(row, outcome)}"
 
 
-def side_name(row: Row, side: int) -> str:
+def side_name(row: ScenarioResult, side: int) -> str:
     return (row.a, row.b)[side] + (f" ({'AB'[side]})" if row.a == row.b else "")
 
 
-def movers(row: Row, game: Game) -> tuple[str, str]:
+def movers(row: ScenarioResult, game: Game) -> tuple[str, str]:
     """Who played X, and who played O."""
     return side_name(row, game.first), side_name(row, 1 - game.first)
 
 
-def game_result(row: Row, game: Game) -> str:
+def game_result(row: ScenarioResult, game: Game) -> str:
     if game.outcome == DRAW:
         return "Draw."
     winner, loser = side_name(row, game.outcome), side_name(row, 1 - game.outcome)
@@ -73,7 +73,7 @@ def interval_lines(share: float, low: float, high: float, repeats: bool) -> tupl
     return percent(share, width), f"{percent(low, width)[:-1]}–{percent(high, width)[:-1]}"
 
 
-def estimate_lines(row: Row, outcome: int) -> tuple[str, ...]:
+def estimate_lines(row: ScenarioResult, outcome: int) -> tuple[str, ...]:
     """The estimate, its interval, and the exact value if it is known."""
     if not row.games:
         return ("–",)
@@ -82,7 +82,7 @@ def estimate_lines(row: Row, outcome: int) -> tuple[str, ...]:
     return *interval_lines(float(row.estimates[outcome]), low, high, row.tally.repeats), *exact
 
 
-def time_advice(rule: Rule, seconds: float) -> str:
+def time_advice(rule: StoppingRule, seconds: float) -> str:
     if rule.games:
         less = "ask for fewer games"
     elif rule.sprt:
@@ -92,7 +92,7 @@ def time_advice(rule: Rule, seconds: float) -> str:
     return f"Allow it with max_time={math.ceil(1.5 * seconds)}, add workers with engine=cluster, or {less}."
 
 
-def verdict_sentence(row: Row) -> str:
+def verdict_sentence(row: ScenarioResult) -> str:
     test = row.rule.sprt
     assert test
     low, high = (f"{elo:+g} Elo (a score of {expected_score(elo):.1%})" for elo in (test.elo0, test.elo1))
@@ -110,12 +110,12 @@ def verdict_sentence(row: Row) -> str:
     return f"no verdict on whether {row.a} leads {row.b} by {low} or by {high}."
 
 
-def _first_cause(row: Row) -> str:
+def _first_cause(row: ScenarioResult) -> str:
     game = next((game for game in row.tally.examples if game.forfeited), None)
     return f" The first was game {game.number}: {game_result(row, game)}" if game else ""
 
 
-def _row_notices(row: Row) -> dict[str, str]:
+def _row_notices(row: ScenarioResult) -> dict[str, str]:
     notices = {}
     if row.is_suspect:
         notices["suspect"] = "an estimate is further from the exact value than chance allows. This is probably a bug."

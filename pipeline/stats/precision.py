@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mnk.scenario import MAX_GAMES
+from mnk.arena.scenario import MAX_GAMES
 from pipeline.stats.intervals import clopper_pearson, intervals, relative_error, tail, z_score
 
 

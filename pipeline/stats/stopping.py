@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mnk.scenario import MAX_GAMES
-from mnk.tally import Tally
+from mnk.arena.scenario import MAX_GAMES
+from mnk.arena.tally import Tally
 from pipeline.stats.precision import Precision
 from pipeline.stats.sprt import Sprt, game_scores, pair_scores
 
@@ -32,7 +32,7 @@ def evidence(tally: Tally) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Rule:
+class StoppingRule:
     games: int | None
     sprt: Sprt | None
     precision: Precision

@@ -7,10 +7,10 @@ from dataclasses import asdict
 import numpy as np
 import pyarrow as pa
 
-from mnk.batch import Batch
-from mnk.board import Board
-from mnk.games import Game
-from mnk.tally import Tally
+from mnk.arena.batch import Batch
+from mnk.arena.tally import Tally
+from mnk.rules.board import Board
+from mnk.rules.games import Game
 
 _COUNTS = ("start", "stop", "games", "wins_a", "wins_b", "draws", "forfeits_a", "forfeits_b")
 SCHEMA = pa.schema(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import filelock
 
-from mnk.errors import InputError
+from mnk.support.errors import InputError
 from pipeline.store import manifest
 
 OUR_NAMES = (manifest.NAME, "batches", "games", "figures", "summary.*", "ratings.parquet", "report.html", "report.md")

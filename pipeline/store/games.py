@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mnk.batch import Batch
-from mnk.games import FIRST, FORFEITED, LENGTH, MOVES, OUTCOME, Game
+from mnk.arena.batch import Batch
+from mnk.rules.games import FIRST, FORFEITED, LENGTH, MOVES, OUTCOME, Game
 
 SIDES, OUTCOMES = ["a", "b"], ["a", "b", "draw"]
 SCHEMA = pa.schema(

@@ -7,9 +7,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from mnk.board import Board, as_board
-from mnk.errors import InputError
-from mnk.scenario import STREAM_VERSION
+from mnk.arena.scenario import STREAM_VERSION
+from mnk.rules.board import Board, as_board
+from mnk.support.errors import InputError
 from pipeline.config.settings import Settings
 from pipeline.store.files import write_whole
 

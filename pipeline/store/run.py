@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from mnk.batch import Batch
-from mnk.board import Board
-from mnk.errors import InputError
-from mnk.games import Game
-from pipeline.ledger import Ledger
-from pipeline.stats.stopping import Rule
+from mnk.arena.batch import Batch
+from mnk.rules.board import Board
+from mnk.rules.games import Game
+from mnk.support.errors import InputError
+from pipeline.stats.stopping import StoppingRule
 from pipeline.store import batches, games
+from pipeline.store.ledger import Ledger
 from pipeline.store.parts import Parts
 
 FLUSH_SECONDS = 1.5
@@ -32,7 +32,7 @@ class RunStore:
     def damaged(self) -> list[Path]:
         return self._batches.damaged + self._games.damaged
 
-    def read(self, rule: Rule, record: int | None = None) -> dict[str, Ledger]:
+    def read(self, rule: StoppingRule, record: int | None = None) -> dict[str, Ledger]:
         """Each scenario's ledger. With `record`, a batch counts only if its games below that number are stored."""
         recorded = games.count_by_batch(self._games.scan()) if record is not None else {}
         ledgers = {scenario_id: Ledger(board, rule) for scenario_id, board in self._boards.items()}

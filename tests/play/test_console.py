@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from mnk import Board
-from mnk.drawing import draw_board
 from mnk.play.cli import main
+from mnk.rules.drawing import draw_board
 
 GAME = ["--board", "3x3x3", "--opponent", "ai2", "--first", "human", "--seed", "1"]
 EVERY_CELL = [f"{row} {col}" for row in (1, 2, 3) for col in (1, 2, 3)]

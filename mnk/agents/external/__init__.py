@@ -1,0 +1,1 @@
+"""Users' agents: their files, their processes, and what happens when they fail."""

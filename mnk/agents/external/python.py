@@ -1,0 +1,119 @@
+"""A user's function `choose(state, rng)`, or a class whose instances have that method."""
+
+import functools
+import importlib.machinery
+import importlib.util
+import inspect
+import json
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mnk.agents.base import Agent, Player, refuse_unknown
+from mnk.agents.external.base import ExternalAgent, extra_files
+from mnk.agents.external.faults import AgentFault
+from mnk.agents.external.files import Files, existing_file, local_needs, module_sources
+from mnk.agents.external.modules import import_user_module
+from mnk.rules.board import Board
+from mnk.support.errors import InputError, suggest
+
+INSTALLED = {"site-packages", "dist-packages"}
+
+
+def _find_module(key: str, module: str, earlier_folder: str | None) -> Path | None:
+    """The folder that holds a module, or None if it is installed and so expected wherever games are played."""
+    top = module.partition(".")[0]
+    if not all(part.isidentifier() for part in module.split(".")):
+        raise InputError(f'{key}: there is no file "{module}"; write it as in bot.py:choose')
+    folders = [*filter(None, [earlier_folder]), str(Path.cwd()), *sys.path]
+    spec = importlib.machinery.PathFinder.find_spec(top, folders) or importlib.util.find_spec(top)
+    if spec is None:
+        raise InputError(f'{key}: there is no module "{module}" here or installed; a file is written as bot.py:choose')
+    places = list(spec.submodule_search_locations or [spec.origin or ""])
+    folder = Path(places[0]).absolute().parent
+    return None if INSTALLED & set(folder.parts) or not module_sources(folder, top) else folder
+
+
+@dataclass(frozen=True)
+class Python(ExternalAgent):
+    kind = "python"
+    folder: str | None  # within its files; None for an installed module
+    module: str  # or a file's name
+    attribute: str
+    settings: str  # as JSON, which can be hashed
+
+    @classmethod
+    def from_config(cls, name: str, config: Mapping[str, Any]) -> Agent:
+        refuse_unknown(name, config, ["python", "settings", "files", "path"])
+        key, settings = f"agents.{name}.python", config.get("settings", {})
+        module, _, attribute = (part.strip() for part in str(config["python"]).rpartition(":"))
+        if not module or not all(part.isidentifier() for part in attribute.split(".")):
+            raise InputError(f'{key} needs a file and a name in it, as in bot.py:choose, not "{config["python"]}"')
+        if not isinstance(settings, dict):
+            raise InputError(f"agents.{name}.settings needs names, as in agents.{name}.settings.depth=3")
+        folder: Path | None
+        if module.lower().endswith(".py") or os.sep in module:
+            path = existing_file(key, module)
+            folder, module, sources = path.parent, path.name, [path]
+        else:
+            folder = _find_module(key, module, config.get("path"))
+            sources = module_sources(folder, module.partition(".")[0]) if folder else []
+        code, data = local_needs(folder, sources) if folder else (set(), set())
+        extras = extra_files(name, config)
+        files = Files.of([*code, *extras], data)
+        within = os.path.relpath(folder, files.root) if folder else None
+        encoded = json.dumps(settings, sort_keys=True, default=str)
+        return cls(name, files, tuple(map(str, extras)), within, module, attribute, encoded)
+
+    def _folder(self) -> Path:
+        return Path(os.path.normpath(self.files.path(self.folder))) if self.folder else Path.cwd()
+
+    def config(self) -> dict[str, Any]:
+        if self.module in (Path(name).name for name in self.files.names):
+            source = {"python": f"{self._folder() / self.module}:{self.attribute}"}
+        else:
+            source = {"python": f"{self.module}:{self.attribute}"}
+            source |= {"path": str(self._folder())} if self.folder else {}
+        settings = json.loads(self.settings)
+        return source | ({"settings": settings} if settings else {}) | super().config()
+
+    def identity(self) -> dict[str, Any]:
+        return {"python": f"{self.module}:{self.attribute}", "settings": self.settings, "files": self.files.digest}
+
+    def _target(self) -> Any:
+        target = import_user_module(self.files, self._folder(), self.module)
+        for part in self.attribute.split("."):
+            if not hasattr(target, part):
+                known = [name for name in dir(target) if callable(getattr(target, name)) and name[0] != "_"]
+                raise AgentFault(f'{self.module} has no "{part}"; {suggest(part, known) if known else "define it"}')
+            target = getattr(target, part)
+        return target
+
+    def check_loads(self) -> None:
+        target = self._target()
+        if not callable(target) and not hasattr(target, "choose"):
+            raise AgentFault(f'"{self.attribute}" is neither a function nor a class')
+        if inspect.isclass(target) or inspect.isfunction(target):
+            arguments = () if inspect.isclass(target) else ("state", "rng")
+            try:
+                inspect.signature(target).bind(*arguments, **json.loads(self.settings))
+            except TypeError as error:
+                call = f"{self.attribute}({', '.join([*arguments, *json.loads(self.settings)])})"
+                raise AgentFault(f"{call} cannot be called: {error}") from None
+
+    def player(self, board: Board) -> Player:
+        choose, twin = _built(self), Board(board.rows, board.cols, board.k)
+        return lambda state, rng: choose(state.copy_onto(twin), rng)
+
+
+@functools.cache
+def _built(agent: Python) -> Any:
+    """Its choose function. A class is built once a process, whatever the boards, so that a model loads once."""
+    target, settings = agent._target(), json.loads(agent.settings)
+    if inspect.isclass(target):
+        target, settings = target(**settings), {}
+    choose = getattr(target, "choose", target)
+    return functools.partial(choose, **settings) if settings else choose

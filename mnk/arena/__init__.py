@@ -1,0 +1,1 @@
+"""Where games are played: scenarios, openings, referees and counts."""

@@ -1,0 +1,50 @@
+"""A scenario: everything that decides a series of games."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
+from mnk.rules.board import Board
+
+STREAM_VERSION = 1  # raise it whenever some scenario's game number i becomes another game
+MAX_SEED = 2**63 - 1
+MAX_GAMES = 10**15  # counts stay exact as floats
+
+
+@dataclass(frozen=True)
+class Scenario:
+    board: Board
+    a: Agent
+    b: Agent
+    first: str = "random"
+    seed: int = 0
+    opening_moves: int = 0
+    move_timeout: float = DEFAULT_MOVE_TIMEOUT
+
+    @property
+    def agents(self) -> tuple[Agent, Agent]:
+        return self.a, self.b
+
+    @property
+    def is_paired(self) -> bool:
+        return self.opening_moves > 0
+
+    @property
+    def is_compiled(self) -> bool:
+        return self.a.level is not None and self.b.level is not None
+
+    @cached_property
+    def id(self) -> str:
+        agents = [[agent.name, agent.identity()] for agent in self.agents]
+        facts = [str(self.board), agents, self.first, self.opening_moves, self.seed]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """Three independent 128-bit keys: for play, for openings, and for the referee's first movers."""
+        sequence = np.random.SeedSequence(self.seed, spawn_key=(int(self.id, 16),))
+        return sequence.generate_state(6, np.uint64).reshape(3, 2)

@@ -1,0 +1,131 @@
+"""Counts that add up."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mnk.rules.games import DRAW, FIRST, FORFEITED, LENGTH, MOVES, OUTCOME, A, B, Game
+
+FORFEIT_EXAMPLES = 3
+KEPT_FINGERPRINTS = 3  # one more than two deterministic agents can produce
+REPEATS_SHOW_AFTER = 8  # games; fewer could be alike by chance
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tally:
+    """The results of some games between sides A and B. The sum of two tallies is the tally of all their games."""
+
+    ends: np.ndarray  # games by [length, first mover, outcome]
+    forfeits: tuple[int, ...] = (0, 0)
+    pairs: np.ndarray = field(default_factory=lambda: np.zeros((3, 3), np.int64))  # by [A started, B started] outcome
+    seconds: tuple[float, ...] = (0.0, 0.0)  # thinking time
+    fingerprints: tuple[int, ...] = ()  # the smallest hashes of the distinct games; kernels take none
+    examples: tuple[Game, ...] = ()
+
+    @classmethod
+    def empty(cls, cells: int) -> Tally:
+        return cls(np.zeros((cells + 1, 2, 3), np.int64))
+
+    @property
+    def games(self) -> int:
+        return int(self.ends.sum())
+
+    @property
+    def outcomes(self) -> np.ndarray:
+        return self.ends.sum(axis=(0, 1))
+
+    @property
+    def wins_a(self) -> int:
+        return int(self.outcomes[A])
+
+    @property
+    def wins_b(self) -> int:
+        return int(self.outcomes[B])
+
+    @property
+    def draws(self) -> int:
+        return int(self.outcomes[DRAW])
+
+    @property
+    def by_first(self) -> np.ndarray:
+        """Games by [first mover, outcome]."""
+        return self.ends.sum(axis=0)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """Games by number of moves."""
+        return self.ends.sum(axis=(1, 2))
+
+    @property
+    def mean_moves(self) -> float | None:
+        return sum(self.moves()) / self.games if self.games else None
+
+    @property
+    def repeats(self) -> bool:
+        """Whether the game was the same every time that the same side started."""
+        if not 0 < len(self.fingerprints) < KEPT_FINGERPRINTS or any(self.forfeits):
+            return False
+        return self.games >= REPEATS_SHOW_AFTER and len(self.fingerprints) == self.by_first.any(axis=1).sum()
+
+    def moves(self, after: int = 0) -> tuple[int, int]:
+        """How many moves A and B made, leaving out each game's first `after`."""
+        length = np.arange(len(self.ends), dtype=np.float64)  # float: the sum could pass 2**63
+        starter, follower = (length + 1) // 2 - (after + 1) // 2, length // 2 - after // 2
+        a_first, b_first = self.ends.sum(axis=2).T
+        return int((starter * a_first + follower * b_first).sum()), int((follower * a_first + starter * b_first).sum())
+
+    def __add__(self, other: Tally) -> Tally:
+        return Tally(
+            self.ends + other.ends,
+            (self.forfeits[A] + other.forfeits[A], self.forfeits[B] + other.forfeits[B]),
+            self.pairs + other.pairs,
+            (self.seconds[A] + other.seconds[A], self.seconds[B] + other.seconds[B]),
+            tuple(sorted({*self.fingerprints, *other.fingerprints})[:KEPT_FINGERPRINTS]),
+            earliest(self.examples + other.examples) if other.examples else self.examples,
+        )
+
+    def __eq__(self, other: object) -> bool:
+        """The same counts, however long they took."""
+        return (
+            isinstance(other, Tally)
+            and np.array_equal(self.ends, other.ends)
+            and np.array_equal(self.pairs, other.pairs)
+            and self.forfeits == other.forfeits
+        )
+
+    def __repr__(self) -> str:
+        return f"Tally(games={self.games}, wins_a={self.wins_a}, wins_b={self.wins_b}, draws={self.draws})"
+
+
+def earliest(games: tuple[Game, ...]) -> tuple[Game, ...]:
+    """Of `games`, the first with each outcome and the first few forfeits."""
+    ordered = sorted(games, key=lambda game: game.number)
+    finished = {game.outcome: game for game in reversed(ordered) if not game.forfeited}
+    forfeited = [game for game in ordered if game.forfeited][:FORFEIT_EXAMPLES]
+    return tuple(sorted([*finished.values(), *forfeited], key=lambda game: game.number))
+
+
+def count_pairs(log: np.ndarray) -> np.ndarray:
+    """Paired games by their two outcomes. In a log of pairs, A starts the even rows and B the odd ones."""
+    return np.bincount(3 * log[0::2, OUTCOME] + log[1::2, OUTCOME], minlength=9).reshape(3, 3)
+
+
+def tally_log(log: np.ndarray, start: int, paired: bool, seconds: tuple[float, ...], forfeits: list[Game]) -> Tally:
+    """The tally of a log whose first row is game number `start`."""
+    cells = log.shape[1] - MOVES
+    places = (log[:, LENGTH].astype(np.int64) * 2 + log[:, FIRST]) * 3 + log[:, OUTCOME]
+    forfeited = log[:, FORFEITED] != 0
+    lost = np.bincount(1 - log[forfeited, OUTCOME], minlength=2)
+    multipliers = np.cumprod(np.full(log.shape[1], 0x5851F42D4C957F2D, np.int64))  # wraps round, as a hash should
+    firsts = (np.flatnonzero((log[:, OUTCOME] == outcome) & ~forfeited)[:1] for outcome in (A, B, DRAW))
+    samples = [Game.from_row(start + int(row), log[row]) for rows in firsts for row in rows]
+    return Tally(
+        np.bincount(places, minlength=6 * (cells + 1)).reshape(-1, 2, 3),
+        tuple(lost.tolist()),
+        count_pairs(log) if paired else np.zeros((3, 3), np.int64),
+        seconds,
+        tuple(np.unique(log @ multipliers)[:KEPT_FINGERPRINTS].tolist()),
+        earliest((*samples, *forfeits)),
+    )

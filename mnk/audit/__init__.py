@@ -1,1 +1,0 @@
-"""Does an agent ever give up game value?"""

@@ -1,0 +1,1 @@
+"""The commands mnk-audit, mnk-engine and mnk-solve."""

@@ -1,0 +1,64 @@
+"""mnk-solve."""
+
+import time
+from collections.abc import Sequence
+
+from mnk.rules.board import Move, State, as_board
+from mnk.rules.drawing import draw_board, show_move
+from mnk.support import values
+from mnk.support.command import DONE, FAILED, Parser, command
+
+VALUES = {1: "win", 0: "draw", -1: "loss", None: "unknown"}
+
+
+def _every_move(state: State, seconds: float, megabytes: int) -> dict[Move, int | None]:
+    """Each round gives the unsettled moves more time, so that one hard move cannot starve the rest."""
+    from mnk.solver.solving import Solver
+
+    solver = Solver(state.board, megabytes)
+    found: dict[Move, int | None] = dict.fromkeys(state.legal_moves)
+    deadline, share = time.monotonic() + seconds, min(0.05, seconds / len(found))
+    while None in found.values() and time.monotonic() < deadline:
+        for move in [move for move in found if found[move] is None]:
+            if (left := deadline - time.monotonic()) > 0:
+                found[move] = solver.move_value(state, move, min(share, left))
+        share *= 4
+    return found
+
+
+@command
+def main(arguments: Sequence[str]) -> int:
+    from mnk.solver.solving import DEFAULT_MEGABYTES, DEFAULT_SECONDS, MAX_MEGABYTES, solve
+
+    parser = Parser(prog="mnk-solve", description="The value of a board or position under best play, and a best move.")
+    parser.add_argument("board", help="rows x columns x line length, as in 5x5x4")
+    parser.add_argument("--position", help='rows joined by "/", as in .XO/.X./...')
+    parser.add_argument("--all-moves", action="store_true", help="give the value of every move")
+    parser.add_argument("--time-limit", default=DEFAULT_SECONDS, metavar="SECONDS", help="default: %(default)g")
+    parser.add_argument("--memory", default=DEFAULT_MEGABYTES, metavar="MB", help="for the table; default: %(default)s")
+    options = parser.parse_args(arguments)
+    board = as_board(options.board)
+    state = board.start() if options.position is None else board.parse(options.position)
+    seconds = values.seconds("--time-limit", options.time_limit)
+    megabytes = values.whole("--memory", options.memory, 1, MAX_MEGABYTES)
+
+    if options.position is not None:
+        print(f"{draw_board(state)}\n", flush=True)
+    if state.is_over:
+        print(f"The game is over: {f'{state.winner} has won' if state.winner else 'a draw'}.")
+        return DONE
+    moves = _every_move(state, seconds, megabytes) if options.all_moves else {}
+    if moves:
+        move: Move | None = max(moves, key=lambda move: -2 if moves[move] is None else moves[move] or 0)
+        value = 1 if 1 in moves.values() else None if None in moves.values() else move and moves[move]
+    else:
+        solution = solve(state, seconds, megabytes)
+        value, move = solution.value, solution.move
+    if value is None or move is None:
+        print(f"{board}: unknown after {seconds:g} s; allow more with --time-limit")
+    else:
+        print(f"{board}: {VALUES[value]} for {state.to_move}, who is to move ({value:+d})".replace("+0", "0"))
+        print(f"Best move: {show_move(move)} (row, column; from 1)")
+    for option, worth in moves.items():
+        print(f"  {show_move(option):<6}{VALUES[worth]}")
+    return FAILED if value is None else DONE

@@ -1,1 +1,0 @@
-"""Running users' agents: their files, their process, and what happens when they fail."""

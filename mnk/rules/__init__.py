@@ -1,0 +1,1 @@
+"""The rules in plain Python, which everything compiled is tested against."""

@@ -1,0 +1,1 @@
+"""Proofs of game values. Nothing here guesses."""

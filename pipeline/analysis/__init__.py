@@ -1,0 +1,1 @@
+"""From stored counts to the summary, ratings, standings and curves."""

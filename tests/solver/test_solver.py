@@ -1,0 +1,96 @@
+import functools
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import mnk
+from mnk import Board
+from mnk.cli.solve import main
+from mnk.rules.board import as_board
+from mnk.solver import tablebase
+from mnk.solver.solving import Solver
+from tests.helpers import boards, states
+from tests.oracle import best_score, move_scores, sign
+
+PUBLISHED = {"3x3x3": 0, "4x3x3": 1, "4x4x3": 1, "4x4x4": 0, "5x5x4": 0, "6x5x4": 1, "5x6x4": 1, "6x6x5": 0, "7x7x5": 0}
+
+
+@pytest.mark.parametrize(("board", "value"), PUBLISHED.items())
+def test_published_values(board, value):
+    solution = mnk.solve(board, time_limit=None)
+    assert solution.value == value
+    if as_board(board).size < 49:
+        assert mnk.solve(as_board(board).start().play(solution.move), time_limit=None).value == -value
+
+
+@pytest.mark.parametrize(
+    ("board", "value"),
+    [("1x1x1", 1), ("1x2x2", 0), ("1x64x3", 0), ("2x40x3", 0), ("12x12x12", 0), ("9x9x70", 0), ("40x40x3", 1)],
+)
+def test_odd_and_large_boards(board, value):
+    assert mnk.solve(board).value == value
+
+
+@settings(max_examples=150)
+@given(states(boards(10), most_free=8).filter(lambda state: len(state.legal_moves) <= 8))
+def test_endings_on_any_board_match_plain_minimax(state):
+    solution = mnk.solve(state)
+    assert solution.value == sign(best_score(state)) == sign(move_scores(state)[solution.move])
+
+
+@functools.cache
+def cramped_solver(board):
+    return Solver(board, megabytes=0.02)
+
+
+@settings(max_examples=300)
+@given(states(st.sampled_from([Board(4, 4, 3), Board(4, 4, 4), Board(3, 5, 3), Board(2, 8, 3), Board(3, 5, 4)])))
+def test_a_small_shared_table_never_changes_a_value(state):
+    solution = cramped_solver(state.board).solve(state, np.inf)
+    values = [tablebase.move_value(state, move) for move in state.legal_moves]
+    assert solution.value == max(values) == tablebase.move_value(state, solution.move)
+
+
+@pytest.mark.parametrize("board", ["5x5x4", "6x5x4", "6x6x5"])
+def test_a_value_is_the_best_of_its_moves(board):
+    solver, rng = Solver(as_board(board)), np.random.default_rng(1)
+    for _ in range(8):
+        state = as_board(board).start()
+        while not state.is_over:
+            solution = solver.solve(state, np.inf)
+            values = (
+                {move: solver.move_value(state, move, np.inf) for move in state.legal_moves} if any(state.sides) else {}
+            )
+            assert not values or solution.value == max(values.values()) == values[solution.move]
+            state = state.play(state.legal_moves[rng.integers(len(state.legal_moves))])
+
+
+def test_a_short_win_is_found_on_a_gomoku_board():
+    state = functools.reduce(
+        mnk.State.play, [(7, 6), (0, 0), (7, 7), (0, 14), (5, 8), (14, 0), (6, 8), (14, 14)], Board(15, 15, 5).start()
+    )
+    solution = mnk.solve(state)
+    assert solution.value == 1
+    assert mnk.solve(state.play(solution.move)).value == -1
+
+
+def test_out_of_reach_is_unknown(capsys):
+    assert mnk.solve("15x15x5", time_limit=0.1).value is None
+    assert main(["15x15x5", "--time-limit", "0.1", "--all-moves"]) == 1
+    assert "15x15x5: unknown" in capsys.readouterr().out
+
+
+def test_the_command_prints_the_value_the_move_and_every_move(capsys):
+    assert main(["3X3x3", "--position", "xo./.../...", "--all-moves"]) == 0
+    out = capsys.readouterr().out
+    assert "win for X" in out
+    assert "Best move: 2 1" in out
+    assert [line.split()[-1] for line in out.splitlines()[-7:]] == ["draw", "win", "win", "draw", "win", "draw", "draw"]
+
+
+@pytest.mark.parametrize("words", [["3x3"], ["3x3x3", "--position", "XX./.../..."], ["3x3x3", "--memory", "0"], []])
+def test_the_command_refuses_bad_input(words, capsys):
+    assert main(words) == 2
+    assert capsys.readouterr().err.startswith("error: ")
