@@ -45,7 +45,7 @@ def _simulate(board: Board | str, a: str, b: str) -> float:
 def _mcts(board: Board) -> float:
     """From the empty board, where nothing is proved and every simulation ends in a playout."""
     rng = np.random.default_rng(0)
-    _, simulations = search(board.start(), 30_000, rng)
+    simulations = search(board.start(), 30_000, rng).simulations
     return simulations * rate_of(lambda count: [search(board.start(), simulations, rng) for _ in range(count)])
 
 

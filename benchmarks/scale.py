@@ -51,7 +51,7 @@ def _bare_ray() -> float:
     with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL, start_new_session=True) as process:
         process.wait()
     seconds = time.perf_counter() - began
-    end_family(process.pid, str(home))
+    end_family(process.pid, home)
     return seconds
 
 

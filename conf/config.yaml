@@ -1,38 +1,14 @@
-# The defaults of every key; docs/configuration.md explains them.
+# The keys and their defaults are declared in pipeline/config/keys.py; docs/configuration.md explains them.
 defaults:
-  - mnk_schema
+  - mnk_keys
   - _self_
   - engine: local
   - experiment: study
-
-boards: [3x3x3, 4x4x4, 4x3x3]
-matchups: [ai1-vs-ai0, ai2-vs-ai0, ai2-vs-ai1]
-players: [ai0, ai1, ai2]
-agents: {}
-anchor: null
-first: random
-opening_moves: 0
-seed: 0
-
-games: null
-sprt:
-  elo0: null
-  elo1: null
-  alpha: 0.05
-  beta: 0.05
-precision:
-  relative: 0.05
-  absolute: null
-  floor: 1.0e-4
-  confidence: 0.95
-max_time: auto
-move_timeout: 30
-
-exact: auto
-record: 0
-batch_size: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
 
 hydra:
+  output_subdir: null
   run:
     dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}
   sweep:

@@ -1,22 +1,32 @@
-"""m,n,k games: the rules, agents, fast playouts, exact odds and a solver."""
+"""m,n,k games: the rules, agents, fast playouts, exact odds, a solver, an audit and environments to train in."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mnk.rules.board import Board, State
+from mnk.rules.board import Board
+from mnk.rules.state import State
 
 if TYPE_CHECKING:
+    from mnk import env
+    from mnk.analysis.auditing import audit
     from mnk.arena.batch import simulate
+    from mnk.env.vector import Env
     from mnk.exact.odds import exact_odds
     from mnk.solver.solving import solve
 
-__all__ = ["Board", "State", "exact_odds", "simulate", "solve"]
+__all__ = ["Board", "Env", "State", "audit", "env", "exact_odds", "simulate", "solve"]
 
-# Loaded on use, so that the console game starts without NumPy's and Numba's import time.
-_HOMES = {"simulate": "mnk.arena.batch", "exact_odds": "mnk.exact.odds", "solve": "mnk.solver.solving"}
+# Loaded on use, so that the console game starts without Numba's import time.
+_HOMES = {
+    "Env": "mnk.env.vector",
+    "audit": "mnk.analysis.auditing",
+    "exact_odds": "mnk.exact.odds",
+    "simulate": "mnk.arena.batch",
+    "solve": "mnk.solver.solving",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'mnk' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(_HOMES[name]), name) if name in _HOMES else import_module(f"mnk.{name}")

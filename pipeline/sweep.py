@@ -1,30 +1,28 @@
-"""The pipeline from top to bottom: plan, play, store, summarise, report."""
-
-from __future__ import annotations
+"""The pipeline from top to bottom: plan, play, summarise, report."""
 
 import contextlib
-import importlib
 import threading
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from mnk.agents.external import hosts
+from mnk.agents.external.base import ExternalAgent
 from mnk.support.errors import RunError
+from pipeline.analysis.results import Results, read_whole
 from pipeline.config.arguments import Request
 from pipeline.engine.pool import EnginePool
-from pipeline.report.terminal import note
-from pipeline.report.words import resume_command
+from pipeline.report.publish import libraries_loading, publish
+from pipeline.report.terminal import TerminalListener
+from pipeline.running import plugins
+from pipeline.running.claim import Claim
 from pipeline.running.job import JobInFolder
-from pipeline.running.plan import Plan, check_playable, make_plan
-from pipeline.running.signals import stop_request
-from pipeline.store import manifest
-from pipeline.store.folder import locked, make_folder, refuse_used
+from pipeline.running.plan import Job, Plan, checked, is_plug_in, make_plan
+from pipeline.running.signals import signals_as_usual, stop_request
+from pipeline.store.folder import resume_command
 
 if TYPE_CHECKING:
-    from pipeline.analysis.results import Results
-
-PUBLISHER = "pipeline.report.publish"
+    from mnk.exact.odds import KnownOdds
 
 
 class Interrupted(KeyboardInterrupt):
@@ -35,60 +33,86 @@ class Interrupted(KeyboardInterrupt):
         self.results = results
 
 
+class _Stopped(KeyboardInterrupt):
+    pass
+
+
 def sweep(request: Request) -> Results:
     plan = make_plan(request)
-    for text in dict.fromkeys(text for job in plan.jobs for text in check_playable(job.settings)):
-        note(text)
-    with stop_request() as stop, _claimed(plan) as (folder, jobs), EnginePool() as engines:
-        try:
-            results = _play_and_publish(plan, folder, jobs, engines, stop)
-        except (RunError, OSError) as error:
-            raise RunError(f"{error}. What was stored is kept; to go on: {resume_command(folder)}") from None
+    with contextlib.closing(_Run(plan)) as run, Claim(plan) as claim:
+        jobs = run.check(plan.jobs)
+        with stop_request() as stop, contextlib.suppress(_Stopped):
+            if jobs:
+                run.play(claim, jobs, stop, is_last=True)
+            else:
+                plugins.search(plan, claim.hold(), lambda chosen: run.play(claim, run.check(chosen), stop))
+        results = run.report(claim.folder) if plan.is_multirun else run.latest
     if stop.is_set():
         raise Interrupted(results)
     return results
 
 
-def _play_and_publish(
-    plan: Plan, folder: Path, jobs: list[JobInFolder], engines: EnginePool, stop: threading.Event
-) -> Results:
-    known_odds: dict[Any, Any] = {}
-    for job in jobs:
+def _play_elsewhere(folder: Path, max_time: float | None) -> None:
+    """What a Hydra launcher runs for each job."""
+    sweep(Request({"max_time": str(max_time)}, resume=folder))
+
+
+class _Run:
+    """What the jobs of one command share: the engine, the exact odds and the terminal."""
+
+    latest: Results
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._listener, self._engines = plan, TerminalListener(), EnginePool(hosts.close)
+        self._known_odds: KnownOdds = {}
+
+    def close(self) -> None:
+        self._engines.close()
+        hosts.close()
+
+    def check(self, jobs: Sequence[Job]) -> list[Job]:
+        jobs = [checked(job, self._plan.folder) for job in jobs]
+        for text in (text for job in jobs for text in job.notes):
+            self._listener.note(text)
+        if any(job.settings.config.engine.kind != "inline" for job in jobs):
+            hosts.close()  # workers load the agents for themselves
+        return jobs
+
+    def play(self, claim: Claim, jobs: list[Job], stop: threading.Event, is_last: bool = False) -> list[float]:
+        """Returns A's score in each job."""
+        entered = claim.enter(jobs)
+        if is_plug_in(self._plan.first, "launcher"):
+            arguments = [(job.folder.absolute(), job.settings.max_time) for job in entered]
+            with signals_as_usual():
+                plugins.launch(self._plan, claim.folder, _play_elsewhere, list(arguments))
+            played = [read_whole(job.folder) for job in entered]
+            self.latest = played[-1]
+            return [results.score for results in played]
+        scores = []
+        for job in entered:
+            with claim.working_on(job.folder):
+                self._play_here(job, stop, is_last and job is entered[-1])
+                scores.append(self.report(job.folder).score)
+                job.seal()
+            if stop.is_set():
+                raise _Stopped
+        return scores
+
+    def _play_here(self, job: JobInFolder, stop: threading.Event, is_last: bool) -> None:
+        job.open(self._listener)
+        wants_gpus = any(isinstance(agent, ExternalAgent) and agent.gpus for agent in job.settings.agents.values())
+        engine = self._engines.get(job.settings.config.engine, wants_gpus) if job.has_games_to_play else None
         try:
-            engine = engines.get(job.settings.engine) if job.has_games_to_play else None
-            # The report's libraries take a second to import, which is spent while the engine starts.
-            with ThreadPoolExecutor(1) as importer:
-                importer.submit(importlib.import_module, PUBLISHER)
-                job.play(engine, known_odds, stop)
+            with libraries_loading():
+                job.play(engine, self._known_odds, self._listener, stop)
         except RunError:
             job.settle()
             raise
-        if job is jobs[-1] or stop.is_set():
-            engines.close()
+        if is_last or stop.is_set():
+            self._engines.close()
         job.settle()
-        results = importlib.import_module(PUBLISHER).publish(job.folder)
-        job.seal()
-        if stop.is_set():
-            break
-    return importlib.import_module(PUBLISHER).publish(folder) if plan.is_multirun else results
 
-
-@contextlib.contextmanager
-def _claimed(plan: Plan) -> Iterator[tuple[Path, list[JobInFolder]]]:
-    """Lock the plan's folders, and write every job's manifest, so that a multirun can be resumed at any point."""
-    folder = plan.folder if plan.is_resumed else make_folder(plan.folder, plan.has_default_folder)
-    paths = list(dict.fromkeys([folder, *(folder / job.subfolder for job in plan.jobs)]))
-    with contextlib.ExitStack() as locks:
-        for path in paths:
-            if path.is_dir():
-                locks.enter_context(locked(path))
-                if not plan.is_resumed:
-                    refuse_used(path)
-        jobs = [JobInFolder(job, folder / job.subfolder) for job in plan.jobs]
-        for job in jobs:
-            if not job.folder.is_dir():
-                locks.enter_context(locked(make_folder(job.folder, is_default=False)))
-            job.begin()
-        if plan.is_multirun:
-            manifest.write(folder, manifest.for_multirun({job.subfolder: job.overrides for job in plan.jobs}))
-        yield folder, jobs
+    def report(self, folder: Path) -> Results:
+        self.latest = read_whole(folder)
+        publish(self.latest, self._listener.note)
+        return self.latest

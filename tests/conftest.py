@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import pipeline
-from mnk.arena import supervisor
+from mnk.agents.external import hosts
 from tests.helpers import DATA
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
@@ -17,7 +17,7 @@ def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
     yield
-    supervisor.close()
+    hosts.close()
 
 
 @pytest.fixture
@@ -28,14 +28,13 @@ def agents(tmp_path):
 
 @pytest.fixture
 def charts():
-    """Asked for by the tests that look at charts. The rest skip drawing them, which is most of a small run's time."""
+    """Asked for by the tests that look at charts. The rest build them, but skip turning them into pixels."""
 
 
 @pytest.fixture(autouse=True)
-def charts_only_on_request(request, monkeypatch):
+def pixels_only_on_request(request, monkeypatch):
     if "charts" not in request.fixturenames:
-        for name in ("outcomes", "errors", "lengths"):
-            monkeypatch.setattr(f"pipeline.report.charts.{name}", lambda rows: [])
+        monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
 
 
 @pytest.fixture

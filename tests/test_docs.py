@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import pipeline
-from pipeline.config.arguments import parse_arguments
-from pipeline.config.schema import NESTED_KEYS, TOP_KEYS
+from pipeline.config.arguments import hydra_text, parse_arguments
+from pipeline.config.keys import DECLARED
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -46,9 +46,17 @@ def test_the_python_example_runs(capsys):
     assert ".../.X./... O 0" in capsys.readouterr().out
 
 
-def test_every_key_is_documented():
-    text = text_of("configuration.md")
-    assert [key for key in (*TOP_KEYS, *NESTED_KEYS) if not re.search(rf"^\|[^|]*`{key}[`.]", text, re.MULTILINE)] == []
+def test_the_table_of_keys_has_every_key_with_its_default():
+    rows = re.findall(
+        r"^\| (`.*?) \|(.*?)\|", text_of("configuration.md").split("## Keys")[1].split("##")[0], re.MULTILINE
+    )
+    told = {
+        key.removesuffix(".NAME"): default.strip(" `") for keys, default in rows for key in re.findall("`(.*?)`", keys)
+    }
+    assert told.keys() - DECLARED.keys() == {"experiment", "engine", "resume", "hydra.run.dir"}
+    assert {key: told.get(key) for key in DECLARED} == {
+        key: hydra_text(own["default"]) for key, own in DECLARED.items()
+    }
 
 
 def test_every_sweep_in_the_docs_has_valid_keys():

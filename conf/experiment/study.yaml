@@ -1,3 +1,3 @@
 # @package _global_
 # mnk-sweep
-# The standard study: the three levels on three boards. Its values are the defaults in config.yaml.
+# The standard study: the three levels on three boards. Its values are the defaults.

@@ -1,7 +1,8 @@
 from dataclasses import dataclass
 
-from mnk.agents.base import Agent, Player, setting
+from mnk.agents.base import Agent, setting
 from mnk.rules.board import Board
+from mnk.rules.state import Player
 
 
 @dataclass(frozen=True)

@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from pathlib import Path
+from typing import Any, ClassVar, TypeAlias
 
-from mnk.rules.board import Board, Move, State
+from mnk.rules.board import Board
+from mnk.rules.state import Player
 from mnk.support import values
 from mnk.support.errors import InputError, suggest
 
-if TYPE_CHECKING:
-    import numpy as np
-
-Player = Callable[[State, "np.random.Generator"], Move]  # it may also have a method new_game()
+Keys: TypeAlias = dict[str, Any]  # what stands under `agents.NAME`, as plain data
 DEFAULT_MOVE_TIMEOUT = 30.0  # seconds; a student's minimax without pruning needs ten for its first move
 
 
-def setting(default: int, low: int, high: int) -> Any:
-    """Declare a whole-number setting, which users reach as `agents.NAME.<field>`."""
-    return dataclasses.field(default=default, metadata={"limits": (low, high)})
+def setting(default: int, low: int, high: int, is_later: bool = False) -> Any:
+    """Declare a whole-number setting, which users reach as `agents.NAME.<field>`.
+
+    One that `is_later` than the agent's first release is no part of the identity while it is at its default.
+    """
+    return dataclasses.field(default=default, metadata={"limits": (low, high), "is_later": is_later})
 
 
-def refuse_unknown(name: str, given: Mapping[str, Any], known: list[str]) -> None:
+def refuse_unknown(name: str, given: Keys, known: list[str]) -> None:
     for key in given:
         if key not in known:
             mend = suggest(key, known) if known else "it has none"
@@ -37,26 +38,33 @@ class Agent:
     name: str
 
     kind: ClassVar[str]
+    revision: ClassVar[int] = 1  # raise it when a seed gives other games: runs with this agent are then not extended
     level: ClassVar[int | None] = None  # its number in the compiled playouts and the exact odds, if they know it
-    is_external: ClassVar[bool] = False  # a user's code, which runs in a supervised process
+    is_external: ClassVar[bool] = False  # a user's code, whose faults forfeit a game
 
     @classmethod
-    def from_config(cls, name: str, config: Mapping[str, Any]) -> Agent:
+    def from_config(cls, name: str, config: Keys) -> Agent:
         limits = {field.name: field.metadata["limits"] for field in dataclasses.fields(cls) if field.metadata}
         refuse_unknown(name, config, list(limits))
         return cls(name, **{key: values.whole(f"agents.{name}.{key}", config[key], *limits[key]) for key in config})
 
-    def config(self) -> dict[str, Any]:
+    def config(self) -> Keys:
         """What to put under `agents.NAME` to get this agent."""
         settings = {field.name: getattr(self, field.name) for field in dataclasses.fields(self) if field.metadata}
         return {"kind": self.kind, **settings}
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> Keys:
         """All that decides its moves."""
-        return self.config()
+        later = {field.name: field.default for field in dataclasses.fields(self) if field.metadata.get("is_later")}
+        facts = self.config() | {"revision": self.revision}
+        return {key: value for key, value in facts.items() if value != (later | {"revision": 1}).get(key)}
 
     def within(self, move_timeout: float) -> Agent:
         """Itself, with any clock of its own set to keep that limit."""
+        return self
+
+    def working_in(self, folder: Path) -> Agent:
+        """Itself, with that as the working folder of any process of its own."""
         return self
 
     def check(self, board: Board) -> None:
@@ -73,5 +81,6 @@ class Agent:
         """Compile or load its compiled code."""
         import numpy as np
 
-        board = Board(3, 3, 3)
-        self.player(board)(board.start(), np.random.default_rng(0))
+        lows = {field.name: field.metadata["limits"][0] for field in dataclasses.fields(self) if field.metadata}
+        small = Board(4, 4, 4)
+        dataclasses.replace(self, **lows).player(small)(small.start().play((1, 1)), np.random.default_rng(0))

@@ -1,5 +1,6 @@
-from mnk.agents.base import Agent, Player
+from mnk.agents.base import Agent
 from mnk.rules.board import Board
+from mnk.rules.state import Player
 
 
 class Heuristic(Agent):

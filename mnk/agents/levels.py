@@ -4,27 +4,28 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mnk.agents.base import Agent, Player
-from mnk.arena.memo import remembered
-from mnk.rules.board import Board, Move, State
+from mnk.agents.base import Agent
+from mnk.rules.board import Board
+from mnk.rules.state import Move, Player, State
 
 if TYPE_CHECKING:
     import numpy as np
 
 
 class Ai0(Agent):
-    """Takes any free cell."""
+    """Takes any legal move."""
 
     kind, level = "ai0", 0
 
-    def candidates(self, state: State) -> tuple[Move, ...]:
+    @staticmethod
+    def candidates(state: State) -> tuple[Move, ...]:
         return state.legal_moves
 
     def player(self, board: Board) -> Player:
-        candidates = remembered(board, self.candidates)
+        candidates = self.candidates
 
         def choose(state: State, rng: np.random.Generator) -> Move:
-            moves = candidates(state)
+            moves = state.recall(candidates)
             return moves[int(rng.random() * len(moves))] if len(moves) > 1 else moves[0]
 
         return choose
@@ -35,7 +36,8 @@ class Ai1(Ai0):
 
     kind, level = "ai1", 1
 
-    def candidates(self, state: State) -> tuple[Move, ...]:
+    @staticmethod
+    def candidates(state: State) -> tuple[Move, ...]:
         return state.winning_moves(state.to_move) or state.legal_moves
 
 
@@ -44,6 +46,7 @@ class Ai2(Ai0):
 
     kind, level = "ai2", 2
 
-    def candidates(self, state: State) -> tuple[Move, ...]:
+    @staticmethod
+    def candidates(state: State) -> tuple[Move, ...]:
         me, opponent = ("X", "O") if state.to_move == "X" else ("O", "X")
         return state.winning_moves(me) or state.winning_moves(opponent) or state.legal_moves

@@ -1,9 +1,8 @@
-from mnk.agents.base import Agent, Player
-from mnk.rules.board import Board
+from mnk.agents.base import Agent
+from mnk.rules.board import MAX_TABLE_CELLS, Board
+from mnk.rules.games import PERFECT_LEVEL
+from mnk.rules.state import Player
 from mnk.support.errors import InputError
-
-MAX_CELLS = 16  # its table has 3 ** cells bytes
-PERFECT_LEVEL = 3
 
 
 class Perfect(Agent):
@@ -12,10 +11,11 @@ class Perfect(Agent):
     kind, level = "perfect", PERFECT_LEVEL
 
     def check(self, board: Board) -> None:
-        if board.size > MAX_CELLS:
-            raise InputError(
-                f"{self.name} plays boards of up to {MAX_CELLS} cells and {board} has {board.size}; use mcts instead"
-            )
+        if board.variant.has_forbidden_cells:
+            raise InputError(f"{self.name} does not support the rule {board.rule}; use mcts or expert instead")
+        if not board.fits_a_table:
+            limit = f"up to {MAX_TABLE_CELLS} cells and {board} has {board.size}"
+            raise InputError(f"{self.name} plays boards of {limit}; use mcts or expert instead")
 
     def player(self, board: Board) -> Player:
         from mnk.solver import tablebase

@@ -1,16 +1,16 @@
-"""Every kind of agent, and the one loader that makes agents from configs and from command lines."""
+"""Every kind of agent, and the one loader that makes agents from configs, from command lines and from live objects."""
 
+import contextlib
 import os
 import re
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from mnk.agents.alphabeta import AlphaBeta
-from mnk.agents.base import Agent
+from mnk.agents.base import Agent, Keys
+from mnk.agents.expert import Expert
 from mnk.agents.external.cs50 import Cs50
 from mnk.agents.external.gomocup import Gomocup
-from mnk.agents.external.python import Python
+from mnk.agents.external.python import Live, Python
 from mnk.agents.heuristic import Heuristic
 from mnk.agents.levels import Ai0, Ai1, Ai2
 from mnk.agents.mcts import Mcts
@@ -18,14 +18,15 @@ from mnk.agents.perfect import Perfect
 from mnk.support.errors import InputError, suggest
 from mnk.support.values import choice
 
-KINDS: dict[str, type[Agent]] = {
-    kind.kind: kind for kind in (Ai0, Ai1, Ai2, Heuristic, AlphaBeta, Mcts, Perfect, Python, Cs50, Gomocup)
+KINDS: dict[str, type[Agent]] = {  # the built-in ones from the weakest to the strongest
+    kind.kind: kind for kind in (Ai0, Ai1, Ai2, Heuristic, AlphaBeta, Mcts, Expert, Perfect, Python, Cs50, Gomocup)
 }
 BUILT_IN = [name for name, kind in KINDS.items() if not kind.is_external]
 EXTERNAL = [name for name, kind in KINDS.items() if kind.is_external]
+OWN_NAME = "mine"
 
 
-def make_agent(name: str, config: Mapping[str, Any]) -> Agent:
+def make_agent(name: str, config: Keys) -> Agent:
     """The agent that `agents.NAME` describes. A user's agent is named by a key such as `python`; others by `kind`."""
     settings = {key: value for key, value in config.items() if value is not None}
     ways_in = [key for key in (*EXTERNAL, "kind") if key in settings]
@@ -37,25 +38,73 @@ def make_agent(name: str, config: Mapping[str, Any]) -> Agent:
             f"for a built-in agent, {suggest(name, BUILT_IN)}"
         )
     kind = ways_in[0] if ways_in else name
-    if kind == "kind":
-        kind = choice(f"agents.{name}.kind", settings.pop("kind"), BUILT_IN)
+    if kind in ("kind", "python"):
+        word, given = split_settings(str(settings[kind]))
+        settings[kind] = word
+        if kind == "kind":
+            kind, settings = choice(f"agents.{name}.kind", settings.pop("kind"), BUILT_IN), _lower(given) | settings
+        elif given and isinstance(settings.get("settings", {}), dict):
+            settings["settings"] = given | settings.get("settings", {})
     if name in BUILT_IN and kind != name:
         raise InputError(f'"{name}" is a built-in agent; give yours another name')
     return KINDS[kind].from_config(name, settings)
 
 
-def parse_agent(text: str) -> Agent:
-    """An agent from one word: `ai2`, `mcts:simulations=500`, `bot.py:choose`, a CS50 `file.py` or an engine."""
-    if not isinstance(text, str):
-        raise InputError(f'an agent is given by name, such as "ai2" or "bot.py:choose", not {text!r}')
+def _lower(settings: Keys) -> Keys:
+    return {key.lower(): value for key, value in settings.items()}
+
+
+def _items(text: str) -> list[str]:
+    """Split at the commas outside brackets and quotes."""
+    return re.findall(r"""(?:\[[^\]]*\]|"[^"]*"|'[^']*'|[^,])+""", text)
+
+
+def _typed(text: str) -> Any:
+    """A setting's value, read as Hydra would read it."""
     text = text.strip()
-    name, _, settings = re.sub(r"\s", "", text).lower().partition(":")
-    if name in BUILT_IN and ("=" in settings or not settings):
-        return make_agent(name, dict(pair.partition("=")[::2] for pair in settings.split(",") if pair))
-    if re.search(r".:[\w.]+$", text):
-        return make_agent("mine", {"python": text})
-    if text.lower().endswith(".py"):
-        return make_agent("mine", {"cs50": text})
-    if os.sep in text or Path(text).is_file():
-        return make_agent("mine", {"command": [text]})
+    if len(text) > 1 and text[0] + text[-1] in ("[]", "''", '""'):
+        return [_typed(item) for item in _items(text[1:-1])] if text[0] == "[" else text[1:-1]
+    for number in (int, float) if not re.match(r"[-+]?0\d", text) else ():
+        with contextlib.suppress(ValueError):
+            return number(text)
+    return {"true": True, "false": False, "null": None}.get(text.lower(), text)
+
+
+def split_settings(text: str) -> tuple[str, Keys]:
+    """`bot.py:Bot:depth=3,name=x` as `bot.py:Bot` and its settings."""
+    match = re.fullmatch(r"(.+?):(\s*[\w.]+\s*=.*)", text := text.strip(), re.DOTALL)
+    if not match or os.path.isfile(text):  # noqa: PTH113  (never raises)
+        return text, {}
+    settings: Keys = {}
+    for item in filter(str.strip, _items(match[2])):
+        key, has_value, value = (part.strip() for part in item.partition("="))
+        if not has_value or not value or key in settings:
+            raise InputError(f'"{text}" needs each setting once, with a value, as in bot.py:Bot:depth=3,name=x')
+        settings[key] = _typed(value)
+    return match[1].strip(), settings
+
+
+def keys_of(text: str) -> Keys:
+    """One word as the keys under `agents.NAME`: `ai2`, `mcts:simulations=500`, `bot.py:choose`, a file or an engine."""
+    word, settings = split_settings(text)
+    name = re.sub(r"\s", "", word).lower().removesuffix(":")
+    if name in BUILT_IN:
+        return {"kind": name, **_lower(settings)}
+    if re.search(r".:\s*[\w.]+$", word):
+        return {"python": word, "settings": settings}
+    if word.lower().endswith(".py"):
+        return {"cs50": word, **settings}
+    if os.sep in word or "/" in word or os.path.isfile(word):  # noqa: PTH113
+        info = {key.partition(".")[2]: settings.pop(key) for key in list(settings) if key.lower().startswith("info.")}
+        return {"command": [word], "info": info, **_lower(settings)}
     raise InputError(f'there is no agent "{text}"; {suggest(name, BUILT_IN)} (your own is written as bot.py:choose)')
+
+
+def parse_agent(agent: object) -> Agent:
+    """An agent from one word, or from a live function or object."""
+    if isinstance(agent, str | os.PathLike):
+        keys = keys_of(os.fspath(agent))
+        return make_agent(keys.get("kind", OWN_NAME), keys)
+    if callable(agent) or hasattr(agent, "choose") or hasattr(agent, "choose_many"):
+        return Live(OWN_NAME, agent)
+    raise InputError(f'an agent is a name such as "ai2" or "bot.py:choose", or a function or object, not {agent!r}')

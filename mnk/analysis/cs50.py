@@ -1,22 +1,17 @@
 """Checks of a CS50 file's helper functions against the rules, which say why its minimax goes wrong."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any
 
 from mnk.agents.external.cs50 import Cs50, as_lists, marks_of
 from mnk.agents.external.faults import describe
-from mnk.rules.board import Board, State
+from mnk.agents.external.guest import Guest
+from mnk.analysis.exam import every_position
+from mnk.rules.board import Board
+from mnk.rules.state import State
 
 Marks = Mapping[str | None, Any]
-
-
-def _positions() -> Iterator[State]:
-    """All that play can reach, the emptiest first."""
-    layer = [Board(3, 3, 3).start()]
-    while layer:
-        yield from layer
-        layer = list(dict.fromkeys(state.play(move) for state in layer for move in state.legal_moves))
 
 
 def _result_problem(function: Callable[..., Any], state: State, marks: Marks) -> str | None:
@@ -73,9 +68,9 @@ def _first_problem(module: ModuleType, name: str, positions: list[State]) -> str
     return None
 
 
-def helper_problems(agent: Cs50) -> list[str]:
+def helper_problems(_: Guest, agent: Cs50) -> list[str]:
     """The first fault of each helper that the file has. This runs in the supervised process."""
-    module, positions = agent.module(), list(_positions())
+    module, positions = agent.module(), every_position(Board(3, 3, 3))
     names = [name for name in ("player", "actions", "result", "winner", "terminal", "utility") if hasattr(module, name)]
     problems = {name: _first_problem(module, name, positions) for name in names}
     if problems.get("winner"):  # these two then go wrong through no fault of their own

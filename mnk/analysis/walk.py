@@ -1,60 +1,38 @@
 """A breadth-first walk over the positions that an agent can reach, so that its first mistake is a shortest one."""
 
+import math
 import time
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 import numpy as np
 
-from mnk.agents.base import Player
+from mnk.agents.asking import Asker
 from mnk.agents.external.faults import AgentFault
+from mnk.analysis.exam import judge_answer
+from mnk.analysis.findings import Answer, Findings, Line, Mistake, ask
 from mnk.analysis.judge import Judge
-from mnk.rules.board import Board, Move, State
+from mnk.rules.board import Board
+from mnk.rules.state import Move, State
 
 MOST_ASKS, ASKING_SECONDS = 32, 0.05  # for one position, so that an agent that plays at random shows its choices
 STEADY_AFTER = 200  # positions with one answer each, after which it is asked only twice
-MOST_FAULTS = 3  # a fault may be a timeout, which is slow to find again
-Line = tuple[Move, ...]
-
-
-@dataclass(frozen=True)
-class Mistake:
-    line: Line
-    state: State
-    move: Move | None  # None if it made none
-    fault: AgentFault | None
-    value_before: int | None
-    value_after: int | None
-    right_moves: tuple[Move, ...]
-
-
-@dataclass
-class Findings:
-    positions: Counter[str] = field(default_factory=Counter)  # by the agent's mark
-    mistakes: Counter[str] = field(default_factory=Counter)
-    unsolved: int = 0
-    faults: int = 0
-    is_sample: bool = False
-    is_random: bool = False
-    shortest: Mistake | None = None
 
 
 class Walk:
-    def __init__(self, board: Board, player: Player, judge: Judge, width: int, seed: int) -> None:
-        """At most `width` positions are looked at for each number of moves made."""
-        self._board, self._player, self._judge, self._width = board, player, judge, width
-        self._rng = np.random.default_rng(seed)
+    def __init__(self, asker: Asker, judge: Judge, seconds: float, width: int, rng: np.random.Generator) -> None:
+        """At most `width` positions are looked at for each number of moves made, each solved within `seconds`."""
+        self._asker, self._judge, self._seconds, self._width, self._rng = asker, judge, seconds, width, rng
         self._findings = Findings()
 
-    def run(self) -> Findings:
-        agents_turn: dict[State, Line] = {self._board.start(): ()}
+    def run(self, board: Board, known: dict[State, Answer]) -> Findings:
+        """`known` has answers that the agent gave already."""
+        agents_turn: dict[State, Line] = {board.start(): ()}
         opponents_turn = dict(agents_turn)
         while agents_turn or opponents_turn:
             answered: dict[State, Line] = {}
-            for state, line in agents_turn.items():
-                answered |= {state.play(move): (*line, move) for move in self._examine(state, line)}
-                if self._findings.faults >= MOST_FAULTS:
-                    return self._findings
+            for state, answers in self._answers(list(agents_turn), known).items():
+                line = agents_turn[state]
+                answered |= {state.play(move): (*line, move) for move in self._examine(state, line, answers)}
             tries = [(state, line, move) for state, line in opponents_turn.items() for move in state.legal_moves]
             reached = {state.play(move): (*line, move) for state, line, move in tries}
             agents_turn, opponents_turn = self._narrowed(reached), self._narrowed(answered)
@@ -67,36 +45,33 @@ class Walk:
             states = [states[index] for index in sorted(self._rng.choice(len(states), self._width, replace=False))]
         return {state: positions[state] for state in states}
 
-    def _answers(self, state: State) -> list[Move]:
-        findings, began = self._findings, time.monotonic()
-        answers = []
-        for _ in range(MOST_ASKS if findings.is_random or findings.positions.total() < STEADY_AFTER else 2):
-            answers.append(self._player(state, self._rng))
-            if time.monotonic() - began > ASKING_SECONDS:
+    def _answers(self, states: list[State], known: dict[State, Answer]) -> dict[State, list[Answer]]:
+        findings, deadline = self._findings, time.monotonic() + ASKING_SECONDS * len(states)
+        first = known | ask(self._asker, [state for state in states if state not in known], self._rng)
+        answers = {state: [first[state]] for state in states if state in first}
+        findings.is_sample |= len(answers) < len(states)
+        for asks in range(1, MOST_ASKS):
+            is_steady = asks > 1 and not findings.is_random and findings.positions.total() >= STEADY_AFTER
+            sound = [state for state, own in answers.items() if not isinstance(own[-1], AgentFault)]
+            if is_steady or not sound or time.monotonic() > deadline:
                 break
-        findings.is_random |= len(set(answers)) > 1
-        return sorted(set(answers))
+            for state, answer in ask(self._asker, sound, self._rng).items():
+                if answer not in answers[state]:
+                    answers[state].append(answer)
+                    findings.is_random = True
+        return answers
 
-    def _examine(self, state: State, line: Line) -> list[Move]:
-        """Judge the agent's moves in one position, and return them."""
-        self._findings.positions[state.to_move] += 1
-        value, right_moves = self._judge.best(state)
-        try:
-            moves = self._answers(state)
-        except AgentFault as fault:
-            self._findings.faults += 1
-            self._note(Mistake(line, state, None, fault, value, None, right_moves))
-            return []
-        doubtful = [move for move in moves if move not in right_moves] if value in (0, 1) else []
-        worths = {move: self._judge.move_value(state, move) for move in doubtful}
-        for move, worth in worths.items():
-            if worth is not None and worth != value:
-                self._note(Mistake(line, state, move, None, value, worth, right_moves))
-                break
-        else:
-            self._findings.unsolved += value is None or None in worths.values()
+    def _examine(self, state: State, line: Line, answers: list[Answer]) -> list[Move]:
+        """Judge the agent's answers in one position, and return its moves."""
+        findings, (value, right_moves) = self._findings, self._judge.best(state, self._seconds)
+        moves = sorted(answer for answer in answers if not isinstance(answer, AgentFault))
+        findings.positions[state.to_move] += 1
+        is_judged = value is not None
+        for answer in [*answers[len(moves) :], *(moves if is_judged else ())]:
+            verdict = judge_answer((state, value, right_moves), answer, self._judge, self._seconds, math.inf)
+            if isinstance(verdict, Mistake):
+                findings.note(replace(verdict, line=line))
+                return moves
+            is_judged &= verdict
+        findings.unsolved[state.to_move] += not is_judged
         return moves
-
-    def _note(self, mistake: Mistake) -> None:
-        self._findings.mistakes[mistake.state.to_move] += 1
-        self._findings.shortest = self._findings.shortest or mistake

@@ -1,50 +1,48 @@
 """On a board as small as tic-tac-toe's, the referee meets every position again and again, and remembers them."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable
-from typing import TypeVar
 
-from mnk.rules.board import Board, State
+from mnk.rules.board import Board
+from mnk.rules.state import Move, State
 
-MAX_CELLS = 9
-MAX_REMEMBERED = 50_000  # more than the positions times their last moves
-Value = TypeVar("Value")
+MAX_CELLS = 9  # some 16,000 states, which is 10 MB
 
 
-def remembered(board: Board, function: Callable[[State], Value]) -> Callable[[State], Value]:
-    """`function`, computed once for each state object. Hashing a state by its value would cost what this saves."""
-    if board.size > MAX_CELLS:
-        return function
-    known: dict[int, tuple[Value, State]] = {}  # holding the state keeps its id from being used again
+class Remembered(State):
+    """A state that keeps its successors. There is one for each position and last move."""
 
-    def look_up(state: State) -> Value:
+    __slots__ = ("_family", "_recalled", "_successors")
+
+    def __init__(self, state: State, family: dict[tuple[State, Move | None], Remembered]) -> None:
+        for name in State.__slots__:
+            setattr(self, name, getattr(state, name))
+        self._family = family
+        self._successors: dict[Move, Remembered] = {}
+        self._recalled: dict[object, tuple[Move, ...]] = {}
+
+    def play(self, move: Move) -> State:
         try:
-            return known[id(state)][0]
-        except KeyError:
-            if len(known) > MAX_REMEMBERED:
-                known.clear()
-            return known.setdefault(id(state), (function(state), state))[0]
+            after = self._successors[move]
+            if after._last_move is move:  # and not merely equal, as (1.0, True) would be
+                return after
+        except (KeyError, TypeError):
+            pass
+        move = self._board.cells[self._board.number(move)]
+        if move not in self._successors:
+            plain = State.play(self, move)
+            self._successors[move] = self._family.setdefault((plain, move), Remembered(plain, self._family))
+        return self._successors[move]
 
-    return look_up
+    def recall(self, moves_of: Callable[[State], tuple[Move, ...]]) -> tuple[Move, ...]:
+        try:
+            return self._recalled[moves_of]
+        except KeyError:
+            return self._recalled.setdefault(moves_of, moves_of(self))
 
 
 @functools.lru_cache(maxsize=32)
-def stepper(board: Board) -> tuple[State, Callable[[State, int], State]]:
-    """The start, and `State.play_cell` for the states that follow from it."""
-    if board.size > MAX_CELLS:
-        return board.start(), State.play_cell
-    start = board.start()
-    states: dict[tuple[State, int], State] = {}
-    successors: dict[int, dict[int, State]] = {id(start): {}}
-
-    def step(state: State, cell: int) -> State:
-        try:
-            return successors[id(state)][cell]
-        except KeyError:
-            pass
-        after = state.play_cell(cell)
-        after = successors[id(state)][cell] = states.setdefault((after, cell), after)
-        successors.setdefault(id(after), {})
-        return after
-
-    return start, step
+def start_of(board: Board) -> State:
+    return board.start() if board.size > MAX_CELLS else Remembered(board.start(), {})

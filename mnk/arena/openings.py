@@ -1,29 +1,56 @@
-"""How games begin: who moves first, and from which random opening."""
+"""How games begin: who moves first, and from which opening."""
 
 import functools
+import hashlib
 import threading
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
-from mnk.arena.scenario import Scenario
+from mnk.arena.scenario import Balanced, Book, Scenario
 from mnk.rules.board import Board
-from mnk.rules.games import COIN, FIRST, FIRST_MOVERS, LENGTH, MOVES, new_log
+from mnk.rules.games import ALTERNATE, COIN, FIRST, FIRST_MOVERS, LENGTH, MOVES, new_log
+from mnk.rules.notation import played, read_moves
+from mnk.rules.state import State
+from mnk.support.arrays import Log, Words
 from mnk.support.errors import InputError
+from mnk.support.text import read_typed
 
 # If a few openings each turn up within the first number of attempts, the second is as good as never used up.
 TRIAL_ATTEMPTS, ATTEMPTS = 100, 100_000
+MAX_BOOK_BYTES = 1 << 20  # some 30,000 lines, each of which is played through before the run
+
+
+def read_book(path: Path, board: Board) -> Book:
+    """A line an opening. One that reaches the position of an earlier line is left out, since it adds nothing."""
+    lines: dict[State, tuple[int, ...]] = {}
+    where, start = "", board.start()
+    try:
+        for number, text in enumerate(read_typed(path, MAX_BOOK_BYTES).splitlines(), 1):
+            where, text = f", line {number}", text.partition("#")[0].partition("//")[0].strip()
+            if text.strip(",; \t"):
+                moves = read_moves(board, text)
+                if (state := played(start, moves)[-1]).is_over:
+                    raise InputError("the game is over after these moves")
+                lines.setdefault(state, tuple(map(board.number, moves)))
+    except InputError as error:
+        mend = f"; mend or remove that line for {board}" if where else ""
+        raise InputError(f'the book "{path}"{where}: {error}{mend}') from None
+    if not lines:
+        raise InputError(f'the book "{path}" has no openings; write one a line, as in "h8i9j7" or "0,0, 1,-1"')
+    return Book(hashlib.sha256(repr(list(lines.values())).encode()).hexdigest()[:16], tuple(lines.values()))
 
 
 @functools.lru_cache(maxsize=16)
 def _drawer(board: Board, thread: int) -> Callable[..., bool]:
     """Kept for each thread, because it carries working space."""
-    from mnk.kernels.scalar import opening_drawer
+    from mnk.kernels import ruled, scalar
 
-    return opening_drawer(board)
+    return (scalar if board.is_free else ruled).opening_drawer(board)
 
 
-def _openings(scenario: Scenario, first_pair: int, pairs: int, attempts: int) -> np.ndarray:
+def _random_openings(scenario: Scenario, first_pair: int, pairs: int, attempts: int) -> Log:
     board, moves = scenario.board, scenario.opening_moves
     openings = np.zeros((pairs, moves), np.int16)
     draw = _drawer(board, threading.get_ident())
@@ -32,26 +59,52 @@ def _openings(scenario: Scenario, first_pair: int, pairs: int, attempts: int) ->
     return openings
 
 
+def balanced_length(board: Board, opening_moves: int) -> int:
+    """Enough moves for thousands of different openings, where the board has room for them."""
+    return opening_moves or min(
+        max(board.size // 6, 1), 2 * board.k - 3, 6 if board.variant.has_gravity else 5, board.size - 1
+    )
+
+
 def check_openings(scenario: Scenario) -> None:
-    if scenario.is_paired:
-        _openings(scenario, 0, 8, TRIAL_ATTEMPTS)
+    if scenario.openings == Balanced() and balanced_length(scenario.board, scenario.opening_moves) < 1:
+        raise InputError(f"openings=balanced leaves no game to play on {scenario.board}; leave it out")
+    if scenario.opening_moves:
+        _random_openings(scenario, 0, 8, TRIAL_ATTEMPTS)
 
 
-def _coins(key: np.ndarray, start: int, stop: int) -> np.ndarray:
+def _coins(key: Words, start: int, stop: int) -> Words:
     words_a_step = 4
     words = np.random.Philox(key=key, counter=start // words_a_step).random_raw(stop - start + words_a_step)
     return words[start % words_a_step :][: stop - start] >> np.uint64(63)
 
 
-def opened_log(scenario: Scenario, start: int, stop: int) -> np.ndarray:
+def _opening(scenario: Scenario, pair: int) -> tuple[int, ...]:
+    if isinstance(scenario.openings, Book):
+        return scenario.openings.lines[pair % len(scenario.openings.lines)]
+    from mnk.search.balance import balanced_opening
+
+    return balanced_opening(
+        scenario.board, balanced_length(scenario.board, scenario.opening_moves), scenario.seed, pair
+    )
+
+
+def opened_log(scenario: Scenario, start: int, stop: int) -> Log:
     """A log of games `start` to `stop` with the first movers and the opening moves filled in."""
-    log = new_log(scenario.board, stop - start)
-    if scenario.is_paired:
-        openings = _openings(scenario, start // 2, len(log) // 2, ATTEMPTS)
+    log, first = new_log(scenario.board, stop - start), first_of(scenario)
+    log[:, FIRST] = _coins(scenario.keys[2], start, stop) if first == COIN else first
+    if first == ALTERNATE:
+        log[:, FIRST] = np.arange(start, stop) & 1
+    if scenario.openings:
+        for row in range(0, len(log), 2):
+            cells = _opening(scenario, (start + row) // 2)
+            log[row : row + 2, MOVES : MOVES + len(cells)], log[row : row + 2, LENGTH] = cells, len(cells)
+    elif scenario.is_paired:
+        openings = _random_openings(scenario, start // 2, len(log) // 2, ATTEMPTS)
         log[:, MOVES : MOVES + scenario.opening_moves] = openings.repeat(2, axis=0)
         log[:, LENGTH] = scenario.opening_moves
-        log[1::2, FIRST] = 1
-    else:
-        first = FIRST_MOVERS[scenario.first]
-        log[:, FIRST] = _coins(scenario.keys[2], start, stop) if first == COIN else first
     return log
+
+
+def first_of(scenario: Scenario) -> int:
+    return ALTERNATE if scenario.is_paired else FIRST_MOVERS[scenario.first]

@@ -6,37 +6,35 @@ import time
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
-import numpy as np
-
-from mnk.agents.perfect import PERFECT_LEVEL
-from mnk.arena.openings import opened_log
+from mnk.arena.openings import first_of, opened_log
 from mnk.arena.scenario import Scenario
 from mnk.arena.tally import Tally, count_pairs
-from mnk.kernels import lockstep, scalar
+from mnk.kernels import lockstep, ruled, scalar
 from mnk.rules.board import Board
-from mnk.rules.games import FIRST_MOVERS, Game, new_log
+from mnk.rules.games import PERFECT_LEVEL, Game, new_log
 from mnk.solver import perfect_playouts
+from mnk.support.arrays import Log
 
 
 @functools.lru_cache(maxsize=16)
-def _kernel(board: Board, opening_moves: int, has_perfect: bool, thread: int) -> Callable[..., None]:
+def _kernel(board: Board, is_paired: bool, has_perfect: bool, thread: int) -> Callable[..., None]:
     """Kept for each thread, because it carries working space."""
     if has_perfect:
-        return perfect_playouts.player(board, opening_moves)
-    if lockstep.suits(board) and not opening_moves:
+        return perfect_playouts.player(board)
+    if lockstep.suits(board) and not is_paired:
         return lockstep.player(board)
-    return scalar.player(board, opening_moves)
+    return (scalar if board.is_free else ruled).player(board)
 
 
-def _run(scenario: Scenario, start: int, stop: int, log: np.ndarray) -> Tally:
+def _run(scenario: Scenario, start: int, stop: int, log: Log) -> Tally:
     tally = Tally.empty(scenario.board.size)
-    players = (scenario.keys[0], FIRST_MOVERS[scenario.first], scenario.a.level, scenario.b.level)
-    kernel = _kernel(scenario.board, scenario.opening_moves, PERFECT_LEVEL in players[2:], threading.get_ident())
+    players = (scenario.keys[0], first_of(scenario), scenario.a.level, scenario.b.level)
+    kernel = _kernel(scenario.board, scenario.is_paired, PERFECT_LEVEL in players[2:], threading.get_ident())
     kernel(players, start, stop, tally.ends, log)
     return tally
 
 
-def _log(scenario: Scenario, start: int, stop: int) -> np.ndarray:
+def _log(scenario: Scenario, start: int, stop: int) -> Log:
     return opened_log(scenario, start, stop) if scenario.is_paired else new_log(scenario.board, stop - start)
 
 
@@ -51,7 +49,7 @@ def _first_game(scenario: Scenario, start: int, stop: int, outcome: int) -> Game
     return next(game for game in games if game.outcome == outcome)
 
 
-def play(scenario: Scenario, start: int, stop: int, record: bool, samples: Collection[int]) -> tuple[Tally, np.ndarray]:
+def play(scenario: Scenario, start: int, stop: int, record: bool, samples: Collection[int]) -> tuple[Tally, Log]:
     """The tally, with the first game of each outcome in `samples`, and a log that is full if `record` is set."""
     log = _log(scenario, start, stop) if record or scenario.is_paired else new_log(scenario.board, 0)
     began = time.perf_counter()

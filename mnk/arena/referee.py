@@ -1,45 +1,51 @@
-"""The Python referee: plays any two agents by the plain rules, and writes each move down as it is made."""
+"""The Python referee: plays one game at a time by the plain rules, and writes each move down as it is made.
 
-import functools
+Between two users' agents it runs in both their processes, on one log. Each makes its own side's moves.
+"""
+
+import math
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from mnk.agents.base import Agent, Player
-from mnk.agents.external.faults import AgentFault, describe, illegal, too_slow
-from mnk.arena.memo import stepper
-from mnk.arena.openings import opened_log
+from mnk.agents.asking import Tell, is_forfeit
+from mnk.agents.external.desk import AWAITED, BUSY, OVERRUNS, ROW, STOP, THINKING
+from mnk.agents.external.faults import describe, illegal, too_slow
+from mnk.agents.external.piskvork import Brain
+from mnk.agents.external.randomness import GameRandom, GlobalRandom
+from mnk.arena.memo import start_of
 from mnk.arena.scenario import Scenario
-from mnk.arena.tally import Tally, tally_log
-from mnk.rules.board import Board
+from mnk.arena.turns import FORFEITED_GAME, MOVED, Peer
 from mnk.rules.games import DRAW, FIRST, FORFEITED, LENGTH, MOVES, OUTCOME, A, B
-
-# The status is a float64 array that a supervisor can watch: the log row in play, the side that is being set up
-# (plus one; else zero), and the thinking time of A and of B.
-ROW, SETTING_UP, THINKING = range(3)
-STATUS_ITEMS = 4
+from mnk.rules.state import Player
+from mnk.support.arrays import Floats, Log
 
 
-@functools.lru_cache(maxsize=32)
-def player_for(agent: Agent, board: Board) -> Player:
-    return agent.player(board)
+@dataclass(frozen=True)
+class Seat:
+    """What a referee has in its process."""
+
+    players: Sequence[Player | None]  # None for a side that the peer plays
+    status: Floats
+    tell: Tell
+    globals: GlobalRandom | None  # None between built-in agents
+    is_hosted: bool = False
+    peer: Peer | None = None
+
+    def seed_of(self, scenario: Scenario) -> int:
+        """To which a game's number is added for the global generators. The two processes of a game differ in it."""
+        return (int(scenario.keys[0, 0]) << 64) | ((self.players[A] is None) << 63)
 
 
-class GameRandom:
-    """A generator for one side that is wound to each game's own place, which is far cheaper than a new one."""
+@dataclass(frozen=True)
+class Stretch:
+    """The rows of a log that are to be played."""
 
-    def __init__(self, key: np.ndarray, side: int) -> None:
-        self._bits: Any = np.random.Philox(key=key)
-        self.generator = np.random.Generator(self._bits)
-        self._counter = [0, 0, 0, side]
-        # Plain lists, which NumPy reads faster than the arrays that it hands out.
-        self._state = {**self._bits.state, "state": {"counter": self._counter, "key": key.tolist()}, "buffer": [0] * 4}
-
-    def wind_to(self, number: int) -> None:
-        self._counter[2] = number
-        self._bits.state = self._state
+    start: int  # the number of the log's first game
+    rows: range
+    openings: Sequence[int]  # [row]: its moves before play, which in the log itself the peer may have added to
+    seconds: float  # after these, play ends with a whole game or pair
 
 
 def forfeit(row: Any, side: int) -> None:
@@ -47,84 +53,106 @@ def forfeit(row: Any, side: int) -> None:
 
 
 class Referee:
-    def __init__(self, scenario: Scenario, status: np.ndarray, on_forfeit: Callable[[int, AgentFault], None]) -> None:
-        self._scenario, self._on_forfeit = scenario, on_forfeit
-        self._status: Any = status.data  # a memoryview, whose items are far quicker to reach than an array's
-        self._randoms = [GameRandom(scenario.keys[0], side) for side in (A, B)]
-        self._generators = [random.generator for random in self._randoms]
-        self._timeouts = [scenario.move_timeout if agent.is_external else np.inf for agent in scenario.agents]
-        self._players: list[Any] = [None, None]
-        self._needs_set_up = True
-        self._start, self._step = stepper(scenario.board)
+    def __init__(self, scenario: Scenario, seat: Seat) -> None:
+        self._scenario, self._seat = scenario, seat
+        self._status: Any = seat.status.data  # a memoryview, whose items are far quicker to reach than an array's
+        randoms = [GameRandom(scenario.keys[0], side) for side in (A, B)]
+        self._generators = [random.generator for random in randoms]
+        self._winders = [random.wind_to for random, player in zip(randoms, seat.players, strict=True) if player]
+        self._timeouts = [scenario.move_timeout if agent.is_external else math.inf for agent in scenario.agents]
+        self._brains = {side: player for side, player in enumerate(seat.players) if isinstance(player, Brain)}
+        self._unready: set[int] = set()  # engines that have not been told of the game in play
+        self._thinking = [0.0, 0.0]
+        self._start = start_of(scenario.board)
 
-    def play(self, log: np.ndarray, start: int, seconds: float) -> None:
-        """Play the log's rows from `status[ROW]` on, and stop after a whole game or pair once `seconds` are over."""
-        deadline = time.monotonic() + seconds
-        status, width, items = self._status, log.shape[1], log.reshape(-1).data
-        for index in range(int(status[ROW]), len(log)):
-            self._play_game(items[index * width : (index + 1) * width], index, start + index)
-            status[ROW] = index + 1
-            if time.monotonic() >= deadline and (index & 1 or not self._scenario.is_paired):
-                break
+    def play(self, log: Log, stretch: Stretch) -> None:
+        seat, status, width, items = self._seat, self._status, log.shape[1], log.reshape(-1).data
+        deadline, seed, step = (
+            time.monotonic() + stretch.seconds,
+            seat.seed_of(self._scenario),
+            1 + self._scenario.is_paired,
+        )
+        try:
+            for index in stretch.rows:
+                for wind_to in self._winders:
+                    wind_to(stretch.start + index)
+                if seat.globals and seat.globals.is_needed:
+                    seat.globals.seed(seed + stretch.start + index)
+                if self._brains:
+                    self._unready = set(self._brains)
+                    self._write_counts()
+                if ending := self._play_game(
+                    items[index * width : (index + 1) * width], index, stretch.openings[index]
+                ):
+                    status[ROW] = index + 1
+                    if time.monotonic() >= deadline and not (index + 1) % step:
+                        status[STOP] = index + 1
+                    if seat.peer:
+                        self._hand_over(seat.peer, ending)
+                if status[STOP] == index + 1:
+                    break
+        finally:
+            self._write_counts()
 
-    def _play_game(self, row: memoryview, index: int, number: int) -> None:
-        if self._needs_set_up and not self._set_up(row, index):
-            return
-        state, status, clock = self._start, self._status, time.perf_counter
-        players, generators, timeouts = self._players, self._generators, self._timeouts
-        number_of, step = state.board.number, self._step
-        for random in self._randoms:
-            random.wind_to(number)
-        length = row[LENGTH]
-        for cell in row[MOVES : MOVES + length]:
-            state = step(state, cell)
-        side = row[FIRST] ^ length & 1
-        while state.legal_moves:
-            try:
-                began = clock()
-                move = players[side](state, generators[side])
-                elapsed = clock() - began
-                status[THINKING + side] += elapsed
-                if elapsed > timeouts[side]:
-                    raise too_slow(timeouts[side])
+    def _write_counts(self) -> None:
+        for side in (side for side in (A, B) if self._seat.players[side]):
+            self._status[THINKING + side] += self._thinking[side]
+            self._status[BUSY + side] = self._thinking[side] = 0
+        for side, brain in self._brains.items():
+            self._status[OVERRUNS + side] += brain.overruns
+            brain.overruns = 0
+
+    def _hand_over(self, peer: Peer, token: bytes) -> None:
+        own = int(self._seat.players[A] is None)
+        self._status[BUSY + own], self._status[AWAITED] = 0, 1 - own
+        peer.hand_over(token)
+
+    def _play_game(self, row: Any, index: int, length: int) -> bytes | None:
+        """Returns how the game ended, if that was in this process."""
+        state, status, clock, peer = self._start, self._status, time.perf_counter, self._seat.peer
+        players, generators, thinking, unready = self._seat.players, self._generators, self._thinking, self._unready
+        cells, numbers, timeouts = state.board.cells, state.board.numbers, self._timeouts
+        for ply in range(length):
+            state = state.play(cells[row[MOVES + ply]])
+        side = row[FIRST] ^ (length & 1)
+        while True:
+            if player := players[side]:
                 try:
-                    state = step(state, cell := number_of(move))
-                except ValueError as error:
-                    raise illegal(error) from None
-            except BaseException as error:
-                self._blame(side, error, row, index)
-                return
-            row[MOVES + length] = cell
-            row[LENGTH] = length = length + 1
+                    if side in unready:
+                        self._ready(side)
+                    status[side] = began = clock()  # BUSY
+                    move = player(state, generators[side])
+                    elapsed = clock() - began
+                    thinking[side] += elapsed
+                    if elapsed > timeouts[side]:
+                        raise too_slow(timeouts[side])
+                    try:
+                        state = state.play(move)
+                    except ValueError as error:
+                        raise illegal(error) from None
+                except BaseException as error:
+                    if not is_forfeit(self._scenario.agents[side], error, self._seat.is_hosted):
+                        raise
+                    forfeit(row, side)
+                    self._seat.tell(index, describe(error))
+                    return FORFEITED_GAME
+                row[MOVES + length] = numbers[state._last_move]  # type: ignore[index]
+                row[LENGTH] = length = length + 1
+                if not state._legal_moves:
+                    row[OUTCOME] = side if state.winner else DRAW
+                    return MOVED
+                if peer:
+                    self._hand_over(peer, MOVED)
+            else:
+                assert peer
+                if peer.wait(row, LENGTH, length) == FORFEITED_GAME:
+                    return None
+                state, length = state.play(cells[row[MOVES + length]]), length + 1
+                if state.is_over:
+                    return None
             side ^= 1
-        row[OUTCOME] = side ^ 1 if state.winner else DRAW
 
-    def _set_up(self, row: memoryview, index: int) -> bool:
-        """Load the players, and tell those that want to know of a new game. False if that forfeits it."""
-        for side, agent in enumerate(self._scenario.agents):
-            self._status[SETTING_UP] = side + 1
-            try:
-                self._players[side] = self._players[side] or player_for(agent, self._scenario.board)
-                if hasattr(self._players[side], "new_game"):
-                    self._players[side].new_game()
-            except BaseException as error:
-                self._blame(side, error, row, index)
-                return False
-            finally:
-                self._status[SETTING_UP] = 0
-        self._needs_set_up = any(hasattr(player, "new_game") for player in self._players)
-        return True
-
-    def _blame(self, side: int, error: BaseException, row: memoryview, index: int) -> None:
-        if not self._scenario.agents[side].is_external:
-            raise error  # Ctrl-C or a bug of ours: neither may pass for a lost game
-        forfeit(row, side)
-        self._on_forfeit(index, describe(error))
-
-
-def play(scenario: Scenario, start: int, stop: int, seconds: float) -> tuple[Tally, np.ndarray]:
-    """Referee built-in agents in this process."""
-    log, status = opened_log(scenario, start, stop), np.zeros(STATUS_ITEMS)
-    Referee(scenario, status, lambda *_: None).play(log, start, seconds)
-    log = log[: int(status[ROW])]
-    return tally_log(log, start, scenario.is_paired, tuple(status[THINKING:].tolist()), []), log
+    def _ready(self, side: int) -> None:
+        self._unready.remove(side)
+        self._status[BUSY + side] = -time.perf_counter()
+        self._brains[side].new_game()

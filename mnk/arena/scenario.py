@@ -2,17 +2,38 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
+from mnk.agents.expert import Expert
 from mnk.rules.board import Board
+from mnk.support.arrays import Words
 
-STREAM_VERSION = 1  # raise it whenever some scenario's game number i becomes another game
+STREAM_VERSION = 1  # raise it when a kernel or the referee gives other games; an agent has a `revision` for that
 MAX_SEED = 2**63 - 1
 MAX_GAMES = 10**15  # counts stay exact as floats
+
+
+@dataclass(frozen=True)
+class Book:
+    """Openings that every matchup gets in this order, again and again if need be."""
+
+    digest: str
+    lines: tuple[tuple[int, ...], ...] = field(compare=False, repr=False)
+
+    def identity(self) -> dict[str, object]:
+        return {"book": self.digest}
+
+
+@dataclass(frozen=True)
+class Balanced:
+    """Openings made from the seed and the board, and chosen by a search of `expert`."""
+
+    def identity(self) -> dict[str, object]:
+        return {"balanced": Expert.revision}
 
 
 @dataclass(frozen=True)
@@ -24,6 +45,7 @@ class Scenario:
     seed: int = 0
     opening_moves: int = 0
     move_timeout: float = DEFAULT_MOVE_TIMEOUT
+    openings: Book | Balanced | None = None  # None: random ones, if there are `opening_moves`
 
     @property
     def agents(self) -> tuple[Agent, Agent]:
@@ -31,7 +53,7 @@ class Scenario:
 
     @property
     def is_paired(self) -> bool:
-        return self.opening_moves > 0
+        return self.opening_moves > 0 or self.openings is not None
 
     @property
     def is_compiled(self) -> bool:
@@ -41,10 +63,11 @@ class Scenario:
     def id(self) -> str:
         agents = [[agent.name, agent.identity()] for agent in self.agents]
         facts = [str(self.board), agents, self.first, self.opening_moves, self.seed]
+        facts += [self.openings.identity()] if self.openings else []
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
 
     @cached_property
-    def keys(self) -> np.ndarray:
+    def keys(self) -> Words:
         """Three independent 128-bit keys: for play, for openings, and for the referee's first movers."""
         sequence = np.random.SeedSequence(self.seed, spawn_key=(int(self.id, 16),))
-        return sequence.generate_state(6, np.uint64).reshape(3, 2)
+        return sequence.generate_state(6, np.uint64).astype(np.uint64).reshape(3, 2)

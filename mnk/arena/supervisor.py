@@ -1,213 +1,217 @@
-"""Watches the process in which users' agents run, and turns its hangs and crashes into forfeits."""
+"""Plays games with a referee wherever the agents are, and turns their hangs and crashes into forfeits."""
 
-import atexit
 import contextlib
+import functools
 import math
-import os
-import signal
-import subprocess
+import sys
 import threading
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
-import numpy as np
-
-from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent, Player
+from mnk.agents import asking
+from mnk.agents.base import Agent
+from mnk.agents.external import guest, hosts
 from mnk.agents.external.base import ExternalAgent
-from mnk.agents.external.faults import PACKAGE, AgentFault, too_slow
-from mnk.arena import guest as host
-from mnk.arena.openings import opened_log
-from mnk.arena.referee import ROW, SETTING_UP, THINKING, forfeit
+from mnk.agents.external.batched import Batched
+from mnk.agents.external.desk import BUSY, OVERRUNS, ROW, STOP, THINKING, Desk, new_status
+from mnk.agents.external.faults import AgentFault
+from mnk.agents.external.guest import Guest, player_for
+from mnk.agents.external.randomness import GlobalRandom, callers_globals_kept
+from mnk.agents.external.reading import FileUse
+from mnk.arena import turns
+from mnk.arena.referee import Referee, Seat, Stretch, forfeit
 from mnk.arena.scenario import Scenario
 from mnk.arena.tally import Tally, tally_log
-from mnk.rules.board import Board, State
-from mnk.rules.games import FIRST, LENGTH, Game
-from mnk.support.child import Child, Gone, new_scratch
-from mnk.support.errors import InputError, RunError
+from mnk.rules.games import LENGTH, A, B, Game
+from mnk.rules.state import Player
+from mnk.support.arrays import Log
 
-POLL_SECONDS = 0.02
-SET_UP_TIMEOUTS, MIN_SET_UP_SECONDS = 4, 10.0  # loading a model may take longer than a move
-
-
-def set_up_limit(move_timeout: float) -> float:
-    return max(SET_UP_TIMEOUTS * move_timeout, MIN_SET_UP_SECONDS)
+# A group of batched games starts small, in case the agent is slow, and grows while it takes under this long.
+FIRST_GROUP, GROUP_GROWTH, GROUP_SECONDS = 64, 4, 0.2
+MAX_GROUP = 8192
 
 
-def _slow_set_up(limit: float, trace: str) -> AgentFault:
-    return AgentFault(f"timeout: not ready to play within {limit:g} s; raise move_timeout to allow more", trace)
+def _play_stretch(scenario: Scenario, seat: Seat, log: Log, stretch: Stretch, is_batched: bool) -> bool:
+    """Returns whether the games must be played again, for having used a global generator unseeded."""
+    if is_batched:
+        from mnk.arena.batched import play_group
+
+        play_group(scenario, seat, log, stretch)
+        return False
+    Referee(scenario, seat).play(log, stretch)
+    return bool(seat.globals and seat.globals.was_missed())
 
 
-class Host:
-    """One running `mnk.agents.external.guest`."""
-
-    def __init__(self) -> None:
-        scratch = new_scratch()
-        self.desk = host.Desk(scratch, create=True)
-        # A fixed hash seed, because agents that loop over a set of strings would differ from worker to worker.
-        self.child = Child(host.__name__, scratch, {"PYTHONHASHSEED": "0", **os.environ})
-        self.is_open = True
-        try:
-            while not self.child.receive(1):
-                pass
-        except Gone:
-            self.close()
-            raise RunError("the process for agents did not start; check that mnk is fully installed") from None
-
-    def close(self) -> None:
-        if self.is_open:
-            self.is_open = False
-            self.child.close()
-
-    def _stack(self) -> str:
-        lines = (self.child.scratch / host.STACK_FILE).read_text(errors="replace").splitlines()
-        ours = (PACKAGE, 'File "<string>", line 1 in <module>', "Extension modules")
-        return "\n".join(line for line in lines if not any(text in line for text in ours))
-
-    def end_hung(self) -> str:
-        """End it, and return where it was."""
-        if host.STACK_SIGNAL:
-            self.child.process.send_signal(host.STACK_SIGNAL)
-            time.sleep(POLL_SECONDS)
-        stack = self._stack()
-        self.close()
-        return stack
-
-    def end_crashed(self) -> AgentFault:
-        if not self.is_open:
-            raise RunError("the run is over")  # closed from another thread: no agent is to blame
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self.child.process.wait(1)
-        stack = self._stack()
-        self.close()
-        status = self.child.process.returncode
-        how = f"status {status}" if status >= 0 else f"signal {-status} ({signal.strsignal(-status)})"
-        return AgentFault(f"crash: its process ended with {how}", stack)
+def _in_guest(
+    here: Guest,
+    scenario: Scenario,
+    side: int,
+    desk_folder: Path,
+    shape: tuple[int, ...],
+    stretch: Stretch,
+    is_batched: bool,
+) -> bool:
+    desk, has_peer = Desk(desk_folder), scenario.agents[1 - side].is_external
+    is_here = [own == side or not has_peer for own in (A, B)]
+    players = [player_for(scenario.agents[own], scenario.board) if is_here[own] else None for own in (A, B)]
+    with contextlib.suppress(turns.PeerGone), turns.meeting() if has_peer else contextlib.nullcontext() as peer:
+        seat = Seat(players, desk.status, here.tell, here.globals, True, peer)
+        return _play_stretch(scenario, seat, desk.log(shape), stretch, is_batched)
+    return False
 
 
-_hosts: dict[int, Host] = {}  # one for each thread that plays
+@functools.cache
+def _warm_agent(agent: Agent) -> None:
+    agent.warm_up()
 
 
-def _running_host() -> Host:
-    thread = threading.get_ident()
-    running = _hosts.get(thread)
-    if not (running and running.is_open and running.child.process.poll() is None):
-        close(thread)
-        _hosts[thread] = Host()
-    return _hosts[thread]
+def _warm_up(_: Guest | None, scenario: Scenario, is_batched: bool) -> bool:
+    """Compile or load the built-in code. Returns whether this process has any."""
+    if is_batched:
+        from mnk.arena import batched
+
+        batched.warm_up()
+    for agent in scenario.agents:
+        if not agent.is_external:
+            _warm_agent(agent)
+    return "numba" in sys.modules
 
 
-@atexit.register
-def close(thread: int | None = None) -> None:
-    """End one thread's process for agents, or every thread's, with all that it started."""
-    for owner, running in list(_hosts.items()):
-        if thread in (owner, None):
-            running.close()
+class _Round:
+    """The games of one log, and how far they have got."""
+
+    def __init__(self, log: Log, start: int, seconds: float) -> None:
+        self.log, self.start, self.deadline = log, start, time.monotonic() + seconds
+        self.openings: list[int] = log[:, LENGTH].tolist()
+        self.status = new_status()
+        self.faults: dict[int, AgentFault] = {}
+        self.singly_until = 0  # batched games up to here are played alone, to find the one that ends a process
+
+    @property
+    def row(self) -> int:
+        return int(self.status[ROW])
+
+    def forfeit(self, side: int, fault: AgentFault) -> None:
+        if self.row < len(self.log):
+            forfeit(self.log[self.row], side)
+            self.faults[self.row] = fault
+            self.status[ROW] += 1
 
 
-def call(limit: float, late: Callable[[float, str], AgentFault], function: Callable[..., Any], *arguments: Any) -> Any:
-    """`function(*arguments)` in the agents' process. AgentFault if it raises, crashes or passes `limit` seconds."""
-    running, deadline = _running_host(), time.monotonic() + limit
-    try:
-        running.child.send((function, arguments))
-        while not (message := running.child.receive(POLL_SECONDS)):
-            if time.monotonic() > deadline:
-                raise late(limit, running.end_hung())
-    except Gone:
-        raise running.end_crashed() from None
-    except KeyboardInterrupt:
-        running.close()
-        raise
-    status, value = message
-    if status == "failed":
-        raise value
-    return value
+class Supervisor:
+    """For one scenario. It keeps, in `uses`, the files that each user's agent was seen to use."""
 
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario, self._group = scenario, FIRST_GROUP
+        self.uses: dict[hosts.Host, FileUse] = {}
+        self.set_up_seconds = 0.0
+        self._users = {side: agent for side, agent in enumerate(scenario.agents) if agent.is_external}
+        # Beside a live agent the referee is in this process, and asks an agent in another for each move.
+        self._hosted = {side: agent for side, agent in self._users.items() if isinstance(agent, ExternalAgent)}
+        self._hosted = self._hosted if self._hosted == self._users else {}
+        self._globals = GlobalRandom() if self._users else None
 
-def load_fault(agent: ExternalAgent, move_timeout: float) -> AgentFault | None:
-    try:
-        call(set_up_limit(move_timeout), _slow_set_up, agent.check_loads)
-    except AgentFault as fault:
-        return fault
-    return None
+    @functools.cached_property
+    def _players(self) -> list[Player]:
+        board, limit = self.scenario.board, self.scenario.move_timeout
+        return [
+            asking.Asker(agent, board, limit) if isinstance(agent, ExternalAgent) else
+            agent.player(board) if agent.is_external else player_for(agent, board, threading.get_ident())
+            for agent in self.scenario.agents
+        ]  # fmt: skip
 
+    def prepare(self) -> None:
+        """Load all that the games need. A fault in that is left for the first game to meet."""
+        if not self._hosted:
+            _warm_up(None, self.scenario, False)
+        with self._hosts() as (playing, _, _):
+            self._note_uses(playing)
 
-def check_loads(agent: Agent, move_timeout: float = DEFAULT_MOVE_TIMEOUT) -> None:
-    """Refuse a user's agent whose code cannot even be imported."""
-    if isinstance(agent, ExternalAgent) and (fault := load_fault(agent, move_timeout)):
-        raise InputError(f'agent "{agent.name}" does not load: {fault}')
+    @contextlib.contextmanager
+    def _hosts(self) -> Iterator[tuple[dict[int, hosts.Host], bool, tuple[int, AgentFault] | None]]:
+        """The processes; whether their games are batched; and the side that failed to get ready, with its fault."""
+        scenario, began, failure, is_batched = self.scenario, time.monotonic(), None, True
+        with contextlib.ExitStack() as leases:
+            playing = {side: leases.enter_context(hosts.lease(agent)) for side, agent in self._hosted.items()}
+            try:
+                for side in playing:  # a plain agent of a user's is promised one game at a time
+                    is_batched &= asking.load(playing[side], scenario.board, scenario.move_timeout)
+                for side in playing:
+                    if playing[side].call(math.inf, _warm_up, scenario, is_batched):
+                        playing[side].megabytes = hosts.COMPILED_MEGABYTES
+            except AgentFault as fault:
+                failure = side, fault
+            self.set_up_seconds += time.monotonic() - began
+            yield playing, is_batched, failure
 
+    def _note_uses(self, playing: dict[int, hosts.Host]) -> None:
+        for host in playing.values():
+            with contextlib.suppress(AgentFault):
+                self.uses[host] = host.call(hosts.set_up_limit(self.scenario.move_timeout), guest.file_use)
 
-def supervised_player(agent: Agent, board: Board, move_timeout: float) -> Player:
-    """A user's agent for single moves. It returns a legal move or raises AgentFault."""
-    agent = agent.within(move_timeout)
-    ready: Host | None = None
+    def _stretch(self, games: _Round, is_batched: bool) -> Stretch:
+        width = len(games.log) if not is_batched else 1 if games.row < games.singly_until else self._group
+        rows = range(games.row, min(games.row + width, len(games.log)))
+        games.status[STOP] = games.status[BUSY + A] = games.status[BUSY + B] = 0
+        return Stretch(games.start, rows, games.openings, games.deadline - time.monotonic())
 
-    def choose(state: State, rng: np.random.Generator) -> Any:
-        nonlocal ready
-        if ready is not _running_host():
-            call(set_up_limit(move_timeout), _slow_set_up, host.set_up, agent, state)
-            ready = _running_host()
-        return call(move_timeout, too_slow, host.choose, agent, state, int(rng.integers(2**63)))
+    def _play_here(self, games: _Round) -> None:
+        is_batched = bool(self._users) and all(isinstance(self._players[side], Batched) for side in self._users)
+        stretch, told = self._stretch(games, is_batched), dict[int, AgentFault]()
 
-    return choose
+        def tell(row: int, fault: AgentFault) -> None:
+            if len(told) < 2 * guest.TOLD_FAULTS:
+                told[row] = fault
 
+        log, status = games.log.copy(), games.status.copy()
+        with callers_globals_kept() if self._users else contextlib.nullcontext():
+            if not _play_stretch(
+                self.scenario, Seat(self._players, status, tell, self._globals), log, stretch, is_batched
+            ):
+                games.log, games.status, games.faults = log, status, games.faults | told
 
-def _watch(running: Host, scenario: Scenario, log: np.ndarray, faults: dict[int, AgentFault]) -> AgentFault | None:
-    """Wait for the referee. If an agent stops it, end the process and return the fault."""
-    seen, since = None, time.monotonic()
-    while True:
-        try:
-            message = running.child.receive(POLL_SECONDS)
-        except Gone:
-            return running.end_crashed()
-        if message:
-            kind, value = message
-            if kind == "failed":
-                raise RunError(f"the referee failed: {value}")
-            if kind == "done":
-                return None
-            faults[value[0]] = value[1]
-            continue
-        row, setting_up, side = _whose_turn(running.desk, log)
-        beat = (row, setting_up, log[row, LENGTH])
-        if beat != seen:
-            seen, since = beat, time.monotonic()
-        limit = set_up_limit(scenario.move_timeout) if setting_up else scenario.move_timeout
-        if time.monotonic() - since > (limit if scenario.agents[side].is_external else math.inf):
-            return (_slow_set_up if setting_up else too_slow)(limit, running.end_hung())
+    def _play_hosted(self, games: _Round) -> None:
+        with self._hosts() as (playing, is_batched, failure):
+            side, limit, stretch = A, hosts.set_up_limit(self.scenario.move_timeout), self._stretch(games, is_batched)
+            try:
+                if len(playing) > 1 and not failure:
+                    address, side = playing[A].call(limit, turns.listen), B
+                    playing[B].call(limit, turns.connect, address)
+            except AgentFault as fault:
+                failure = side, fault
+            if failure:
+                return games.forfeit(*failure)
+            desk = next(iter(playing.values())).desk
+            desk.log(games.log.shape)[:], desk.status[:] = games.log, games.status
+            for side, host in playing.items():
+                host.begin(_in_guest, self.scenario, side, desk.scratch, games.log.shape, stretch, is_batched)
+            hosts.watch(playing, desk.status, self.scenario.move_timeout)
+            ended = {side: host.answer for side, host in playing.items() if isinstance(host.answer, AgentFault)}
+            for side in ended:  # if the referee itself failed, the agent has spoilt its process
+                playing[side].close()
+            if ended and is_batched and len(stretch.rows) > 1:
+                games.singly_until, self._group = stretch.rows.stop, max(self._group // GROUP_GROWTH, 2)
+            elif not any(host.answer is True for host in playing.values()):
+                games.log, games.status = desk.log(games.log.shape).copy(), desk.status.copy()
+                for host in playing.values():
+                    games.faults |= host.told
+                if ended:
+                    games.forfeit(*next(iter(ended.items())))
+            self._note_uses({side: host for side, host in playing.items() if side not in ended})
 
-
-def _whose_turn(desk: host.Desk, log: np.ndarray) -> tuple[int, int, int]:
-    row, setting_up = min(int(desk.status[ROW]), len(log) - 1), int(desk.status[SETTING_UP])
-    return row, setting_up, setting_up - 1 if setting_up else int(log[row, FIRST] ^ log[row, LENGTH] & 1)
-
-
-def play(scenario: Scenario, start: int, stop: int, seconds: float) -> tuple[Tally, np.ndarray]:
-    """Like `mnk.arena.referee.play`, but whatever an agent does costs it only the game in play."""
-    deadline = time.monotonic() + seconds
-    log, status = opened_log(scenario, start, stop), None
-    faults: dict[int, AgentFault] = {}
-    while True:
-        running = _running_host()
-        shared, desk = running.desk.log(log.shape), running.desk
-        shared[:], desk.status[:] = log, 0 if status is None else status
-        try:
-            with contextlib.suppress(Gone):  # the watch finds out
-                running.child.send((None, (scenario, log.shape, start, deadline - time.monotonic())))
-            fault = _watch(running, scenario, shared, faults)
-        except KeyboardInterrupt:
-            running.close()
-            raise
-        log, status = shared.copy(), desk.status.copy()
-        if fault and status[ROW] < len(log):
-            row, _, side = _whose_turn(desk, log)
-            forfeit(log[row], side if scenario.agents[side].is_external else 1 - side)
-            faults[row], status[ROW], status[SETTING_UP] = fault, row + 1, 0
-        played = int(status[ROW])
-        is_whole = played % 2 == 0 or not scenario.is_paired
-        if played == len(log) or (is_whole and time.monotonic() >= deadline):
-            break
-    forfeits = [Game.from_row(start + row, log[row], fault.cause, fault.trace) for row, fault in faults.items()]
-    log = log[:played]
-    return tally_log(log, start, scenario.is_paired, tuple(status[THINKING:].tolist()), forfeits), log
+    def play(self, log: Log, start: int, seconds: float) -> tuple[Tally, Log]:
+        """Play the games of an opened log, or at least a game or pair of them if `seconds` run out."""
+        games, step = _Round(log, start, seconds), 1 + self.scenario.is_paired
+        while games.row < len(log) and not (games.row and games.row % step == 0 and time.monotonic() >= games.deadline):
+            began, row = time.monotonic() - self.set_up_seconds, games.row
+            (self._play_hosted if self._hosted else self._play_here)(games)
+            if games.row - row >= self._group and time.monotonic() - self.set_up_seconds - began < GROUP_SECONDS:
+                self._group = min(self._group * GROUP_GROWTH, MAX_GROUP)
+        log, status = games.log[: games.row], games.status.tolist()
+        forfeits = [
+            Game.from_row(start + row, log[row], fault.cause, fault.trace) for row, fault in games.faults.items()
+        ]
+        tally = tally_log(log, start, self.scenario.is_paired, tuple(status[THINKING : THINKING + 2]), forfeits)
+        return replace(tally, overruns=tuple(map(int, status[OVERRUNS : OVERRUNS + 2]))), log

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mnk.rules.games import DRAW, FIRST, FORFEITED, LENGTH, MOVES, OUTCOME, A, B, Game
+from mnk.support.arrays import Counts, Log
 
 FORFEIT_EXAMPLES = 3
 KEPT_FINGERPRINTS = 3  # one more than two deterministic agents can produce
@@ -17,12 +18,13 @@ REPEATS_SHOW_AFTER = 8  # games; fewer could be alike by chance
 class Tally:
     """The results of some games between sides A and B. The sum of two tallies is the tally of all their games."""
 
-    ends: np.ndarray  # games by [length, first mover, outcome]
+    ends: Counts  # games by [length, first mover, outcome]
     forfeits: tuple[int, ...] = (0, 0)
-    pairs: np.ndarray = field(default_factory=lambda: np.zeros((3, 3), np.int64))  # by [A started, B started] outcome
+    pairs: Counts = field(default_factory=lambda: np.zeros((3, 3), np.int64))  # by [A started, B started] outcome
     seconds: tuple[float, ...] = (0.0, 0.0)  # thinking time
     fingerprints: tuple[int, ...] = ()  # the smallest hashes of the distinct games; kernels take none
     examples: tuple[Game, ...] = ()
+    overruns: tuple[int, ...] = (0, 0)  # an engine's moves that took longer than it was told
 
     @classmethod
     def empty(cls, cells: int) -> Tally:
@@ -33,7 +35,7 @@ class Tally:
         return int(self.ends.sum())
 
     @property
-    def outcomes(self) -> np.ndarray:
+    def outcomes(self) -> Counts:
         return self.ends.sum(axis=(0, 1))
 
     @property
@@ -49,12 +51,12 @@ class Tally:
         return int(self.outcomes[DRAW])
 
     @property
-    def by_first(self) -> np.ndarray:
+    def by_first(self) -> Counts:
         """Games by [first mover, outcome]."""
         return self.ends.sum(axis=0)
 
     @property
-    def lengths(self) -> np.ndarray:
+    def lengths(self) -> Counts:
         """Games by number of moves."""
         return self.ends.sum(axis=(1, 2))
 
@@ -84,6 +86,7 @@ class Tally:
             (self.seconds[A] + other.seconds[A], self.seconds[B] + other.seconds[B]),
             tuple(sorted({*self.fingerprints, *other.fingerprints})[:KEPT_FINGERPRINTS]),
             earliest(self.examples + other.examples) if other.examples else self.examples,
+            (self.overruns[A] + other.overruns[A], self.overruns[B] + other.overruns[B]),
         )
 
     def __eq__(self, other: object) -> bool:
@@ -100,19 +103,20 @@ class Tally:
 
 
 def earliest(games: tuple[Game, ...]) -> tuple[Game, ...]:
-    """Of `games`, the first with each outcome and the first few forfeits."""
+    """Of `games`, the first with each outcome and the first few forfeits of each side."""
     ordered = sorted(games, key=lambda game: game.number)
     finished = {game.outcome: game for game in reversed(ordered) if not game.forfeited}
-    forfeited = [game for game in ordered if game.forfeited][:FORFEIT_EXAMPLES]
+    by_winner = ([game for game in ordered if game.forfeited and game.outcome == side] for side in (A, B))
+    forfeited = [game for games in by_winner for game in games[:FORFEIT_EXAMPLES]]
     return tuple(sorted([*finished.values(), *forfeited], key=lambda game: game.number))
 
 
-def count_pairs(log: np.ndarray) -> np.ndarray:
+def count_pairs(log: Log) -> Counts:
     """Paired games by their two outcomes. In a log of pairs, A starts the even rows and B the odd ones."""
     return np.bincount(3 * log[0::2, OUTCOME] + log[1::2, OUTCOME], minlength=9).reshape(3, 3)
 
 
-def tally_log(log: np.ndarray, start: int, paired: bool, seconds: tuple[float, ...], forfeits: list[Game]) -> Tally:
+def tally_log(log: Log, start: int, paired: bool, seconds: tuple[float, ...], forfeits: list[Game]) -> Tally:
     """The tally of a log whose first row is game number `start`."""
     cells = log.shape[1] - MOVES
     places = (log[:, LENGTH].astype(np.int64) * 2 + log[:, FIRST]) * 3 + log[:, OUTCOME]

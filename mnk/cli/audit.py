@@ -1,123 +1,106 @@
 """mnk-audit. Status 0: nothing found. Status 1: a finding."""
 
-from __future__ import annotations
-
+import csv
+import io
+import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
 
+from mnk.agents import entrants
 from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
-from mnk.agents.external.cs50 import Cs50
+from mnk.agents.external import hosts
 from mnk.agents.external.faults import AgentFault
-from mnk.agents.perfect import MAX_CELLS
-from mnk.agents.registry import parse_agent
-from mnk.analysis.cs50 import helper_problems
-from mnk.arena import supervisor
-from mnk.arena.scenario import MAX_SEED
-from mnk.rules.board import as_board
-from mnk.rules.drawing import draw_board, wants_colour
-from mnk.support import values
+from mnk.agents.registry import BUILT_IN, parse_agent
+from mnk.analysis.auditing import DEFAULT_TIME_LIMIT, SOLVER_WIDTH, TABLE_WIDTH, Audit, Auditor, not_loading
+from mnk.rules.board import MAX_TABLE_CELLS
 from mnk.support.command import DONE, FAILED, Parser, command
 from mnk.support.errors import InputError, printable
+from mnk.support.files import write_whole
+from mnk.support.machine import usable_cores
+from mnk.support.text import fenced, markdown_text, percent, spreadsheet_text
 
-if TYPE_CHECKING:
-    from mnk.analysis.walk import Findings, Mistake
-
-TABLE_WIDTH, SOLVER_WIDTH = 20_000, 100
-VALUES = {1: "a win", 0: "a draw", -1: "a loss"}
+MAX_FILE_NAME = 100  # characters
 
 
 def _parser() -> Parser:
     parser = Parser(prog="mnk-audit", description="Find the shortest game in which an agent gives up game value.")
-    parser.add_argument("agent", help="bot.py:choose, a CS50 tictactoe.py, an engine, or a built-in agent")
+    kinds = "bot.py:choose, a CS50 tictactoe.py, an engine or a built-in agent; several, or a pattern, for a class"
+    parser.add_argument("agents", nargs="+", metavar="AGENT", help=kinds)
+    parser.add_argument("--out", type=Path, metavar="DIR", help="write grades.csv, and feedback/NAME.md for each")
     parser.add_argument("--board", default="3x3x3", help="default: %(default)s")
-    parser.add_argument(
-        "--positions",
-        metavar="N",
-        help=f"the most for each number of moves; default: {TABLE_WIDTH}, or {SOLVER_WIDTH} past {MAX_CELLS} cells",
-    )
+    usual = f"{TABLE_WIDTH}, or {SOLVER_WIDTH} past {MAX_TABLE_CELLS} cells"
+    parser.add_argument("--positions", metavar="N", help=f"the most for each number of moves; default: {usual}")
     parser.add_argument("--seed", default=0, metavar="N")
     parser.add_argument("--move-timeout", default=DEFAULT_MOVE_TIMEOUT, metavar="SECONDS", help="default: %(default)g")
-    parser.add_argument("--time-limit", default=10, metavar="SECONDS", help="to solve one position; default: 10")
+    limit = "to solve one position; default: %(default)g"
+    parser.add_argument("--time-limit", default=DEFAULT_TIME_LIMIT, metavar="SECONDS", help=limit)
     return parser
 
 
-def _helper_problems(agent: Agent, move_timeout: float) -> list[str]:
-    if not isinstance(agent, Cs50):
-        return []
-
-    def late(limit: float, trace: str) -> AgentFault:
-        return AgentFault(f"no answer within {limit:g} s", trace)
-
+def _agent_or_fault(word: str, auditor: Auditor) -> Agent | AgentFault:
+    """One submission that cannot be read must not stop the rest. A board that does not suit stops all."""
     try:
-        return supervisor.call(supervisor.set_up_limit(move_timeout), late, helper_problems, agent)
-    except AgentFault as fault:
-        return [f"A helper function does not return: {fault}\n{fault.trace}".rstrip()]
+        agent = parse_agent(word)
+    except InputError as error:
+        return AgentFault(str(error))
+    agent.check(auditor.board)
+    return agent
 
 
-def _tell(mistake: Mistake) -> str:
-    state = mistake.state
-    moves = ", ".join(f"{'XO'[ply & 1]} {move}" for ply, move in enumerate(mistake.line)) or "none yet"
-    if mistake.fault or mistake.value_before is None or mistake.value_after is None:
-        what = f"It makes no legal move: {mistake.fault}\n{mistake.fault and mistake.fault.trace}".rstrip()
-    else:
-        what = (
-            f"It plays {mistake.move}, which turns {VALUES[mistake.value_before]} into {VALUES[mistake.value_after]}."
+def _audit_class(auditor: Auditor, agents: dict[str, Agent | AgentFault]) -> dict[str, Audit]:
+    def audit(name: str) -> tuple[str, Audit]:
+        agent = agents[name]
+        found = (
+            not_loading(name, agent) if isinstance(agent, AgentFault) else auditor.audit(agent, name, is_graded=True)
         )
-    right = f"\nThe right move is {' or '.join(map(str, mistake.right_moves))}." if mistake.right_moves else ""
-    return (
-        f"The shortest game found, with the agent as {state.to_move}. Moves are (row, column) from 0, as in code.\n"
-        f"Moves: {moves}\nPosition: {state}\n\n{draw_board(state, wants_colour(), first_label=0)}\n\n{what}{right}"
+        return name, found
+
+    audits, width = {}, min(max(map(len, agents)), 40)
+    with ThreadPool(usable_cores()) as pool:  # the agents work in processes of their own
+        for name, found in pool.imap(audit, agents):
+            audits[name], rate = found, percent(found.mistake_rate) if found.mistake_rate >= 0 else "unknown"
+            line = f"{name:<{width}}  {'PASS' if found.passed else 'FAIL'}  {rate:>7}  {found.first_fault}"
+            print(printable(line).rstrip(), flush=True)
+    hosts.close()
+    return audits
+
+
+def _write_grades(folder: Path, audits: dict[str, Audit]) -> None:
+    sheet, used = io.StringIO(), set[str]()
+    rows = csv.writer(sheet, lineterminator="\n")
+    rows.writerow(["agent", "passed", "mistake_rate", "first_fault"])
+    for name, found in audits.items():
+        rows.writerow([spreadsheet_text(name), found.passed, found.mistake_rate, spreadsheet_text(found.first_fault)])
+        stem = re.sub(r'[<>:"/\\|?*]', "_", name)[:MAX_FILE_NAME]
+        stem += f" ({len(used)})" if stem.casefold() in used else ""
+        used.add(stem.casefold())
+        write_whole(folder / "feedback" / f"{stem}.md", f"# {markdown_text(name)}\n\n{fenced(found.feedback)}\n")
+    write_whole(folder / "grades.csv", sheet.getvalue())
+    print(
+        f"\n{sum(found.passed for found in audits.values())} of {len(audits)} passed. Grades in {folder / 'grades.csv'}"
     )
-
-
-def _advice(findings: Findings) -> list[str]:
-    if findings.faults or len(findings.mistakes) != 1:
-        return []
-    (mark,) = findings.mistakes
-    aim = "minimise" if mark == "O" else "maximise"
-    return [f"It goes wrong only as {mark}. In a minimax the two sides must pull opposite ways: {mark} must {aim}."]
-
-
-def _coverage(findings: Findings) -> str:
-    extent = "a sample of the" if findings.is_sample or findings.faults else "all the"
-    text = f"Checked {findings.positions.total():,} positions, {extent} ones that it reaches as X and as O."
-    text += " It varies its moves, so each was put to it several times." if findings.is_random else ""
-    return text + (f" {findings.unsolved:,} were beyond the solver, and not judged." if findings.unsolved else "")
 
 
 @command
 def main(arguments: Sequence[str]) -> int:
-    options = _parser().parse_args(arguments)
-    board, agent = as_board(options.board), parse_agent(options.agent)
-    usual_width = TABLE_WIDTH if board.size <= MAX_CELLS else SOLVER_WIDTH
-    width = values.whole("--positions", options.positions or usual_width, 1, 10**7)
-    seed = values.whole("--seed", options.seed, 0, MAX_SEED)
-    move_timeout = values.seconds("--move-timeout", options.move_timeout)
-    seconds = values.seconds("--time-limit", options.time_limit)
-    agent.check(board)
-    if isinstance(agent, Cs50) and (fault := supervisor.load_fault(agent, move_timeout)):
-        print(printable(f"FAIL: {options.agent} does not load: {fault}"))  # the file is what is being graded
-        return FAILED
-    supervisor.check_loads(agent, move_timeout)
-
-    from mnk.analysis.judge import Judge
-    from mnk.analysis.walk import Walk
-
-    judge = Judge(board, seconds)
-    if judge.best(board.start())[0] is None:
-        raise InputError(f"{board} was not solved within {seconds:g} s; audit a smaller board, or raise --time-limit")
-    problems = _helper_problems(agent, move_timeout)
-    player = supervisor.supervised_player(agent, board, move_timeout) if agent.is_external else agent.player(board)
-    findings = Walk(board, player, judge, width, seed).run()
-
-    if findings.shortest:
-        count = findings.mistakes.total()
-        lines = [f"FAIL: {options.agent} goes wrong on {board} in {count:,} position{'s' * (count > 1)}."]
-    elif problems:
-        lines = [f"FAIL: {options.agent} never gave up game value, but a helper function is wrong."]
-    else:
-        lines = [f"PASS: {options.agent} never gave up game value on {board}."]
-    print(printable("\n".join([*lines, _coverage(findings), *(f"\nFinding: {problem}" for problem in problems)])))
-    if findings.shortest:
-        print(f"\n{_tell(findings.shortest)}", *([] if problems else _advice(findings)), sep="\n")
-    return FAILED if findings.shortest or problems else DONE
+    options = _parser().parse_intermixed_args(arguments)
+    auditor = Auditor.checked(options.board, options.positions, options.seed, options.move_timeout, options.time_limit)
+    words = list(dict.fromkeys(word for pattern in options.agents for word in entrants.expand(pattern)))
+    if len(words) == 1 and not options.out:
+        found = auditor.audit(parse_agent(words[0]), words[0])
+        print(found.feedback)
+        return DONE if found.passed else FAILED
+    names = [word if word in BUILT_IN else name for word, name in zip(words, entrants.names_for(words), strict=True)]
+    agents = {name: _agent_or_fault(word, auditor) for name, word in zip(names, words, strict=True)}
+    if all(isinstance(agent, AgentFault) for agent in agents.values()):
+        raise InputError(str(agents[names[0]]))
+    if folder := options.out and options.out.expanduser():
+        try:
+            (folder / "feedback").mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f'cannot write to "{folder}" ({error.strerror}); choose another --out') from None
+    audits = _audit_class(auditor, agents)
+    if folder:
+        _write_grades(folder, audits)
+    return DONE if all(found.passed for found in audits.values()) else FAILED

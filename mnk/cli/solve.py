@@ -1,14 +1,34 @@
 """mnk-solve."""
 
+import sys
 import time
 from collections.abc import Sequence
 
-from mnk.rules.board import Move, State, as_board
+from mnk.rules.board import as_board
 from mnk.rules.drawing import draw_board, show_move
+from mnk.rules.state import Move, State
 from mnk.support import values
 from mnk.support.command import DONE, FAILED, Parser, command
 
 VALUES = {1: "win", 0: "draw", -1: "loss", None: "unknown"}
+
+
+class Progress:
+    """A line on standard error: rewritten each second on a terminal, and else added each minute."""
+
+    def __init__(self) -> None:
+        self._began, self._every = time.monotonic(), 1 if sys.stderr.isatty() else 60
+        self._next, self._text = self._began + self._every, ""
+
+    def __call__(self, nodes: int) -> None:
+        if (now := time.monotonic()) >= self._next:
+            self._next, seconds = now + self._every, now - self._began
+            self._text = f"{seconds:,.0f} s: {nodes:,} positions searched, {nodes / seconds:,.0f} a second"
+            print(self._text, end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self._text and sys.stderr.isatty():
+            print(" " * (len(self._text) + 2), end="\r", file=sys.stderr, flush=True)
 
 
 def _every_move(state: State, seconds: float, megabytes: int) -> dict[Move, int | None]:
@@ -28,10 +48,10 @@ def _every_move(state: State, seconds: float, megabytes: int) -> dict[Move, int 
 
 @command
 def main(arguments: Sequence[str]) -> int:
-    from mnk.solver.solving import DEFAULT_MEGABYTES, DEFAULT_SECONDS, MAX_MEGABYTES, solve
+    from mnk.solver.solving import DEFAULT_MEGABYTES, DEFAULT_SECONDS, MAX_MEGABYTES, Solver
 
     parser = Parser(prog="mnk-solve", description="The value of a board or position under best play, and a best move.")
-    parser.add_argument("board", help="rows x columns x line length, as in 5x5x4")
+    parser.add_argument("board", help="rows x columns x line length, as in 5x5x4 or 6x7x4-gravity")
     parser.add_argument("--position", help='rows joined by "/", as in .XO/.X./...')
     parser.add_argument("--all-moves", action="store_true", help="give the value of every move")
     parser.add_argument("--time-limit", default=DEFAULT_SECONDS, metavar="SECONDS", help="default: %(default)g")
@@ -52,7 +72,8 @@ def main(arguments: Sequence[str]) -> int:
         move: Move | None = max(moves, key=lambda move: -2 if moves[move] is None else moves[move] or 0)
         value = 1 if 1 in moves.values() else None if None in moves.values() else move and moves[move]
     else:
-        solution = solve(state, seconds, megabytes)
+        solution = Solver(board, megabytes).solve(state, seconds, progress=(progress := Progress()))
+        progress.clear()
         value, move = solution.value, solution.move
     if value is None or move is None:
         print(f"{board}: unknown after {seconds:g} s; allow more with --time-limit")

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from mnk.agents.base import Agent
-from mnk.agents.perfect import PERFECT_LEVEL
 from mnk.agents.registry import KINDS, parse_agent
 from mnk.exact import layers
-from mnk.exact.size import SLOTS_PER_POSITION, check_fits, is_trivial, layer_bounds
+from mnk.exact.size import MAX_CELLS, SLOTS_PER_POSITION, check_fits, is_trivial, layer_bounds
 from mnk.kernels.bits import word_directions
 from mnk.rules.board import Board, as_board
-from mnk.rules.games import FIRST_MOVERS
+from mnk.rules.games import FIRST_MOVERS, PERFECT_LEVEL
 from mnk.rules.symmetry import SYMMETRIES, cell_images
 from mnk.solver.tablebase import tablebase
 from mnk.support import values
+from mnk.support.arrays import Words
 from mnk.support.errors import InputError
 
 SLICE = 1 << 18  # positions in one compiled call, so that Ctrl-C is heard
@@ -29,8 +29,11 @@ class Odds:
     mean_moves: float
 
 
-def _byte_images(board: Board) -> np.ndarray:
-    cells = np.zeros((layers.MAX_CELLS, SYMMETRIES), np.uint64)
+KnownOdds = dict[tuple[Board, int, int], Odds]  # by the levels of the first and the second mover
+
+
+def _byte_images(board: Board) -> Words:
+    cells = np.zeros((MAX_CELLS, SYMMETRIES), np.uint64)
     cells[: board.size] = cell_images(board)
     bits = np.concatenate([cells, cells << np.uint64(32)]).reshape(8, 8, SYMMETRIES)
     in_value = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.uint64)
@@ -44,6 +47,7 @@ def _one_order(board: Board, first: int, second: int, heartbeat: Callable[[], No
     rules = layers.Rules(
         np.uint64((1 << board.size) - 1),
         board.k,
+        board.cols * board.variant.has_gravity,
         word_directions(board),
         _byte_images(board),
         tablebase(board if PERFECT_LEVEL in (first, second) else Board(1, 1, 1)),
@@ -53,7 +57,7 @@ def _one_order(board: Board, first: int, second: int, heartbeat: Callable[[], No
     positions = np.array([(0, 1.0)], layers.ENTRY)
     wins, draw, mean_moves = [0.0, 0.0], 0.0, 0.0
     for ply, bound in enumerate([*layer_bounds(board)[1:], 0]):
-        room = min(bound, len(positions) * (board.size - ply))
+        room = min(bound, len(positions) * (board.cols if board.variant.has_gravity else board.size - ply))
         layer = np.zeros(int(room * SLOTS_PER_POSITION) + 1, layers.ENTRY)
         for start in range(0, len(positions), SLICE):
             heartbeat()
@@ -80,7 +84,7 @@ def odds_between(
     a: Agent,
     b: Agent,
     first: str,
-    known: dict[tuple[Board, int, int], Odds],
+    known: KnownOdds,
     heartbeat: Callable[[], None],
 ) -> Odds:
     """`known` keeps each order's odds for later calls. `heartbeat` is called often, and may raise to give up."""

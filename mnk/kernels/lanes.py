@@ -7,12 +7,17 @@ the right.
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from mnk.kernels.bits import Ir
+from mnk.support.arrays import Word, Words
+
+Vector: TypeAlias = Word  # a value of the type `Lanes`
 
 WORDS = 8  # one cache line, and the widest register there is
 LANES = 64 * WORDS
@@ -29,26 +34,26 @@ _LANES = Lanes("Lanes")
 
 @register_model(Lanes)
 class _Model(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Lanes) -> None:
+    def __init__(self, manager: Ir, kind: Lanes) -> None:
         super().__init__(manager, kind, _VECTOR)
 
 
-def _as_lanes(builder: Any, value: Any) -> Any:
+def _as_lanes(builder: Ir, value: Ir) -> Ir:
     if value.type == _VECTOR:
         return value
     single = builder.insert_element(_VECTOR(ir.Undefined), value, _WORD(0))
     return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), WORDS)(None))
 
 
-def _define(symbols: list[Any], emit: Callable[[Any, Any, Any], Any]) -> None:
-    def typer(context: Any) -> Any:
+def _define(symbols: list[Ir], emit: Callable[[Ir, Ir, Ir], Ir]) -> None:
+    def typer(context: Ir) -> Ir:
         def result(left, right):  # type: ignore[no-untyped-def]  # Numba matches this signature against calls
             if left == _LANES and isinstance(right, Lanes | types.Integer):
                 return left
 
         return result
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def lower(context: Ir, builder: Ir, signature: Ir, values: Ir) -> Ir:
         return emit(builder, values[0], _as_lanes(builder, values[1]))
 
     for symbol in symbols:
@@ -68,27 +73,27 @@ lower_builtin(operator.invert, Lanes)(lambda context, builder, signature, values
 
 
 @intrinsic
-def all_lanes(typing: Any, is_set: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def all_lanes(typing: Ir, is_set: Ir) -> Ir:
+    def emit(context: Ir, builder: Ir, signature: Ir, values: Ir) -> Ir:
         return _as_lanes(builder, builder.sext(values[0], _WORD))
 
     return _LANES(types.boolean), emit
 
 
 @intrinsic
-def word_numbers(typing: Any) -> Any:
+def word_numbers(typing: Ir) -> Ir:
     return _LANES(), lambda *_: _VECTOR(list(range(WORDS)))
 
 
 @intrinsic
-def word(typing: Any, lanes: Any, number: Any) -> Any:
+def word(typing: Ir, lanes: Ir, number: Ir) -> Ir:
     """Lanes 64 * `number` and up, the first in the lowest bit."""
     return types.uint64(lanes, types.int64), lambda _, builder, signature, values: builder.extract_element(*values)
 
 
 @intrinsic
-def any_lane(typing: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def any_lane(typing: Ir, lanes: Ir) -> Ir:
+    def emit(context: Ir, builder: Ir, signature: Ir, values: Ir) -> Ir:
         whole = builder.bitcast(values[0], ir.IntType(LANES))
         return builder.icmp_unsigned("!=", whole, whole.type(0))
 
@@ -96,37 +101,37 @@ def any_lane(typing: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def count_lanes(typing: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def count_lanes(typing: Ir, lanes: Ir) -> Ir:
+    def emit(context: Ir, builder: Ir, signature: Ir, values: Ir) -> Ir:
         return builder.trunc(builder.ctpop(builder.bitcast(values[0], ir.IntType(LANES))), _WORD)
 
     return types.int64(lanes), emit
 
 
-def new_rows(*shape: int) -> np.ndarray:
+def new_rows(*shape: int) -> Words:
     """Zeroed memory for `load` and `store`, in which no row straddles two cache lines."""
     size = int(np.prod(shape)) * WORDS
     spare = np.zeros(size + WORDS, np.uint64)
-    skip = -spare.ctypes.data // 8 % WORDS
+    skip = (-spare.ctypes.data // 8) % WORDS
     return spare[skip : skip + size].reshape(*shape, WORDS)
 
 
-def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _row(context: Ir, builder: Ir, signature: Ir, values: Ir) -> Ir:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [values[1]])
 
 
 @intrinsic
-def load(typing: Any, rows: Any, number: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def load(typing: Ir, rows: Ir, number: Ir) -> Ir:
+    def emit(context: Ir, builder: Ir, signature: Ir, values: Ir) -> Ir:
         return builder.load(_row(context, builder, signature, values), align=8)
 
     return _LANES(rows, types.int64), emit
 
 
 @intrinsic
-def store(typing: Any, rows: Any, number: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+def store(typing: Ir, rows: Ir, number: Ir, lanes: Ir) -> Ir:
+    def emit(context: Ir, builder: Ir, signature: Ir, values: Ir) -> None:
         builder.store(values[2], _row(context, builder, signature, values), align=8)
 
     return types.void(rows, types.int64, lanes), emit

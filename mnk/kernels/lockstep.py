@@ -6,41 +6,57 @@ takes bit `i % 64` of the random words of stream `i // 64`, at places that depen
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mnk.kernels.bits import ONE, ZERO, lowest_bit, signed
 from mnk.kernels.jit import inline, kernel
-from mnk.kernels.lanes import LANES, WORDS, all_lanes, any_lane, count_lanes, load, new_rows, store, word, word_numbers
+from mnk.kernels.lanes import (
+    LANES,
+    WORDS,
+    Vector,
+    all_lanes,
+    any_lane,
+    count_lanes,
+    load,
+    new_rows,
+    store,
+    word,
+    word_numbers,
+)
 from mnk.kernels.lottery import Lottery, draw, new_lottery
 from mnk.kernels.stream import GAMMA, game_counter
+from mnk.kernels.threats import Players
 from mnk.rules.board import Board
-from mnk.rules.games import COIN, DRAW, FIRST, LENGTH, MOVES, OUTCOME, A, B
+from mnk.rules.games import ALTERNATE, COIN, DRAW, FIRST, LENGTH, MOVES, OUTCOME, A, B
+from mnk.support.arrays import Counts, Log, Words
 
-_PLY_GAP = np.uint64(int(GAMMA) << 16 & (1 << 64) - 1)  # random words set aside for each move
+_ODD_GAMES = np.uint64(0xAAAA_AAAA_AAAA_AAAA)
+_PLY_GAP = np.uint64((int(GAMMA) << 16) % 2**64)  # random words set aside for each move
 
 
 class Slices(NamedTuple):
     k: int
-    lines: np.ndarray  # [line]: its first cell, and the distance between its cells
-    free: np.ndarray  # [cell]; this and the rest are working space
-    marks: np.ndarray  # [side, cell]
-    wins: np.ndarray  # [side, cell]: the cell would complete a line, if it is free
+    fall: int  # with gravity, the distance from a cell to the one under it; else 0
+    lines: Counts  # [line]: its first cell, and the distance between its cells
+    free: Words  # [cell]: it may be played; this and the rest are working space
+    marks: Words  # [side, cell]
+    wins: Words  # [side, cell]: the cell would complete a line, if it is free
     lottery: Lottery
 
 
 @inline
 def _clear(slices: Slices) -> None:
     for cell in range(len(slices.free)):
-        store(slices.free, cell, all_lanes(True))
+        store(slices.free, cell, all_lanes(not slices.fall or cell + slices.fall >= len(slices.free)))
         for side in range(2):
             store(slices.marks[side], cell, all_lanes(False))
             store(slices.wins[side], cell, all_lanes(slices.k == 1))
 
 
 @inline
-def _list_candidates(slices: Slices, side: int, takes_wins: Any, blocks: Any) -> None:
+def _list_candidates(slices: Slices, side: int, takes_wins: Vector, blocks: Vector) -> None:
     free, mine, theirs = slices.free, slices.wins[side], slices.wins[side ^ 1]
     can_win = can_block = all_lanes(False)
     for cell in range(len(free)):
@@ -49,12 +65,12 @@ def _list_candidates(slices: Slices, side: int, takes_wins: Any, blocks: Any) ->
     winning = can_win & takes_wins
     blocking = can_block & blocks & ~winning
     for cell in range(len(free)):
-        wanted = load(mine, cell) & winning | load(theirs, cell) & blocking | ~(winning | blocking)
+        wanted = (load(mine, cell) & winning) | (load(theirs, cell) & blocking) | ~(winning | blocking)
         store(slices.lottery.tree, cell, load(free, cell) & wanted)
 
 
 @inline
-def _place(slices: Slices, side: int) -> Any:
+def _place(slices: Slices, side: int) -> Vector:
     """Mark the chosen cells, and return the lanes in which they win."""
     marks, wins, won = slices.marks[side], slices.wins[side], all_lanes(False)
     for cell in range(len(slices.free)):
@@ -62,6 +78,8 @@ def _place(slices: Slices, side: int) -> Any:
         won |= chosen & load(wins, cell)
         store(slices.free, cell, load(slices.free, cell) ^ chosen)
         store(marks, cell, load(marks, cell) | chosen)
+    for cell in range(slices.fall, len(slices.free) if slices.fall else 0):
+        store(slices.free, cell - slices.fall, load(slices.free, cell - slices.fall) | load(slices.lottery.tree, cell))
     return won
 
 
@@ -74,7 +92,7 @@ def _find_wins(slices: Slices, side: int) -> None:
         lacks_none, lacks_one = load(marks, cell), all_lanes(True)
         while cell != last:
             cell += step
-            lacks_one = lacks_one & load(marks, cell) | lacks_none
+            lacks_one = (lacks_one & load(marks, cell)) | lacks_none
             lacks_none &= load(marks, cell)
         while cell >= first:
             store(wins, cell, load(wins, cell) | lacks_one)
@@ -82,7 +100,7 @@ def _find_wins(slices: Slices, side: int) -> None:
 
 
 @inline
-def _lanes_in_range(scratch: np.ndarray, start: int, stop: int) -> Any:
+def _lanes_in_range(scratch: Words, start: int, stop: int) -> Vector:
     for number in range(WORDS):
         low, high = max(start - 64 * number, 0), min(stop - 64 * number, 64)
         scratch[0, number] = ~ZERO >> np.uint64(64 - high + low) << np.uint64(low) if low < high else ZERO
@@ -90,7 +108,7 @@ def _lanes_in_range(scratch: np.ndarray, start: int, stop: int) -> Any:
 
 
 @inline
-def _write_moves(slices: Slices, log: np.ndarray, top: int, ply: int, playing: Any, won: Any, b_first: Any) -> None:
+def _write_moves(slices: Slices, log: Log, top: int, ply: int, playing: Vector, won: Vector, b_first: Vector) -> None:
     """`top` is the row of `log` that lane 0 stands for."""
     for number in range(WORDS):
         active, winners, starters = word(playing, number), word(won, number), word(b_first, number)
@@ -99,25 +117,25 @@ def _write_moves(slices: Slices, log: np.ndarray, top: int, ply: int, playing: A
             while movers:
                 lane = lowest_bit(movers)
                 movers &= movers - ONE
-                row, first = top + 64 * number + lane, signed(starters >> lane & ONE)
+                row, first = top + 64 * number + lane, signed((starters >> lane) & ONE)
                 log[row, FIRST], log[row, LENGTH], log[row, MOVES + ply] = first, ply + 1, cell
-                log[row, OUTCOME] = first ^ ply & 1 if winners >> lane & ONE else DRAW
+                log[row, OUTCOME] = first ^ (ply & 1) if (winners >> lane) & ONE else DRAW
 
 
 @kernel
-def _play(slices: Slices, players: Any, start: int, stop: int, ends: np.ndarray, log: np.ndarray) -> None:
+def _play(slices: Slices, players: Players, start: int, stop: int, ends: Counts, log: Log) -> None:
     key, first, level_a, level_b = players
     size = len(slices.free)
     for base in range(start & -64, stop, LANES):
         counter = game_counter(word_numbers() + (base >> 6), key)
-        b_first = counter if first == COIN else all_lanes(first == B)
+        b_first = counter if first == COIN else all_lanes(first == B) | (_ODD_GAMES if first == ALTERNATE else ZERO)
         playing = _lanes_in_range(slices.free, start - base, stop - base)
         _clear(slices)
         for ply in range(size):
             side = ply & 1
             b_moves = ~b_first if side else b_first
-            takes_wins = b_moves & all_lanes(level_b > 0) | ~b_moves & all_lanes(level_a > 0)
-            blocks = b_moves & all_lanes(level_b > 1) | ~b_moves & all_lanes(level_a > 1)
+            takes_wins = (b_moves & all_lanes(level_b > 0)) | (~b_moves & all_lanes(level_a > 0))
+            blocks = (b_moves & all_lanes(level_b > 1)) | (~b_moves & all_lanes(level_a > 1))
             _list_candidates(slices, side, takes_wins, blocks)
             draw(slices.lottery, counter, playing)
             counter += _PLY_GAP
@@ -136,7 +154,9 @@ def _play(slices: Slices, players: Any, start: int, stop: int, ends: np.ndarray,
 
 
 def suits(board: Board) -> bool:
-    """Whether this kernel is the faster one: each move costs it a pass over every cell and every line."""
+    """Whether it knows the rule, and was measured faster: each move costs it a pass over every cell and line."""
+    if not all(board.variant.overline_wins):
+        return False
     return board.size <= 160 or (board.size <= 400 and (board.k <= 2 or 2 * len(board.lines) < board.size))
 
 
@@ -145,4 +165,6 @@ def player(board: Board) -> Callable[..., None]:
     numbered = [sorted(map(board.number, line)) for line in board.lines if board.k > 1]
     lines = np.array([(line[0], line[1] - line[0]) for line in numbered], np.int64).reshape(-1, 2)
     rows = new_rows(board.size), new_rows(2, board.size), new_rows(2, board.size)
-    return partial(_play, Slices(board.k, lines, *rows, new_lottery(board.size)))
+    return partial(
+        _play, Slices(board.k, board.cols * board.variant.has_gravity, lines, *rows, new_lottery(board.size))
+    )

@@ -10,24 +10,25 @@ at a time. Two neighbours never both carry, so their carries share a row, and th
 Adding them to the complement of r overflows at candidate number r. Following that carry down the tree finds it.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mnk.kernels.jit import inline
-from mnk.kernels.lanes import all_lanes, any_lane, load, new_rows, store
+from mnk.kernels.lanes import Vector, all_lanes, any_lane, load, new_rows, store
 from mnk.kernels.stream import GAMMA, mix
+from mnk.support.arrays import Counts, Words
 
 
 class Lottery(NamedTuple):
-    tree: np.ndarray  # begins with a row for each cell: the candidates before `draw`, the chosen ones after it
-    starts: np.ndarray  # [depth]: its first row in `tree`
-    last: np.ndarray  # [digit]: the number of candidates, less one
-    rank: np.ndarray  # [digit]: the complement of the chosen candidate's number
+    tree: Words  # begins with a row for each cell: the candidates before `draw`, the chosen ones after it
+    starts: Counts  # [depth]: its first row in `tree`
+    last: Words  # [digit]: the number of candidates, less one
+    rank: Words  # [digit]: the complement of the chosen candidate's number
 
 
 @inline
-def _add_candidates(lottery: Lottery, number: np.ndarray, leave_trail: bool) -> None:
+def _add_candidates(lottery: Lottery, number: Words, leave_trail: bool) -> None:
     tree, starts = lottery.tree, lottery.starts
     for depth in range(len(number)):
         digit, parent = load(number, depth), starts[depth + 1]
@@ -35,7 +36,7 @@ def _add_candidates(lottery: Lottery, number: np.ndarray, leave_trail: bool) -> 
             left, right = load(tree, node), load(tree, node + 1)
             left_carry = digit & left
             digit ^= left
-            store(tree, parent, left_carry | digit & right)
+            store(tree, parent, left_carry | (digit & right))
             digit ^= right
             if leave_trail:
                 store(tree, node, left_carry)
@@ -57,7 +58,7 @@ def _follow_trail(lottery: Lottery) -> None:
 
 
 @inline
-def _draw_rank(lottery: Lottery, counter: Any, waiting: Any) -> None:
+def _draw_rank(lottery: Lottery, counter: Vector, waiting: Vector) -> None:
     """Draw as many digits as `last` has, again and again in the lanes where the number came out above it."""
     while any_lane(waiting):
         begun, level, above = all_lanes(False), waiting, all_lanes(False)
@@ -68,12 +69,12 @@ def _draw_rank(lottery: Lottery, counter: Any, waiting: Any) -> None:
             drawn = mix(counter) & begun
             above |= level & drawn & ~limit
             level &= ~(drawn ^ limit)
-            store(lottery.rank, digit, load(lottery.rank, digit) & ~waiting | waiting & ~drawn)
+            store(lottery.rank, digit, (load(lottery.rank, digit) & ~waiting) | (waiting & ~drawn))
         waiting = above
 
 
 @inline
-def draw(lottery: Lottery, counter: Any, wanted: Any) -> None:
+def draw(lottery: Lottery, counter: Vector, wanted: Vector) -> None:
     """Keep one candidate in each `wanted` lane, and at most one in the others."""
     for digit in range(len(lottery.last)):
         store(lottery.last, digit, all_lanes(True))  # minus one

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from mnk import tictactoe
 from mnk.play.match import Match
-from mnk.rules.board import Board, Move, State
+from mnk.rules.board import Board
+from mnk.rules.state import Move, State
 from mnk.support.command import DONE, Parser, command
 
 

@@ -1,62 +1,115 @@
 """The game at the console."""
 
+from concurrent.futures import Future
+from pathlib import Path
+from typing import TypeVar
+
+from mnk.play import saving
 from mnk.play.match import Match
 from mnk.play.prompts import ask, read_move, read_yes
-from mnk.rules.board import Move
-from mnk.rules.drawing import draw_board, show_move, wants_colour
+from mnk.rules.drawing import FORBIDDEN, draw_board, show_move, wants_colour
+from mnk.rules.state import Move
+from mnk.support.errors import InputError
 
-COMMANDS = ("hint", "undo", "help", "?")
 HELP = """\
-Type a row and then a column, such as 2 3. The top left cell is 1 1.
-  hint  suggest a move
-  undo  take back your last move
-  help  show this
-  quit  leave
+Type a row and then a column, such as 2 3, or a column's letter and a row, such as c2. The top left cell is 1 1, or a1.
+  hint         suggest a move, and say why
+  undo, redo   take back your last move, or make it again
+  analyse      mark the moves so far that gave up game value
+  save [FILE]  write the game, for mnk-play --load FILE
+  help         show this
+  quit         leave
 The last move is shown as (X), and a winning line as [X]."""
+COMMANDS = ("hint", "undo", "redo", "analyse", "analyze", "save", "help", "?")
+ANALYSIS_SECONDS = 10.0
+Value = TypeVar("Value")
 
 
-def _show(match: Match) -> None:
-    print(f"\n{draw_board(match.state, wants_colour())}\n")
-
-
-def _humans_turn(match: Match) -> None:
-    def read(line: str) -> Move | str:
-        return line.lower() if line.lower() in COMMANDS else read_move(match.state, line)
-
-    _show(match)
-    while isinstance(answer := ask(f"Your move as {match.human} (row column): ", read), str):
-        if answer == "hint":
-            print(f"Hint: {show_move(match.hint())}", flush=True)
-        elif answer != "undo":
-            print(HELP)
-        elif match.undo():
-            _show(match)
-        else:
-            print("There is nothing to undo.")
-    match.play(answer)
-
-
-def _opponents_turn(match: Match) -> None:
-    answer = match.ask_opponent()
+def _patiently(answer: Future[Value], words: str) -> Future[Value]:
     try:
         answer.exception(timeout=1)
     except TimeoutError:
-        print(f"{match.opponent} is thinking...", flush=True)
-    match.take_answer(answer)
-    if match.fault:
-        print(f"{match.opponent} forfeits: {match.fault}\n{match.fault.trace}".rstrip())
-    elif match.state.last_move:
-        print(f"{match.opponent} plays {show_move(match.state.last_move)}.")
+        print(words, flush=True)
+    return answer
 
 
-def play_at_console(match: Match, first: str) -> None:
-    print(f"Get {match.board.k} in a row. Commands: hint, undo, help, quit.")
-    while True:
-        match.new_game(first)
-        print(f"You are {match.human}. {'You move' if match.is_humans_turn else f'{match.opponent} moves'} first.")
-        while not match.result:
-            (_humans_turn if match.is_humans_turn else _opponents_turn)(match)
-        _show(match)
-        print(f"{match.result}.\n{match.score_line}")
-        if not ask("Play again? (y/n): ", read_yes):
-            return
+class Console:
+    def __init__(self, match: Match, opponent: str, own_files: set[Path]) -> None:
+        """`opponent` is as it was typed, which is how a saved game names it."""
+        self._match, self._opponent, self._own_files = match, opponent, own_files
+
+    def _show(self) -> None:
+        print(f"\n{draw_board(self._match.state, wants_colour())}\n")
+
+    def _obey(self, line: str) -> bool:
+        """Carry out `line` if it is a command."""
+        match, (word, _, rest) = self._match, line.partition(" ")
+        if (word := word.lower()) in ("undo", "redo"):
+            if not (match.undo() if word == "undo" else match.redo()):
+                raise InputError(f"there is nothing to {word}")
+            self._show()
+        elif word == "hint":
+            if match.result:
+                raise InputError("the game is over")
+            move, reason = _patiently(match.ask_hint(), "Thinking...").result()
+            print(f"Hint: {show_move(move)} ({reason})", flush=True)
+        elif word in ("analyse", "analyze"):
+            from mnk.analysis.review import analysis_text
+
+            analysis = match.in_thread(lambda: analysis_text(match.history, match.names, ANALYSIS_SECONDS))
+            print(_patiently(analysis, "Analysing...").result())
+        elif word == "save":
+            print(f"Saved to {saving.save(match, rest.strip(), self._opponent, self._own_files)}")
+        elif word in COMMANDS:
+            print(HELP)
+        return word in COMMANDS
+
+    def _humans_turn(self) -> None:
+        def read(line: str) -> Move | None:
+            return None if self._obey(line) else read_move(match.state, line)
+
+        match, form = self._match, "column" if self._match.board.variant.has_gravity else "row column"
+        self._show()
+        while match.is_humans_turn:
+            if move := ask(f"Your move as {match.state.to_move} ({form}): ", read):
+                return match.play(move)
+
+    def _opponents_turn(self) -> None:
+        match = self._match
+        match.take_answer(_patiently(match.ask_opponent(), f"{match.opponent} is thinking..."))
+        if match.fault:
+            print(f"{match.opponent} forfeits: {match.fault}\n{match.fault.trace}".rstrip())
+        elif match.state.last_move:
+            print(f"{match.opponent} plays {show_move(match.state.last_move)}.")
+
+    def _wants_another(self) -> bool | None:
+        """None if the game was taken up again with undo."""
+        while self._match.result:
+            answer = ask("Play again? (y/n): ", lambda line: None if self._obey(line) else read_yes(line))
+            if answer is not None:
+                return answer
+        return None
+
+    def _game(self) -> bool:
+        match, again = self._match, None
+        if match.has_agent:
+            print(f"You are {match.human}. {'You move' if match.is_humans_turn else f'{match.opponent} moves'} first.")
+        while again is None:
+            while not match.result:
+                (self._humans_turn if match.is_humans_turn else self._opponents_turn)()
+            self._show()
+            print(f"{match.result}.\n{match.score_line}")
+            again = self._wants_another()
+        return again
+
+    def run(self, first: str, human: str | None) -> None:
+        """`human` is the person's mark in the first game, if that is settled."""
+        match, board = self._match, self._match.board
+        rule = "" if board.is_free else f" Rule: {board.variant.summary}."
+        rule += f" Forbidden cells are shown as {FORBIDDEN}." if board.variant.has_forbidden_cells else ""
+        print(f"Get {board.k} in a row.{rule} Commands: hint, undo, redo, analyse, save, help, quit.")
+        match.take_sides(first)
+        match.human = human or match.human
+        while self._game():
+            match.new_game()
+            match.take_sides(first)

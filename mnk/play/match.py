@@ -1,26 +1,28 @@
-"""Games between a person and an agent, apart from how they are shown."""
+"""Games between a person and an agent or another person, apart from how they are shown."""
 
 import functools
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from mnk.agents.base import Player
+from mnk.agents.expert import Expert
 from mnk.agents.external.faults import AgentFault
-from mnk.agents.mcts import Mcts
-from mnk.agents.perfect import MAX_CELLS, Perfect
-from mnk.rules.board import Board, Move, State
+from mnk.agents.perfect import Perfect
+from mnk.rules.board import Board
+from mnk.rules.state import Move, Player, State
 
 FIRST_CHOICES = ("human", "computer", "random")
+HUMAN = "human"
 WIN, LOSS, DRAW = "You win", "You lose", "Draw"
+Value = TypeVar("Value")
 
 
-def strongest_agent(board: Board) -> Perfect | Mcts:
-    return Perfect("perfect") if board.size <= MAX_CELLS else Mcts("mcts")
+def strongest_agent(board: Board) -> Perfect | Expert:
+    return Perfect("perfect") if board.fits_a_table else Expert("expert")
 
 
 def _think(requests: queue.SimpleQueue[Any]) -> None:
@@ -35,68 +37,97 @@ def _think(requests: queue.SimpleQueue[Any]) -> None:
 class Match:
     """Agents think in a thread, so that a window stays alive and Ctrl-C is heard."""
 
-    def __init__(self, board: Board, opponent: str, make_player: Callable[[], Player], seed: int | None) -> None:
-        self.board, self.opponent = board, opponent
-        self.score = dict.fromkeys((WIN, LOSS, DRAW), 0)
+    def __init__(self, board: Board, opponent: str, make_player: Callable[[], Player] | None, seed: int | None) -> None:
+        """Without `make_player`, people play both sides."""
+        self.board, self.opponent, self.has_agent = board, opponent, make_player is not None
         self.human = "X"
         self.fault: AgentFault | None = None
-        self._history = [board.start()]
-        self._player = functools.cache(make_player)
+        self.history = [board.start()]
+        self._next_history = self.history[:]
+        self._undone: list[list[State]] = []
+        self._results: list[str | None] = []  # of the earlier games
+        self._player = make_player and functools.cache(make_player)
         self._rng, self._hint_rng = np.random.default_rng(seed).spawn(2)  # a hint leaves a seeded game as it is
         self._requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(target=_think, args=(self._requests,), daemon=True).start()
 
     @property
     def state(self) -> State:
-        return self._history[-1]
+        return self.history[-1]
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """Of X and O."""
+        you = "you" if self.has_agent else HUMAN
+        return (you, self.opponent) if self.human == "X" else (self.opponent, you)
 
     @property
     def result(self) -> str | None:
+        if not self.has_agent and self.state.winner:
+            return f"{self.state.winner} wins"
         if self.fault or self.state.winner == self.human:
             return WIN
         return LOSS if self.state.winner else DRAW if self.state.is_over else None
 
     @property
     def is_humans_turn(self) -> bool:
-        return not self.result and self.state.to_move == self.human
+        return not self.result and (self.state.to_move == self.human or not self.has_agent)
 
     @property
     def score_line(self) -> str:
-        return f"Score: you {self.score[WIN]}, {self.opponent} {self.score[LOSS]}, drawn {self.score[DRAW]}"
+        sides = {"you": WIN, self.opponent: LOSS} if self.has_agent else {"X": "X wins", "O": "O wins"}
+        results = [*self._results, self.result]
+        return f"Score: {', '.join(f'{name} {results.count(won)}' for name, won in (sides | {'drawn': DRAW}).items())}"
 
-    def new_game(self, first: str) -> None:
-        self.human = "X" if first == "human" or (first == "random" and self._rng.random() < 0.5) else "O"
-        self._history, self.fault = [self.board.start()], None
+    def begin_from(self, states: Sequence[State], is_every_game: bool) -> None:
+        """Have the next game, or every game, go on from these positions."""
+        self.history, self._next_history = list(states), list(states) if is_every_game else [self.board.start()]
+
+    def take_sides(self, first: str) -> None:
+        """`first` says who makes the next move."""
+        is_next = first == HUMAN or (first == "random" and self._rng.random() < 0.5)
+        self.human = "XO"[(self.state.ply + (not is_next)) % 2]
+
+    def new_game(self) -> None:
+        self._results.append(self.result)
+        self.history, self.fault, self._undone = self._next_history[:], None, []
 
     def play(self, move: Move) -> None:
-        self._history.append(self.state.play(move))
-        if self.result:
-            self.score[self.result] += 1
+        self.history.append(self.state.play(move))
+        self._undone = []
 
     def undo(self) -> bool:
-        """On the person's turn, take back their last move and its answer, if there is one."""
-        if len(self._history) < 3:
-            return False
-        del self._history[-2:]
-        return True
+        """Take back the person's last move and what followed it, if there is one."""
+        turns = [
+            index for index, state in enumerate(self.history[:-1]) if state.to_move == self.human or not self.has_agent
+        ]
+        if turns:
+            self._undone.append(self.history[turns[-1] + 1 :])
+            self.history, self.fault = self.history[: turns[-1] + 1], None
+        return bool(turns)
 
-    def _in_thread(self, player: Callable[[], Player], rng: np.random.Generator) -> Future[Move]:
-        future: Future[Move] = Future()
-        state = self.state
-        self._requests.put((future, lambda: player()(state, rng)))
+    def redo(self) -> bool:
+        if can_redo := bool(self._undone):
+            self.history += self._undone.pop()
+        return can_redo
+
+    def in_thread(self, work: Callable[[], Value]) -> Future[Value]:
+        future: Future[Value] = Future()
+        self._requests.put((future, work))
         return future
 
     def ask_opponent(self) -> Future[Move]:
-        return self._in_thread(self._player, self._rng)
+        state, player = self.state, self._player
+        assert player
+        return self.in_thread(lambda: player()(state, self._rng))
 
     def take_answer(self, answer: Future[Move]) -> None:
         try:
             self.play(answer.result())
         except AgentFault as fault:
             self.fault = fault
-            self.score[WIN] += 1
 
-    def hint(self) -> Move:
-        return self._in_thread(
-            lambda: strongest_agent(self.board).player_for_people(self.board), self._hint_rng
-        ).result()
+    def ask_hint(self) -> Future[tuple[Move, str]]:
+        from mnk.analysis.hints import hint
+
+        return self.in_thread(functools.partial(hint, self.state, self._hint_rng))

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pygame
 
-from mnk.rules.board import Board, Move, State
+from mnk.rules.board import Board
+from mnk.rules.state import Move, State
 
 FONT = Path(__file__).with_name("fonts") / "OpenSans-Regular.ttf"
 PAPER, GRID, INK, FAINT = "#f7f8f9", "#aab3bb", "#1c2329", "#55606a"
 CELL, LAST_CELL, WINNING_CELL = "#ffffff", "#e3e9ee", "#ffe79e"
+FORBIDDEN = "#c62828"
 MARKS = {"X": "#2166ac", "O": "#c96a00"}
 HEADER, FOOTER, MARGIN = 84, 72, 16
 
@@ -74,6 +76,8 @@ class Painter:
             surface.fill(WINNING_CELL if move in line else LAST_CELL if move == state.last_move else CELL, inside)
             if mark := state[move]:
                 surface.blit(self._mark(mark, layout.side), box)
+        for box in map(layout.cell, state.forbidden_moves):
+            pygame.draw.rect(surface, FORBIDDEN, box.scale_by(0.6, 0.16))  # a bar, as on a no-entry sign
         for label, box in layout.buttons(labels).items():
             pygame.draw.rect(surface, MARKS["X"], box, border_radius=8)
             self._text(surface, label, 20, CELL, box)

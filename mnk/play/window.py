@@ -10,7 +10,7 @@ import pygame
 
 from mnk.play.match import Match
 from mnk.play.painter import FOOTER, HEADER, MARGIN, Layout, Painter
-from mnk.rules.board import Move
+from mnk.rules.state import Move
 from mnk.support.errors import RunError
 
 PLAY_X, PLAY_O, AGAIN = "Play as X", "Play as O", "Play again"
@@ -34,7 +34,7 @@ class Window:
         )
         pygame.display.set_mode(size, pygame.RESIZABLE)
         pygame.display.set_caption(f"mnk: {board} against {match.opponent}")
-        self._begin()
+        self._take_sides()
 
     @property
     def surface(self) -> pygame.Surface:
@@ -57,22 +57,25 @@ class Window:
             return f"{match.board.k} in a row wins. X moves first."
         if match.result:
             return f"{match.result}: {match.opponent} forfeits" if match.fault else match.result
-        return f"Your move as {match.human}" if match.is_humans_turn else f"{match.opponent} is thinking..."
+        return f"Your move as {match.state.to_move}" if match.is_humans_turn else f"{match.opponent} is thinking..."
 
-    def _begin(self) -> None:
+    def _take_sides(self) -> None:
         self.is_choosing = self._first is None
-        self.match.new_game(self._first or "human")
+        self.match.take_sides(self._first or "human")
 
     def _click(self, point: tuple[int, int]) -> None:
         for label, box in self.layout.buttons(self.labels).items():
             if box.collidepoint(point):
                 if label == AGAIN:
-                    self._begin()
+                    self.match.new_game()
+                    self._take_sides()
                 else:
                     self.is_choosing = False
-                    self.match.new_game("human" if label == PLAY_X else "computer")
+                    self.match.human = "X" if label == PLAY_X else "O"
                 return
         move = self.layout.move_at(point)
+        if move and self.match.board.variant.has_gravity:  # a click anywhere in a column drops a stone into it
+            move = next((legal for legal in self.match.state.legal_moves if legal[1] == move[1]), None)
         if move and not self.is_choosing and self.match.is_humans_turn and move in self.match.state.legal_moves:
             self.match.play(move)
 

@@ -7,13 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mnk.rules.board import Board, State
+from mnk.rules.board import Board
+from mnk.rules.state import State
+from mnk.support.arrays import Log
 
 A, B, DRAW = 0, 1, 2  # outcomes; A and B also name the sides
-COIN = 2  # in place of a first mover: drawn for each game
-FIRST_MOVERS = {"a": A, "b": B, "random": COIN}
+COIN, ALTERNATE = 2, 3  # in place of a first mover: drawn for each game, or A in the even games
+FIRST_MOVERS = {"a": A, "b": B, "random": COIN, "alternate": ALTERNATE}
+PERFECT_LEVEL = 3  # in compiled code, after those of ai0, ai1 and ai2
 FIRST, OUTCOME, FORFEITED, LENGTH, MOVES = range(5)
-LOG_BYTES = 1 << 21
+LOG_BYTES = 1 << 21  # small enough to copy between processes after every task
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,12 @@ class Game:
     cause: str = ""  # of a forfeit
     trace: str = ""
 
+    def mover(self, ply: int) -> int:
+        """The side, A or B, that makes move number `ply`, counted from 0."""
+        return self.first ^ (ply & 1)
+
     @classmethod
-    def from_row(cls, number: int, row: np.ndarray, cause: str = "", trace: str = "") -> "Game":
+    def from_row(cls, number: int, row: Log, cause: str = "", trace: str = "") -> "Game":
         moves = tuple(row[MOVES : MOVES + row[LENGTH]].tolist())
         return cls(number, int(row[FIRST]), int(row[OUTCOME]), moves, bool(row[FORFEITED]), cause, trace)
 
@@ -39,7 +46,7 @@ class Game:
         return states
 
 
-def new_log(board: Board, games: int) -> np.ndarray:
+def new_log(board: Board, games: int) -> Log:
     return np.zeros((games, MOVES + board.size), np.int16)
 
 

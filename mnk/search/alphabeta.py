@@ -4,31 +4,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mnk.agents.base import Player
 from mnk.kernels.bits import signed
 from mnk.kernels.jit import kernel
-from mnk.rules.board import Board, Move, State
+from mnk.rules.board import Board
+from mnk.rules.state import Move, Player, State
 from mnk.search.evaluation import BALANCED, best_cells, evaluate, keep_allowed, line_weights, score_cells
 from mnk.search.position import Position, place, position_of, take_back
-from mnk.search.tactics import DRAWN, FORCED, FREE, LOST, NARROWED, WON, Notes, new_notes, survey
+from mnk.search.tactics import DRAWN, FORCED, FREE, LOST, NARROWED, WON, Notes, new_notes, survey_any_rule
+from mnk.support.arrays import Counts
 
 WIDTH = 16  # moves tried in a position, the best by the line count: all of them on 4x4
 WIN = 1 << 40  # less the plies to it, so that the sooner win is the better
-MAX_PLY = 128
+MAX_PLY = 128  # forced blocks cost no depth, so lines run far past it
 
 
 class Workspace(NamedTuple):
     position: Position
     notes: Notes
-    weights: np.ndarray
-    scores: np.ndarray
-    moves: np.ndarray  # [ply]
+    weights: Counts
+    scores: Counts
+    moves: Counts  # [ply]
 
 
 @kernel
 def _candidates(space: Workspace, ply: int) -> tuple[int, int]:
     """The verdict on the position, and how many of `moves[ply]` are worth a try."""
-    verdict, cell = survey(space.position, ply & 1, space.notes)
+    verdict, cell = survey_any_rule(space.position, ply & 1, space.notes)
     if verdict != FREE and verdict != NARROWED:
         space.moves[ply, 0] = cell
         return verdict, signed(verdict != DRAWN)
@@ -45,14 +46,14 @@ def _value_of_move(space: Workspace, cell: int, ply: int, depth: int, alpha: int
     if depth > 0:
         verdict, count = _candidates(space, ply + 1)
     else:
-        verdict, space.moves[ply + 1, 0] = survey(space.position, ~ply & 1, space.notes)
+        verdict, space.moves[ply + 1, 0] = survey_any_rule(space.position, (ply + 1) & 1, space.notes)
         count = signed(verdict == FORCED)
     if verdict == WON or verdict == LOST:
         value = ply - WIN if verdict == WON else WIN - ply
     elif verdict == DRAWN:
         value = 0
     elif count == 0 or ply + 2 == MAX_PLY:
-        value = -evaluate(space.position, ~ply & 1, space.weights, BALANCED)
+        value = -evaluate(space.position, (ply + 1) & 1, space.weights, BALANCED)
     else:
         value, left = beta, depth - (verdict != FORCED)
         for index in range(count):

@@ -6,6 +6,7 @@ import numpy as np
 
 from mnk.kernels.jit import inline
 from mnk.search.position import Position
+from mnk.support.arrays import Bytes, Counts, Indices
 
 GROWTH = 4  # a mark multiplies a line's weight by this
 LEVELS = 6  # of long lines only the last marks do, which keeps sums small
@@ -14,7 +15,7 @@ BALANCED = (5, 4)  # the move makes one's own lines worth a little more
 
 
 @functools.cache
-def line_weights(k: int) -> np.ndarray:
+def line_weights(k: int) -> Counts:
     """A line's weight by the number of marks in it."""
     marks = np.arange(k + 1)
     plain = max(k - LEVELS, 0)
@@ -22,14 +23,18 @@ def line_weights(k: int) -> np.ndarray:
 
 
 @inline
-def score_cells(position: Position, side: int, weights: np.ndarray, stance: Stance, scores: np.ndarray) -> None:
-    """What a move on each cell is worth to `side`; zero for a taken cell and for one in no open line."""
+def line_worth(mine: int, theirs: int, weights: Counts, stance: Stance) -> int:
+    return (theirs == 0) * stance[0] * weights[mine] + (mine == 0) * stance[1] * weights[theirs]
+
+
+@inline
+def score_cells(position: Position, side: int, weights: Counts, stance: Stance, scores: Counts) -> None:
+    """What a move on each cell is worth to `side`; zero for a taken cell, and under the free rule for one in no open
+    line. Under the others such a move can be the best, or the only one."""
     mine, theirs = position.counts[side], position.counts[side ^ 1]
-    scores[:] = 0
+    scores[:] = not position.is_free
     for line in range(len(mine)):
-        worth = (theirs[line] == 0) * stance[0] * weights[mine[line]] + (mine[line] == 0) * stance[1] * weights[
-            theirs[line]
-        ]
+        worth = line_worth(mine[line], theirs[line], weights, stance)
         for index in range(position.k):
             scores[position.cells[line, index]] += worth
     for cell in range(len(scores)):
@@ -37,7 +42,7 @@ def score_cells(position: Position, side: int, weights: np.ndarray, stance: Stan
 
 
 @inline
-def evaluate(position: Position, side: int, weights: np.ndarray, stance: Stance) -> int:
+def evaluate(position: Position, side: int, weights: Counts, stance: Stance) -> int:
     """The position's worth to `side`, which is to move."""
     mine, theirs = position.counts[side], position.counts[side ^ 1]
     total = 0
@@ -48,13 +53,13 @@ def evaluate(position: Position, side: int, weights: np.ndarray, stance: Stance)
 
 
 @inline
-def keep_allowed(scores: np.ndarray, allowed: np.ndarray) -> None:
+def keep_allowed(scores: Counts, allowed: Bytes) -> None:
     for cell in range(len(scores)):
         scores[cell] *= allowed[cell]
 
 
 @inline
-def best_cells(scores: np.ndarray, best: np.ndarray) -> int:
+def best_cells(scores: Counts, best: Indices) -> int:
     """Fill `best` with the cells of the highest positive scores, the highest first. Returns how many there are."""
     count, lowest = 0, 0
     for cell in range(len(scores)):

@@ -1,36 +1,58 @@
-"""One ply of counting open lines."""
+"""One ply of counting open lines. It starts from the empty board's scores, and corrects the lines that have marks."""
 
 import numpy as np
 
-from mnk.agents.base import Player
 from mnk.kernels.jit import kernel
-from mnk.rules.board import Board, Move, State
-from mnk.search.evaluation import BALANCED, line_weights, score_cells
-from mnk.search.position import Position, position_of
+from mnk.rules.board import Board
+from mnk.rules.state import Move, Player, State
+from mnk.search.evaluation import BALANCED, line_weights, line_worth
+from mnk.search.position import geometry
+from mnk.support.arrays import Bytes, Counts, Indices
+
+MINE, THEIRS, LEGAL = range(3)
 
 
 @kernel
-def _best(position: Position, weights: np.ndarray, scores: np.ndarray, random: float) -> int:
-    score_cells(position, 0, weights, BALANCED, scores)
-    top, ties = -1, 0
+def _best(
+    lines: tuple[int, Indices, Indices, Indices], planes: Bytes, weights: Counts, scores: Counts, random: float
+) -> int:
+    _, cells, bounds, through = lines
     for cell in range(len(scores)):
-        if not position.taken[cell] and scores[cell] >= top:
-            top, ties = scores[cell], ties + 1 if scores[cell] == top else 1
+        if planes[MINE, cell] | planes[THEIRS, cell]:
+            for line in through[bounds[cell] : bounds[cell + 1]]:
+                mine = theirs = earlier = 0
+                for other in cells[line]:
+                    mine, theirs = mine + planes[MINE, other], theirs + planes[THEIRS, other]
+                    earlier = mine + theirs if other < cell else earlier
+                if not earlier:  # each line once, at its first mark
+                    change = line_worth(mine, theirs, weights, BALANCED) - line_worth(0, 0, weights, BALANCED)
+                    for other in cells[line]:
+                        scores[other] += change
+    top = ties = 0
+    for cell in range(len(scores)):
+        scores[cell] = (scores[cell] + 1) * planes[LEGAL, cell]
+        top = max(top, scores[cell])
+    for cell in range(len(scores)):
+        ties += scores[cell] == top
     skip = int(random * ties)
     for cell in range(len(scores)):
-        if not position.taken[cell] and scores[cell] == top:
-            if not skip:
-                break
-            skip -= 1
+        skip -= scores[cell] == top
+        if skip < 0:
+            break
     return cell
 
 
 def player(board: Board) -> Player:
+    lines, length = geometry(board), (board.size + 7) // 8
+    weights = line_weights(lines[0])
+    empty_scores = np.diff(lines[2].astype(np.int64)) * sum(BALANCED) * weights[0]
+
     def choose(state: State, rng: np.random.Generator) -> Move:
         urgent = state.winning_moves(state.to_move) or state.winning_moves("O" if state.to_move == "X" else "X")
         if urgent:
             return urgent[int(rng.random() * len(urgent))]
-        position = position_of(state)
-        return board.cells[_best(position, line_weights(position.k), np.empty(board.size, np.int64), rng.random())]
+        packed = b"".join(bits.to_bytes(length, "little") for bits in (*state.sides, state.allowed))
+        planes = np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little").reshape(3, -1)
+        return board.cells[_best(lines, planes, weights, empty_scores.copy(), rng.random())]
 
     return choose

@@ -3,20 +3,22 @@
 A gap is a cell that completes a line. A fork is a move that makes two gaps.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mnk.kernels.bits import signed
-from mnk.kernels.jit import inline
+from mnk.kernels.jit import helper, inline
+from mnk.kernels.tracks import is_forbidden, wins
 from mnk.search.position import Position
+from mnk.support.arrays import Bytes, Indices
 
 WON, LOST, DRAWN, FORCED, NARROWED, FREE = range(6)
 
 
 class Notes(NamedTuple):
-    partners: np.ndarray  # [cell, 2 * (side is not the mover) + which]: up to two gaps that a move there would make
-    allowed: np.ndarray  # [cell]: valid after NARROWED
+    partners: Indices  # [cell, 2 * (side is not the mover) + which]: up to two gaps that a move there would make
+    allowed: Bytes  # [cell]: valid after NARROWED
 
 
 def new_notes(position: Position) -> Notes:
@@ -35,7 +37,7 @@ def _free_ends(position: Position, line: int) -> tuple[int, int]:
 
 
 @inline
-def _note(partners: np.ndarray, column: int, cell: int, gap: int) -> bool:
+def _note(partners: Indices, column: int, cell: int, gap: int) -> bool:
     """Note that `cell` makes `gap`; True if that shows it to be a fork."""
     if partners[cell, column] < 0 or partners[cell, column] == gap:
         partners[cell, column] = gap
@@ -67,8 +69,8 @@ def _allow_defences(notes: Notes) -> int:
 
 
 @inline
-def survey(position: Position, side: int, notes: Notes) -> Any:
-    """The verdict for `side` to move, and for WON, LOST and FORCED the cell to play."""
+def survey(position: Position, side: int, notes: Notes) -> tuple[int, int]:
+    """Under the free rule: the verdict for `side` to move, and for WON, LOST and FORCED the cell to play."""
     mine, theirs, k = position.counts[side], position.counts[side ^ 1], position.k
     partners = notes.partners
     is_alive = is_noted = False
@@ -77,7 +79,7 @@ def survey(position: Position, side: int, notes: Notes) -> Any:
         is_open = (mine[line] == 0) | (theirs[line] == 0)
         is_alive |= is_open
         count = mine[line] + theirs[line]
-        if not is_open & (count + 2 >= k):
+        if not (is_open & (count + 2 >= k)):
             continue
         low, high = _free_ends(position, line)
         if low == high:
@@ -101,3 +103,36 @@ def survey(position: Position, side: int, notes: Notes) -> Any:
     if their_fork >= 0:
         return NARROWED if _allow_defences(notes) else LOST, their_fork
     return FREE if is_alive else DRAWN, -1
+
+
+@inline
+def is_legal(position: Position, side: int, cell: int) -> bool:
+    under, tracks = cell + position.tracks.cols, position.tracks
+    if position.taken[cell] or (tracks.has_gravity and under < len(position.taken) and not position.taken[under]):
+        return False
+    return not is_forbidden(tracks, position.marks, side ^ position.starter, cell)
+
+
+@helper
+def _survey_by_rule(position: Position, side: int, allowed: Bytes) -> tuple[int, int]:
+    """Forks prove nothing under the other rules, so this looks one move ahead, and narrows to the legal moves."""
+    legal, gaps, gap = 0, 0, -1
+    for cell in range(len(allowed)):
+        allowed[cell] = is_legal(position, side, cell)
+        legal += allowed[cell]
+    for line in range(position.counts.shape[1]):
+        for owner in range(2):
+            if position.counts[owner, line] + 1 == position.k and not position.counts[owner ^ 1, line]:
+                cell = _free_ends(position, line)[0]
+                if allowed[cell] and wins(position.tracks, position.marks, owner ^ position.starter, cell):
+                    if owner == side:
+                        return WON, cell
+                    gaps, gap = gaps + (cell != gap), cell
+    if gaps:
+        return LOST if gaps > 1 else FORCED, gap
+    return NARROWED if legal else DRAWN, -1
+
+
+@inline
+def survey_any_rule(position: Position, side: int, notes: Notes) -> tuple[int, int]:
+    return survey(position, side, notes) if position.is_free else _survey_by_rule(position, side, notes.allowed)

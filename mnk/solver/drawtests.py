@@ -1,12 +1,13 @@
 """Two proofs without search that an attacker, who is to move, can never complete a line."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mnk.kernels.bits import ONE, ZERO, signed
 from mnk.kernels.jit import inline
 from mnk.search.position import Position
+from mnk.support.arrays import Bytes, Counts, Word
 
 UNIT_BITS = 40
 UNIT = 1 << UNIT_BITS  # a potential of 1
@@ -15,8 +16,8 @@ UNIT = 1 << UNIT_BITS  # a potential of 1
 class Pairing(NamedTuple):
     """Working space."""
 
-    spare: np.ndarray  # [line]: its unpaired free cells while it needs a pair, else 0
-    paired: np.ndarray  # [cell]
+    spare: Counts  # [line]: its unpaired free cells while it needs a pair, else 0
+    paired: Bytes  # [cell]
 
 
 def new_pairing(position: Position) -> Pairing:
@@ -30,7 +31,7 @@ def potential(missing: int) -> int:
 
 
 @inline
-def zone_bit(cell: int) -> Any:
+def zone_bit(cell: int) -> Word:
     """Cells beyond the 64th share bits, which only makes a zone larger, and so keeps it true."""
     return ONE << (cell & 63)
 
@@ -44,7 +45,7 @@ def _holds_both(position: Position, line: int, like: int, low: int, high: int) -
 
 
 @inline
-def _gain(position: Position, spare: np.ndarray, like: int, low: int, high: int) -> int:
+def _gain(position: Position, spare: Counts, like: int, low: int, high: int) -> int:
     """What pairing two cells does for the lines that hold both, less what it takes from the others."""
     gain = 0
     for cell in (low, high):
@@ -57,7 +58,7 @@ def _gain(position: Position, spare: np.ndarray, like: int, low: int, high: int)
 
 
 @inline
-def find_pairing(position: Position, attacker: int, lines: np.ndarray, space: Pairing) -> Any:
+def find_pairing(position: Position, attacker: int, lines: Counts, space: Pairing) -> tuple[bool, Word]:
     """Look greedily for disjoint pairs of cells, one in each of `lines`: the defender answers one with the other.
 
     Returns whether it found them, and the zone of their cells.

@@ -7,7 +7,7 @@ A proof that the defender holds comes with a zone: it would still hold with the 
 outside it. One such proof so answers all the attacker's moves outside its zone.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,11 +18,12 @@ from mnk.search.position import Position, place, take_back
 from mnk.search.tactics import DRAWN, FORCED, FREE, LOST, NARROWED, WON, Notes, new_notes, survey
 from mnk.solver.drawtests import UNIT, Pairing, find_pairing, new_pairing, potential, zone_bit
 from mnk.solver.transpositions import HASHES, Table, add_keys, locate, look_up, remember
+from mnk.support.arrays import Counts, Indices, Record, Records, Word, Words
 
 HOLDS, WINS, OPEN = range(3)
 EVERYWHERE = ~ZERO
-UNLIMITED = 8191
-HOPELESS_TO_PAIR = 3 * UNIT
+UNLIMITED = 8191  # more than any board has cells, and it fits in 13 bits of the table's context
+HOPELESS_TO_PAIR = 3 * UNIT  # above this potential the greedy pairing hardly ever succeeds
 
 
 class Handicap(NamedTuple):
@@ -43,15 +44,15 @@ class Search(NamedTuple):
     attacker: int
     handicap: Handicap
     table: Table
-    frames: np.ndarray  # [depth]
-    moves: np.ndarray  # [depth]: in the order to try
-    progress: np.ndarray  # depth, nodes
+    frames: Records  # [depth]
+    moves: Indices  # [depth]: in the order to try
+    progress: Counts  # depth, nodes
     notes: Notes  # this and the rest are working space
     pairing: Pairing
-    hashes: np.ndarray
-    lines: np.ndarray
-    scores: np.ndarray
-    spans: np.ndarray  # [cell]: the step, first cell and last cell that all its open lines share
+    hashes: Words
+    lines: Counts
+    scores: Counts
+    spans: Counts  # [cell]: the step, first cell and last cell that all its open lines share
 
 
 def new_search(position: Position, attacker: int, handicap: Handicap, table: Table) -> Search:
@@ -76,7 +77,7 @@ def new_search(position: Position, attacker: int, handicap: Handicap, table: Tab
 
 
 @inline
-def _weigh(search: Search) -> Any:
+def _weigh(search: Search) -> tuple[Counts, int, Word]:
     """Hash the position and score its cells. Returns the attacker's open lines, their potential and their zone."""
     position, scores, spans, k = search.position, search.scores, search.spans, search.position.k
     attackers, defenders = position.counts[search.attacker], position.counts[search.attacker ^ 1]
@@ -110,7 +111,7 @@ def _weigh(search: Search) -> Any:
 
 
 @inline
-def _skip_dominated(search: Search, frame: Any) -> None:
+def _skip_dominated(search: Search, frame: Record) -> None:
     """Clear the score of each cell whose open lines all pass through another cell that keeps its score."""
     scores, spans = search.scores, search.spans
     for cell in range(len(scores)):
@@ -124,10 +125,10 @@ def _skip_dominated(search: Search, frame: Any) -> None:
 
 
 @inline
-def _enter(search: Search, depth: int) -> Any:
+def _enter(search: Search, depth: int) -> tuple[int, Word]:
     """Settle a new position, or list its moves. Returns HOLDS with a zone, WINS or OPEN."""
     frame, moves, handicap = search.frames[depth], search.moves[depth], search.handicap
-    attacking = depth & 1 == search.attacker
+    attacking = (depth & 1) == search.attacker
     verdict, cell = survey(search.position, depth & 1, search.notes)
     frame.count, frame.tried, frame.began = 0, 0, search.progress[1]
     frame.zone = frame.skipped = frame.betters = frame.check = ZERO
@@ -166,7 +167,7 @@ def _enter(search: Search, depth: int) -> Any:
 
 
 @inline
-def _keep_forcing(search: Search, lines: np.ndarray) -> None:
+def _keep_forcing(search: Search, lines: Counts) -> None:
     position, forcing = search.position, search.notes.allowed
     forcing[:] = 0
     for line in lines:
@@ -187,10 +188,10 @@ def _is_quiet(position: Position, side: int, cell: int) -> bool:
 
 
 @inline
-def _absorb(search: Search, depth: int, result: int, zone: Any) -> Any:
+def _absorb(search: Search, depth: int, result: int, zone: Word) -> tuple[int, Word]:
     """Take in the result of the move last tried at `depth`. Returns that position's result and zone, or OPEN."""
     frame, moves = search.frames[depth], search.moves[depth]
-    if depth & 1 != search.attacker:
+    if (depth & 1) != search.attacker:
         if result == HOLDS:
             return HOLDS, zone | zone_bit(moves[frame.tried])
         frame.tried += 1
@@ -229,7 +230,7 @@ def advance(search: Search, nodes: int) -> int:
             result, zone = _absorb(search, depth, result, zone)
         cell, quiet = search.moves[depth, frames[depth].tried], frames[depth].quiet
         place(search.position, depth & 1, cell)
-        if depth & 1 == search.attacker and 0 < quiet < UNLIMITED and frames[depth].count > 1:
+        if (depth & 1) == search.attacker and 0 < quiet < UNLIMITED and frames[depth].count > 1:
             quiet -= _is_quiet(search.position, depth & 1, cell)
         depth += 1
         frames[depth].quiet = quiet

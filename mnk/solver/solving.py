@@ -1,21 +1,37 @@
-"""The value of any position, from two questions: can the side to move force a win, and can the other side?"""
+"""The value of any position, from two questions: can the side to move force a win, and can the other side?
 
+Each question is put to a full search that suits the rule, and in turn with it to shortcuts that can only find wins.
+"""
+
+import itertools
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from mnk.rules.board import Board, Move, State, as_board
+import numpy as np
+
+from mnk.kernels.stream import GAMMA
+from mnk.rules.board import Board, as_board
+from mnk.rules.state import Move, State
+from mnk.search import shapes, threats
 from mnk.search.position import position_of
+from mnk.solver import gravity
+from mnk.solver.negamax import Negamax
 from mnk.solver.proof import HOLDS, OPEN, WINS, Handicap, advance, new_search
-from mnk.solver.transpositions import grown, new_table
+from mnk.solver.transpositions import Table, grown, new_table
 from mnk.support import values
+from mnk.support.arrays import Records
 
 DEFAULT_SECONDS, DEFAULT_MEGABYTES, MAX_MEGABYTES = 60.0, 512, 1 << 20
-SLICE_CELLS = 200_000  # nodes times cells between looks at the clock: some milliseconds
-# Tried in turn beside the full search. They find short wins on boards where a wrong first try would never end.
-SHORTCUTS = (Handicap(quiet_moves=0), Handicap(12, 1), Handicap(8, 2), Handicap(2), Handicap(4), Handicap(8))
+# The work between looks at the clock, each some milliseconds. A search that starts again from its table gets more.
+SLICE_CELLS, THREAT_NODES, NEGAMAX_NODES, GRAVITY_NODES = 200_000, 20_000, 20_000, 400_000
+PROOF_ENTRIES = 1 << 20
+# They find short wins on boards where a wrong first try would never end.
+HANDICAPS = (Handicap(12, 1), Handicap(8, 2), Handicap(2), Handicap(4), Handicap(8))
 Answer = tuple[int, Move | None]  # WINS or HOLDS, and the first move of the side to move if it got its way
+Work = Iterator[Answer | None]  # None after each slice, and at last the answer
 
 
 @dataclass(frozen=True)
@@ -29,30 +45,45 @@ class Solver:
     """Solves positions of one board, and remembers what it proved."""
 
     def __init__(self, board: Board, megabytes: float = DEFAULT_MEGABYTES) -> None:
-        self._megabytes, self._table, self._nodes = megabytes, new_table(board, megabytes), 0
-        self._slice = SLICE_CELLS // board.size
-        # A search of no nodes compiles, so that no time limit pays for that.
-        advance(new_search(position_of(board.start()), 0, Handicap(), self._table), 0)
+        self._board, self._megabytes, self._nodes = board, megabytes, 0
+        # Where no run can be longer than K, `exactly` is the free rule.
+        self._is_free = board.is_free or (board.rule == "exactly" and board.k >= max(board.rows, board.cols))
+        self._salts = itertools.count(int(GAMMA), int(GAMMA))
+        if self._is_free:
+            self._table: Table = new_table(board, megabytes)
+        else:
+            self._negamax = (gravity.Columns if gravity.suits(board) else Negamax)(board, megabytes)
+        self._compile_seconds = 0.0
 
-    def solve(self, state: State, seconds: float) -> Solution:
+    def solve(
+        self, state: State, seconds: float, most_nodes: float = math.inf, progress: Callable[[int], None] | None = None
+    ) -> Solution:
+        """`progress` is told the nodes so far, many times a second."""
         if state.is_over:
             return Solution(-1 if state.winner else 0, None)
-        deadline, nodes = time.monotonic() + seconds, self._nodes
-        questions = {0: self._ask(state, attacker=0)}
-        if any(state.sides):  # on an empty board the first player could steal any winning plan, whatever it plays
-            questions[1] = self._ask(state, attacker=1)
+        if wins := state.winning_moves(state.to_move):
+            return Solution(1, wins[0])
+        board, nodes = self._board, self._nodes
         urgent = state.winning_moves("O" if state.to_move == "X" else "X")
-        move = (urgent or state.legal_moves)[0] if any(state.sides) else (state.board.rows // 2, state.board.cols // 2)
+        move = (urgent or state.legal_moves)[0]
+        questions = {attacker: self._ask(state, attacker) for attacker in (0, 1)}
+        if self._is_free and not state.ply:  # the first player could steal any winning plan, whatever it plays
+            move = (board.rows // 2, board.cols // 2)
+            del questions[1]
+        self._compile_seconds, began = 0.0, time.monotonic()
         while questions:
-            for attacker, question in list(questions.items()):
-                answer = next(question)
-                if answer:
+            # With gravity both questions end, and the second is cheap after the first. Elsewhere either may not.
+            for attacker, question in list(questions.items())[: 1 if board.variant.has_gravity else 2]:
+                if answer := next(question):
                     del questions[attacker]
                     move = answer[1] or move
                     if answer[0] == WINS:
                         return Solution(-1 if attacker else 1, move, self._nodes - nodes)
-            if questions and time.monotonic() >= deadline:
+            is_late = time.monotonic() - began - self._compile_seconds >= seconds
+            if questions and (is_late or self._nodes - nodes >= most_nodes):
                 return Solution(None, None, self._nodes - nodes)
+            if progress:
+                progress(self._nodes - nodes)
         return Solution(0, move, self._nodes - nodes)
 
     def move_value(self, state: State, move: Move, seconds: float) -> int | None:
@@ -60,34 +91,70 @@ class Solver:
         value = self.solve(state.play(move), seconds).value
         return None if value is None else -value
 
-    def _ask(self, state: State, attacker: int) -> Iterator[Answer | None]:
-        """Yields None after each slice of work, and at last the answer."""
-        full, shortcuts = self._search(state, attacker, Handicap()), iter(SHORTCUTS)
-        shortcut = None
+    def _ask(self, state: State, attacker: int) -> Work:
+        full = self._prove(state, attacker, Handicap()) if self._is_free else self._reach(state, attacker)
+        shortcuts = [] if self._board.variant.has_gravity else [self._threaten(state, attacker)]
+        shortcuts += [self._prove(state, attacker, handicap) for handicap in HANDICAPS if self._is_free]
         while not (answer := next(full)):
-            if not shortcut and (handicap := next(shortcuts, None)):
-                shortcut = self._search(state, attacker, handicap)
-            if shortcut and (answer := next(shortcut)):
+            if shortcuts and (answer := next(shortcuts[0])):
                 if answer[0] == WINS:
                     break
-                shortcut = None
+                del shortcuts[0]
             yield None
         yield answer
 
-    def _search(self, state: State, attacker: int, handicap: Handicap) -> Iterator[Answer | None]:
-        search = new_search(position_of(state), attacker, handicap, self._table)
+    def _compile(self, search_nothing: Callable[[], object]) -> None:
+        """So that no time limit pays for compiling."""
+        began = time.monotonic()
+        search_nothing()
+        self._compile_seconds += time.monotonic() - began
+
+    def _prove(self, state: State, attacker: int, handicap: Handicap) -> Work:
+        search = new_search(position_of(state)._replace(is_free=True), attacker, handicap, self._table)
+        self._compile(lambda: advance(search, 0))
         while True:
             if self._nodes > 2 * self._table.entries.size:
                 self._table = grown(self._table, self._megabytes)
             search, before = search._replace(table=self._table), int(search.progress[1])
-            result = advance(search, self._slice)
+            result = advance(search, SLICE_CELLS // self._board.size)
             self._nodes += int(search.progress[1]) - before
             if result != OPEN:
                 break
             yield None
-        cell = int(search.moves[0, min(search.frames[0]["tried"], state.board.size - 1)])
-        has_move = result == (HOLDS if attacker else WINS) and cell < state.board.size
-        yield result, state.board.cells[cell] if has_move else None
+        cell = int(search.moves[0, min(search.frames[0]["tried"], self._board.size - 1)])
+        has_move = result == (HOLDS if attacker else WINS) and cell < self._board.size
+        yield result, self._board.cells[cell] if has_move else None
+
+    def _reach(self, state: State, attacker: int) -> Work:
+        """The mover's goal is a win if it is the attacker, and else a draw."""
+        nodes = GRAVITY_NODES if gravity.suits(self._board) else NEGAMAX_NODES
+        self._compile(lambda: self._negamax.reaches(state, 0, 0))
+        while True:
+            before = self._negamax.nodes
+            is_reached, cell = self._negamax.reaches(state, 1 - attacker, nodes)
+            self._nodes += self._negamax.nodes - before
+            if is_reached is not None:
+                yield HOLDS if is_reached == bool(attacker) else WINS, self._board.cells[cell] if is_reached else None
+            yield None
+
+    @cached_property
+    def _threat_space(self) -> tuple[Records, Records]:
+        entries = min(PROOF_ENTRIES, 1 << (int(self._megabytes * 2**20 / 64).bit_length() - 1))
+        return shapes.new_shapes(self._board), np.zeros(entries, threats.PROOF)
+
+    def _threaten(self, state: State, attacker: int) -> Work:
+        side, salt = (state.ply + attacker) % 2, next(self._salts) % 2**64
+        self._compile(lambda: shapes.load(self._threat_space[0], state))
+        self._compile(lambda: threats.prove(*self._threat_space, side, 0))
+        record, table = self._threat_space
+        while True:
+            shapes.load(record, state)
+            record[0]["salt"] = salt
+            result, cell = threats.prove(record, table, side, THREAT_NODES)
+            self._nodes += int(record[0]["nodes"])
+            if result:
+                yield WINS if result > 0 else HOLDS, self._board.cells[cell] if result > 0 and not attacker else None
+            yield None
 
 
 def solve(

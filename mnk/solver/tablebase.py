@@ -9,26 +9,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mnk.agents.base import Player
-from mnk.kernels.bits import lowest_bit, near_wins_anywhere, popcount, word_directions
+from mnk.kernels.bits import lowest_bit, popcount, winning_cells, word_directions
 from mnk.kernels.jit import inline, kernel
-from mnk.rules.board import Board, Move, State
+from mnk.rules.board import Board
+from mnk.rules.state import Move, Player, State
 from mnk.rules.symmetry import SYMMETRIES, symmetries
+from mnk.support.arrays import Counts, Indices, Planes, Word, Words
 
 KNOWN = 64  # added to a stored score, so that zero can mean unknown
 
 
 class Tablebase(NamedTuple):
     full: int
-    gaps: np.ndarray  # [marks]: the cells that would complete a line
-    ternary: np.ndarray  # [symmetry, marks]
-    scores: np.ndarray
+    fall: int  # with gravity, the distance from a cell to the one under it; else 0
+    gaps: Indices  # [marks]: the cells that would win
+    ternary: Indices  # [symmetry, marks]
+    scores: Planes
 
 
 @kernel
-def _fill_gaps(gaps: np.ndarray, directions: np.ndarray, k: int) -> None:
+def _fill_gaps(gaps: Indices, directions: Words, k: int) -> None:
     for marks in range(len(gaps)):
-        gaps[marks] = near_wins_anywhere(np.uint64(marks), directions, k)
+        gaps[marks] = winning_cells(np.uint64(marks), directions, k)
 
 
 @functools.lru_cache(maxsize=8)
@@ -38,20 +40,29 @@ def tablebase(board: Board) -> Tablebase:
     ternary = np.zeros((SYMMETRIES, 1), np.int32)
     for digit in (3 ** symmetries(board)).astype(np.int32).T:
         ternary = np.hstack([ternary, ternary + digit[:, None]])
-    return Tablebase((1 << board.size) - 1, gaps, ternary, np.zeros(3**board.size, np.int8))
+    return Tablebase(
+        board.everywhere, board.cols * board.variant.has_gravity, gaps, ternary, np.zeros(3**board.size, np.int8)
+    )
+
+
+@inline
+def legal_cells(full: Word, fall: int, taken: Word) -> Word:
+    """With gravity, a free cell is legal unless the cell under it is free too."""
+    free = full & ~taken
+    return free & ~(free >> fall) if fall else free
 
 
 @kernel
 def _score(table: Tablebase, mine: int, theirs: int) -> int:
-    free = table.full & ~(mine | theirs)
-    if table.gaps[mine] & free or not free:
-        return popcount(free)
+    legal = legal_cells(table.full, table.fall, mine | theirs)
+    if table.gaps[mine] & legal or not legal:
+        return popcount(table.full & ~(mine | theirs))
     stored = table.scores[table.ternary[0, mine] + 2 * table.ternary[0, theirs]]
     if stored:
         return stored - KNOWN
-    best, moves = -KNOWN, table.gaps[theirs] & free or free
+    best, moves = -KNOWN, (table.gaps[theirs] & legal) or legal
     while moves:
-        best = max(best, -_score(table, theirs, mine | moves & -moves))
+        best = max(best, -_score(table, theirs, mine | (moves & -moves)))
         moves &= moves - 1
     for symmetry in range(SYMMETRIES):
         table.scores[table.ternary[symmetry, mine] + 2 * table.ternary[symmetry, theirs]] = best + KNOWN
@@ -68,7 +79,7 @@ def move_score(table: Tablebase, mine: int, theirs: int, bit: int) -> int:
 @kernel
 def best_moves(table: Tablebase, mine: int, theirs: int, quickest: bool) -> int:
     """The moves that keep the game's value; with `quickest`, only those that win soonest or lose latest."""
-    best, chosen, moves = -KNOWN, 0, table.full & ~(mine | theirs)
+    best, chosen, moves = -KNOWN, 0, legal_cells(table.full, table.fall, mine | theirs)
     while moves:
         bit = 1 << lowest_bit(moves)
         moves ^= bit
@@ -80,13 +91,18 @@ def best_moves(table: Tablebase, mine: int, theirs: int, quickest: bool) -> int:
 
 
 @kernel
-def _move_value(table: Tablebase, mine: int, theirs: int, bit: int) -> int:
-    return min(max(move_score(table, mine, theirs, bit), -1), 1)
+def _fill_scores(table: Tablebase, mine: int, theirs: int, scores: Counts) -> None:
+    moves = legal_cells(table.full, table.fall, mine | theirs)
+    for index in range(len(scores)):
+        scores[index] = move_score(table, mine, theirs, moves & -moves)
+        moves &= moves - 1
 
 
-def move_value(state: State, move: Move) -> int:
-    """1, 0 or -1 for the side that plays `move`."""
-    return _move_value(tablebase(state.board), *state.sides, state.board.bits((move,)))
+def move_scores(state: State) -> dict[Move, int]:
+    """For the side that plays each legal move."""
+    scores = np.empty(len(state.legal_moves), np.int64)
+    _fill_scores(tablebase(state.board), *state.sides, scores)
+    return dict(zip(state.legal_moves, scores.tolist(), strict=True))
 
 
 def player(board: Board, quickest: bool) -> Player:

@@ -5,7 +5,7 @@ entry, and so do mirror images. It has two independent 64-bit hashes: one finds 
 """
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,22 +15,23 @@ from mnk.kernels.stream import mix
 from mnk.rules.board import Board
 from mnk.rules.symmetry import SYMMETRIES, symmetries
 from mnk.search.position import empty_position
+from mnk.support.arrays import Indices, Records, Word, Words
 
 ENTRY = np.dtype([("check", "u8"), ("zone", "u8"), ("work", "u4"), ("wins", "u4")])
-WAYS = 4
+WAYS = 4  # entries that share an address
 FIRST_ADDRESSES, GROWTH = 2048, 8
 HASHES = 2 * SYMMETRIES  # the checks of all images, then their addresses
 
 
 class Table(NamedTuple):
-    entries: np.ndarray  # [address, way]
-    line_keys: np.ndarray  # [whose: attacker or defender, line, hash]
-    cell_keys: np.ndarray  # [cell, hash]
-    images: np.ndarray  # [to the stored image or back, symmetry, cell]
+    entries: Records  # [address, way]
+    line_keys: Words  # [whose: attacker or defender, line, hash]
+    cell_keys: Words  # [cell, hash]
+    images: Indices  # [to the stored image or back, symmetry, cell]
 
 
 @functools.lru_cache(maxsize=8)
-def _keys(board: Board) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _keys(board: Board) -> tuple[Words, Words, Indices]:
     images, lines = symmetries(board), empty_position(board).cells
     random = np.random.Philox(0).random_raw(6 * board.size).reshape(3, 2, board.size)
     cell_keys, *end_keys = (np.ascontiguousarray(keys[:, images].reshape(HASHES, -1).T) for keys in random)
@@ -56,13 +57,13 @@ def grown(table: Table, megabytes: float) -> Table:
 
 
 @inline
-def add_keys(hashes: np.ndarray, keys: np.ndarray) -> None:
+def add_keys(hashes: Words, keys: Words) -> None:
     for index in range(HASHES):
         hashes[index] ^= keys[index]
 
 
 @inline
-def locate(table: Table, hashes: np.ndarray, context: int) -> Any:
+def locate(table: Table, hashes: Words, context: int) -> tuple[Word, Word, int]:
     """The check, the address and the symmetry under which a position is stored. `context` keeps questions apart."""
     symmetry = 0
     for other in range(1, SYMMETRIES):
@@ -73,7 +74,7 @@ def locate(table: Table, hashes: np.ndarray, context: int) -> Any:
 
 
 @inline
-def _turned(table: Table, zone: Any, back: int, symmetry: int) -> Any:
+def _turned(table: Table, zone: Word, back: int, symmetry: int) -> Word:
     if len(table.cell_keys) > 64 or zone == ~ZERO:
         return ~ZERO
     turned = ZERO
@@ -84,7 +85,7 @@ def _turned(table: Table, zone: Any, back: int, symmetry: int) -> Any:
 
 
 @inline
-def look_up(table: Table, check: Any, address: Any, symmetry: int) -> Any:
+def look_up(table: Table, check: Word, address: Word, symmetry: int) -> tuple[bool, bool, Word]:
     """Whether the position is there, whether the attacker wins, and the zone."""
     for way in range(WAYS):
         entry = table.entries[address, way]
@@ -94,7 +95,7 @@ def look_up(table: Table, check: Any, address: Any, symmetry: int) -> Any:
 
 
 @inline
-def remember(table: Table, check: Any, address: Any, symmetry: int, wins: bool, zone: Any, work: int) -> None:
+def remember(table: Table, check: Word, address: Word, symmetry: int, wins: bool, zone: Word, work: int) -> None:
     """Store a result in place of the one that took the least work."""
     entry = table.entries[address, 0]
     for way in range(1, WAYS):

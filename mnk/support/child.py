@@ -1,4 +1,4 @@
-"""A Python child process, and a channel of pickled messages to it. Its output never reaches the terminal."""
+"""A Python child process, and a channel of pickled messages to it. Its output goes to a file."""
 
 import contextlib
 import ctypes
@@ -11,16 +11,20 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
 import psutil
 
-from mnk.support.watchdog import end_family
+from mnk.support.errors import RunError
+from mnk.support.watchdog import end_family, kill_family
 
 WATCHDOG = Path(__file__).with_name("watchdog.py")
 SCRATCH_VARIABLE = "MNK_SCRATCH_DIR"
+OUTPUT = "output.txt"
+LINGER_SECONDS = 10  # after its work, because whoever ends its family finds them through it
 _BOOT = "import json, sys; sys.path[:] = json.loads(sys.argv[1]); from mnk.support.child import boot; boot()"
 
 
@@ -45,12 +49,60 @@ class Channel:
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             raise Gone from None
 
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self._outgoing.close()
+
 
 def new_scratch() -> Path:
     """A private folder. Within a child it lies in the child's own, and goes with that; else its path is short."""
-    usual = tempfile.gettempdir()
-    short = "/tmp" if len(usual) > 16 and os.access("/tmp", os.W_OK) else usual  # Ray puts sockets in it
-    return Path(tempfile.mkdtemp(prefix="mnk", dir=os.environ.get(SCRATCH_VARIABLE, short)))
+    folder = os.environ.get(SCRATCH_VARIABLE)
+    try:
+        folder = folder or tempfile.gettempdir()
+        if SCRATCH_VARIABLE not in os.environ and len(folder) > 16 and os.name != "nt" and os.access("/tmp", os.W_OK):
+            folder = "/tmp"  # Ray puts sockets in it
+        return Path(tempfile.mkdtemp(prefix="mnk", dir=folder)).absolute()
+    except OSError as error:
+        raise no_scratch(folder, error) from None
+
+
+def no_scratch(folder: object, error: OSError) -> RunError:
+    where = f'"{folder}"' if folder else "any temporary folder"
+    return RunError(f"cannot write scratch files to {where} ({error.strerror}); make room, or set {SCRATCH_VARIABLE}")
+
+
+def _start_apart(command: list[str | Path], **streams: Any) -> subprocess.Popen[bytes]:
+    """In a session of its own, which marks its family and keeps the terminal's Ctrl-C from it."""
+    if sys.platform == "win32":
+        return subprocess.Popen(command, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP, **streams)
+    return subprocess.Popen(command, start_new_session=True, **streams)
+
+
+class _Watchdog:
+    """One for this process, and only while it has children."""
+
+    def __init__(self) -> None:
+        self._lock, self._children = threading.Lock(), 0
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def tell(self, pid: int, scratch: Path | None) -> None:
+        """Of a new child, or without `scratch` of one that has ended."""
+        with self._lock:
+            quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+            process = self._process or _start_apart([sys.executable, "-P", WATCHDOG], stdin=subprocess.PIPE, **quiet)
+            assert process.stdin
+            self._children += 1 if scratch else -1
+            self._process = process if self._children else None
+            with contextlib.suppress(OSError):
+                os.write(process.stdin.fileno(), f"{json.dumps([pid, scratch and str(scratch)])}\n".encode())
+            if not self._children:
+                kill_family(process.pid)
+                process.communicate()
+
+
+_watchdog = _Watchdog()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=lambda: _Watchdog.__init__(_watchdog))
 
 
 @contextlib.contextmanager
@@ -68,18 +120,18 @@ def _adopting_orphans() -> Iterator[None]:
 class Child:
     """Runs `module.serve(channel, scratch)`. Closing it ends all that it started and removes `scratch`."""
 
-    def __init__(self, module: str, scratch: Path, environment: Mapping[str, str], log: Path | None = None) -> None:
+    def __init__(self, module: str, scratch: Path, environment: Mapping[str, str]) -> None:
         self.scratch = scratch
         path = json.dumps([str(Path(entry).absolute()) for entry in sys.path])
-        with (log or Path(os.devnull)).open("wb") as errors:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _BOOT, path, module, str(os.getpid()), str(scratch)],
+        with (scratch / OUTPUT).open("ab") as output:
+            self.process = _start_apart(
+                [sys.executable, "-P", "-c", _BOOT, path, module, str(scratch)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=errors,
+                stderr=output,
                 env={**environment, SCRATCH_VARIABLE: str(scratch)},
-                start_new_session=True,  # marks its family, and keeps the terminal's Ctrl-C from it
             )
+        _watchdog.tell(self.process.pid, scratch)
         assert self.process.stdin and self.process.stdout
         self._channel = Channel(self.process.stdout, self.process.stdin)
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -108,7 +160,7 @@ class Child:
 
     def close(self) -> None:
         with _adopting_orphans():
-            ended = end_family(self.process.pid, str(self.scratch))
+            ended = end_family(self.process.pid, self.scratch)
             self.process.wait()
             for process in ended:
                 with contextlib.suppress(psutil.Error):
@@ -117,18 +169,29 @@ class Child:
         assert self.process.stdin
         with contextlib.suppress(OSError):
             self.process.stdin.close()
+        _watchdog.tell(self.process.pid, None)
+
+
+def last_output(scratch: Path, size: int) -> str:
+    """The end of what the child that owns `scratch` has printed."""
+    try:
+        with (scratch / OUTPUT).open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
+            return file.read(size).decode(errors="replace").replace("\0", "")
+    except OSError:
+        return ""
 
 
 def boot() -> None:
     """The child's main function."""
-    _, _, module, owner, scratch = sys.argv
+    _, _, module, scratch = sys.argv
     del sys.argv[1:]
     channel = Channel(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    watchdog = subprocess.Popen([sys.executable, "-P", WATCHDOG, owner, str(os.getpid()), scratch])
+    sys.stdout = sys.stderr = os.fdopen(1, "w", 1, "utf-8", "backslashreplace")
     with contextlib.suppress(Gone):
         importlib.import_module(module).serve(channel, Path(scratch))
-    if os.getppid() != int(owner):
-        watchdog.wait()  # it finds our family through us
+    channel.close()
+    time.sleep(LINGER_SECONDS)
     os._exit(0)

@@ -4,7 +4,9 @@ import argparse
 import functools
 import io
 import os
+import signal
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
@@ -26,6 +28,8 @@ def command(body: Callable[[Sequence[str]], int]) -> Callable[..., int]:
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="replace")
+        is_main = threading.current_thread() is threading.main_thread()
+        earlier = is_main and signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             status = body(sys.argv[1:] if arguments is None else arguments)
             sys.stdout.flush()
@@ -39,6 +43,9 @@ def command(body: Callable[[Sequence[str]], int]) -> Callable[..., int]:
         except (InputError, RunError, OSError) as error:
             print(f"error: {printable(str(error))}", file=sys.stderr)
             return BAD_INPUT if isinstance(error, InputError) else FAILED
+        finally:
+            if is_main:
+                signal.signal(signal.SIGTERM, earlier or signal.SIG_DFL)
         return status
 
     return main

@@ -7,6 +7,7 @@ from decimal import Decimal, InvalidOperation
 
 from mnk.support.errors import InputError, suggest
 
+SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 SECONDS_IN = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
 
 
@@ -37,12 +38,12 @@ def real(key: str, value: object, low: float, high: float, example: str) -> floa
     return float(number)
 
 
-def seconds(key: str, value: object) -> float:
+def seconds(key: str, value: object, may_be_zero: bool = False) -> float:
     """A time above zero: 90, 90s, 1.5m or 2h."""
     match = re.fullmatch(rf"(.*?)\s*({'|'.join(SECONDS_IN)})?", str(value).strip().lower(), re.DOTALL)
     assert match
     number = _decimal(match[1])
-    if number is None or not 0 < float(number) < math.inf:
+    if number is None or not (0 < float(number) < math.inf or (may_be_zero and number == 0)):
         raise InputError(f'{key} must be a time above zero, as in 30, 90s, 10m or 2h, not "{value}"')
     return float(number) * SECONDS_IN[match[2] or "s"]
 
@@ -53,3 +54,7 @@ def choice(key: str, value: object, choices: Collection[str]) -> str:
     if word not in choices:
         raise InputError(f'{key} cannot be "{value}"; {suggest(word, choices)}')
     return word
+
+
+def switch(key: str, value: object) -> bool:
+    return SWITCH[choice(key, value, SWITCH)]

@@ -1,42 +1,61 @@
 """A stored run or multirun, read for the summary and the report."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from mnk.agents.registry import KINDS
+from mnk.arena.openings import balanced_length
 from mnk.arena.tally import Tally
 from mnk.rules.board import Board
-from pipeline.config.settings import stored_rule
+from mnk.support.arrays import Floats
+from mnk.support.errors import RunError
+from pipeline.config.keys import Config
 from pipeline.stats.intervals import intervals, is_beyond_chance
 from pipeline.stats.ratings import Pairing, Rating, rate
-from pipeline.stats.stopping import StoppingRule, evidence
+from pipeline.stats.scores import Score, score_of
+from pipeline.stats.stopping import StoppingRule
 from pipeline.store import manifest
+from pipeline.store.folder import resume_command
 from pipeline.store.ledger import Ledger
+from pipeline.store.manifest import RunManifest
 from pipeline.store.run import RunStore
 
 
-def _job_suffix(job: int | None) -> str:
-    return "" if job is None else f" (job {job})"
+@dataclass(frozen=True)
+class JobResult:
+    number: int | None  # in a multirun
+    overrides: str
+    manifest: RunManifest
+
+    @cached_property
+    def tag(self) -> str:
+        """What sets it apart, in short: agents.deep.settings.depth=3 as depth=3."""
+        short = re.sub(r"(^| )agents\.[^.=]+\.(settings\.)?", r"\1", self.overrides)
+        return "" if self.number is None else short or f"job {self.number}"
+
+    def named(self, text: str) -> str:
+        return f"{text} ({self.tag})" if self.tag else text
 
 
 @dataclass(frozen=True)
 class ScenarioResult:
-    """One scenario's results."""
-
     scenario_id: str
     board: Board
     a: str
     b: str
-    config: dict[str, Any]
+    job: JobResult
     ledger: Ledger
     stop_reason: str
-    exact: np.ndarray | None
+    exact: Floats | None
     exact_mean_moves: float | None
-    job: int | None  # in a multirun
-    overrides: str
+
+    @property
+    def config(self) -> Config:
+        return self.job.manifest.keys
 
     @property
     def tally(self) -> Tally:
@@ -56,24 +75,40 @@ class ScenarioResult:
 
     @property
     def label(self) -> str:
-        return f"{self.board} {self.matchup}{_job_suffix(self.job)}"
+        return self.job.named(f"{self.board} {self.matchup}")
 
     @property
     def is_paired(self) -> bool:
-        return self.config["opening_moves"] > 0
+        return bool(self.config.opening_moves or self.config.openings)
+
+    @property
+    def is_compiled(self) -> bool:
+        kinds = (self.job.manifest.agents[name].get("kind") for name in (self.a, self.b))
+        return all(kind in KINDS and KINDS[kind].level is not None for kind in kinds)
+
+    def opening_length(self, game: int) -> int:
+        if lengths := self.job.manifest.opening_lengths:
+            return lengths[game // 2 % len(lengths)]
+        moves = self.config.opening_moves
+        return balanced_length(self.board, moves) if self.config.openings else moves
 
     @cached_property
-    def evidence(self) -> np.ndarray:
-        return evidence(self.tally)
+    def evidence(self) -> Floats:
+        return self.rule.evidence(self.tally)
 
     @cached_property
-    def estimates(self) -> np.ndarray:
+    def estimates(self) -> Floats:
         """NaN if no game was played."""
         return self.tally.outcomes / self.games if self.games else np.full(3, np.nan)
 
     @cached_property
-    def intervals(self) -> tuple[np.ndarray, np.ndarray]:
+    def intervals(self) -> tuple[Floats, Floats]:
         return intervals(self.evidence, self.rule.precision.confidence)
+
+    @cached_property
+    def score(self) -> Score | None:
+        """A's."""
+        return score_of(self.rule.scores(self.tally), self.rule.precision.confidence) if self.games else None
 
     @cached_property
     def ratio(self) -> float | None:
@@ -90,96 +125,118 @@ class ScenarioResult:
 
     @property
     def seconds_per_move(self) -> list[float | None]:
-        moves = self.tally.moves(self.config["opening_moves"])
-        return [seconds / made if made else None for seconds, made in zip(self.tally.seconds, moves, strict=True)]
+        opening = np.mean([self.opening_length(game) for game in range(0, min(self.games, 200), 2)] or [0])
+        moves = self.tally.moves(round(opening))
+        return [seconds / made if made > 0 else None for seconds, made in zip(self.tally.seconds, moves, strict=True)]
 
     @property
     def pairing(self) -> Pairing:
         """For the ratings, in which a repeated game counts once."""
-        tally = self.tally
+        tally, weight = self.tally, self.rule.weight(self.tally)
         if tally.repeats:
             return Pairing(self.a, self.b, np.minimum(tally.by_first, 1), np.minimum(tally.pairs, 1))
-        return Pairing(self.a, self.b, tally.by_first, tally.pairs)
+        return Pairing(self.a, self.b, weight * tally.by_first, weight * tally.pairs)
 
 
 @dataclass(frozen=True)
 class BoardRatings:
+    """Of one board in one job."""
+
     rows: list[ScenarioResult]
     anchor: str
     ratings: dict[str, Rating]
     advantage: Rating
 
     @property
+    def job(self) -> JobResult:
+        return self.rows[0].job
+
+    @property
     def label(self) -> str:
-        return f"{self.rows[0].board}{_job_suffix(self.rows[0].job)}"
+        return self.job.named(str(self.rows[0].board))
+
+    @property
+    def is_tournament(self) -> bool:
+        """The others' ratings and standings are stored, but not shown."""
+        return self.rows[0].config.anchor is not None
 
 
 @dataclass(frozen=True)
 class Results:
     path: Path
     rows: list[ScenarioResult]
-    manifests: list[manifest.Manifest]  # one for each job
+    jobs: list[JobResult]
     is_multirun: bool
     damaged: list[Path]
+    lost_records: int = 0  # games that should be in games/ and are not, if that was looked into
 
     @property
     def is_complete(self) -> bool:
         return all(row.ledger.stop_reason for row in self.rows)
 
+    @property
+    def score(self) -> float:
+        """A's mean score over the scenarios, which is what a sweeper maximises."""
+        scores = [(row.tally.wins_a + row.tally.draws / 2) / row.games for row in self.rows if row.games]
+        return float(np.mean(scores)) if scores else 0.0
+
     @cached_property
     def ratings(self) -> list[BoardRatings]:
-        """For each board of each job."""
         groups: dict[tuple[int | None, Board], list[ScenarioResult]] = {}
         for row in self.rows:
-            groups.setdefault((row.job, row.board), []).append(row)
+            groups.setdefault((row.job.number, row.board), []).append(row)
         found = []
         for rows in groups.values():
-            anchor, confidence = rows[0].config["anchor"] or rows[0].b, rows[0].rule.precision.confidence
+            anchor, confidence = rows[0].config.anchor or rows[0].b, rows[0].rule.precision.confidence
             found.append(BoardRatings(rows, anchor, *rate([row.pairing for row in rows], anchor, confidence)))
         return found
 
     @property
-    def shown_ratings(self) -> list[BoardRatings]:
-        """Those of the jobs that have an anchor. The rest are only stored."""
-        return [group for group in self.ratings if group.rows[0].config["anchor"]]
+    def tournaments(self) -> list[BoardRatings]:
+        return [group for group in self.ratings if group.is_tournament]
 
 
-def _read_run(
-    path: Path, stored: manifest.Manifest, job: int | None, overrides: str
-) -> tuple[list[ScenarioResult], list[Path]]:
-    boards = manifest.boards_of(stored)
-    store = RunStore(path, boards)
-    ledgers = store.read(stored_rule(stored["config"]))
-    rows = []
-    for entry in stored["scenarios"]:
-        scenario_id, exact = entry["scenario_id"], entry["exact"]
-        rows.append(
-            ScenarioResult(
-                scenario_id,
-                boards[scenario_id],
-                entry["agent_a"],
-                entry["agent_b"],
-                stored["config"],
-                ledgers[scenario_id],
-                ledgers[scenario_id].stop_reason or stored["unfinished_reason"] or "interrupted",
-                np.clip([exact["a"], exact["b"], exact["draw"]], 0, 1) if exact else None,
-                exact["mean_moves"] if exact else None,
-                job,
-                overrides,
-            )
+def _rows_of(job: JobResult, store: RunStore) -> list[ScenarioResult]:
+    stored, boards = job.manifest, job.manifest.boards
+    ledgers = store.read(stored.rule)
+    return [
+        ScenarioResult(
+            entry.scenario_id,
+            boards[entry.scenario_id],
+            entry.agent_a,
+            entry.agent_b,
+            job,
+            ledgers[entry.scenario_id],
+            ledgers[entry.scenario_id].stop_reason or stored.unfinished_reason or "interrupted",
+            np.clip([entry.exact[name] for name in ("a", "b", "draw")], 0, 1) if entry.exact else None,
+            entry.exact["mean_moves"] if entry.exact else None,
         )
-    return rows, store.damaged
+        for entry in stored.scenarios
+    ]
 
 
-def read_results(path: Path) -> Results:
-    top = manifest.read(path)
-    if "jobs" not in top:
-        rows, damaged = _read_run(path, top, None, "")
-        return Results(path, rows, [top], False, damaged)
-    results = Results(path, [], [], True, [])
-    for number, job in enumerate(top["jobs"]):
-        results.manifests.append(manifest.read(path / job["folder"]))
-        rows, damaged = _read_run(path / job["folder"], results.manifests[-1], number, job["overrides"])
-        results.rows.extend(rows)
-        results.damaged.extend(damaged)
+def read_results(path: Path, counts_records: bool = False) -> Results:
+    entries = manifest.read_jobs(path)
+    results = Results(path, [], [], bool(entries[0][0].folder), [])
+    for number, (entry, stored) in enumerate(entries):
+        job, store = (
+            JobResult(number if results.is_multirun else None, entry.overrides, stored),
+            RunStore(path / entry.folder, stored.boards),
+        )
+        results.jobs.append(job)
+        results.rows.extend(rows := _rows_of(job, store))
+        results.damaged.extend(store.damaged)
+        if counts_records and stored.keys.record:
+            lost = sum(min(row.games, stored.keys.record) for row in rows) - store.recorded_games()
+            results = replace(results, lost_records=results.lost_records + max(lost, 0))
+    return results
+
+
+def read_whole(path: Path, counts_records: bool = False) -> Results:
+    """The results, or RunError if games that were counted are gone."""
+    results = read_results(path, counts_records)
+    is_short = any(row.job.manifest.complete and not row.ledger.stop_reason for row in results.rows)
+    if results.damaged or is_short:
+        what = f'"{results.damaged[0]}" is damaged' if results.damaged else f'batch files of "{path}" are missing'
+        raise RunError(f"{what}; to play those games again: {resume_command(path)}")
     return results

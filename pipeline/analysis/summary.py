@@ -1,33 +1,43 @@
-"""The summary and the ratings as tables."""
+"""The summary, the ratings and the standings as tables."""
 
 import contextlib
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from mnk.support.errors import RunError
-from pipeline.analysis.results import Results, ScenarioResult, read_results
-from pipeline.report.words import resume_command
+from mnk.support.text import spreadsheet_text
+from pipeline.analysis.results import JobResult, Results, ScenarioResult, read_whole
+from pipeline.analysis.standings import standings
 from pipeline.store import manifest
-from pipeline.store.files import parquet_bytes, write_whole
+from pipeline.store.parts import parquet_bytes
 
 OUTCOMES = ("a", "b", "draw")
+SCORES = ("score_a", "score_a_low", "score_a_high")
+USERS_TEXT = ("agent", "agent_a", "agent_b", "cause", "overrides")
 # Given types, because a column that happens to be all null would have none.
 NULLABLE = dict.fromkeys(
-    ["mean_moves", "exact_mean_moves", "llr", "move_seconds_a", "move_seconds_b", *(f"exact_{o}" for o in OUTCOMES)],
+    [
+        *SCORES,
+        "mean_moves",
+        "exact_mean_moves",
+        "llr",
+        "move_seconds_a",
+        "move_seconds_b",
+        *(f"exact_{o}" for o in OUTCOMES),
+    ],
     "float64",
 ) | {"verdict": "string"}
 
 
-def _job_columns(row: ScenarioResult) -> dict[str, Any]:
-    return {} if row.job is None else {"job": row.job, "overrides": row.overrides}
+def _job_columns(job: JobResult) -> dict[str, object]:
+    return {} if job.number is None else {"job": job.number, "overrides": job.overrides}
 
 
-def _columns(row: ScenarioResult) -> dict[str, Any]:
+def _columns(row: ScenarioResult) -> dict[str, object]:
     tally, (low, high) = row.tally, row.intervals
-    columns = {
+    columns: dict[str, object] = {
         "scenario_id": row.scenario_id,
         "board": str(row.board),
         "rows": row.board.rows,
@@ -35,9 +45,9 @@ def _columns(row: ScenarioResult) -> dict[str, Any]:
         "k": row.board.k,
         "agent_a": row.a,
         "agent_b": row.b,
-        "first": "paired" if row.is_paired else row.config["first"],
-        "seed": row.config["seed"],
-        "opening_moves": row.config["opening_moves"],
+        "first": "paired" if row.is_paired else row.config.first,
+        "seed": row.config.seed,
+        "opening_moves": row.config.opening_moves,
         "games": row.games,
         **dict(zip(("wins_a", "wins_b", "draws"), tally.outcomes.tolist(), strict=True)),
         **dict(zip(("forfeits_a", "forfeits_b"), tally.forfeits, strict=True)),
@@ -55,7 +65,10 @@ def _columns(row: ScenarioResult) -> dict[str, Any]:
         "verdict": row.verdict,
         "llr": row.ratio,
         **dict(zip(("move_seconds_a", "move_seconds_b"), row.seconds_per_move, strict=True)),
-        **_job_columns(row),
+        "rule": row.board.rule,
+        **dict(zip(("overruns_a", "overruns_b"), tally.overruns, strict=True)),
+        **dict(zip(SCORES, (s.mean, s.low, s.high) if (s := row.score) else [None] * 3, strict=True)),
+        **_job_columns(row.job),
     }
 
 
@@ -72,34 +85,53 @@ def ratings_frame(results: Results) -> pd.DataFrame:
             "elo_low": rating.low,
             "elo_high": rating.high,
         }
-        | _job_columns(group.rows[0])
+        | _job_columns(group.job)
         for group in results.ratings
         for name, rating in group.ratings.items()
     )
 
 
-def write_summary(results: Results) -> None:
+def standings_frame(results: Results) -> pd.DataFrame:
+    lines = [
+        {"board": str(group.rows[0].board), "agent": line.agent}
+        | {name: getattr(line, name) for name in ("games", "wins", "draws", "losses", "forfeits", "points", "rank")}
+        | dict(
+            zip(
+                ("elo", "elo_low", "elo_high"),
+                (r.elo, r.low, r.high) if (r := line.rating) else [None] * 3,
+                strict=True,
+            )
+        )
+        | {"cause": line.cause}
+        | _job_columns(group.job)
+        for group in results.ratings
+        for line in standings(group)
+    ]
+    return pd.DataFrame(lines).astype({"rank": "Int64"})
+
+
+def _csv(frame: pd.DataFrame) -> str:
+    texts = {name: frame[name].map(spreadsheet_text) for name in USERS_TEXT if name in frame}
+    return frame.assign(**texts).to_csv(index=False, lineterminator="\n")
+
+
+def summary_files(results: Results) -> dict[str, bytes | str]:
+    """Each file's name and content."""
     summary = summary_frame(results)
-    for name, frame in (("summary", summary), ("ratings", ratings_frame(results))):
-        write_whole(results.path / f"{name}.parquet", parquet_bytes(pa.Table.from_pandas(frame, preserve_index=False)))
-    write_whole(results.path / "summary.csv", summary.to_csv(index=False))
-
-
-def read_whole(path: Path) -> Results:
-    """The results, or RunError if games that were stored are gone."""
-    results = read_results(path)
-    is_short = all(stored["complete"] for stored in results.manifests) and not results.is_complete
-    if results.damaged or is_short:
-        what = f'"{results.damaged[0]}" is damaged' if results.damaged else f'batch files of "{path}" are missing'
-        raise RunError(f"{what}; to play those games again: {resume_command(path)}")
-    return results
+    frames = {"summary.parquet": summary, "ratings.parquet": ratings_frame(results)}
+    tables = {name: parquet_bytes(pa.Table.from_pandas(frame, preserve_index=False)) for name, frame in frames.items()}
+    return {**tables, "summary.csv": _csv(summary), "standings.csv": _csv(standings_frame(results))}
 
 
 def load_summary(path: Path) -> pd.DataFrame:
     top, frame = manifest.read(path), None
-    if top["complete"] and "jobs" not in top:  # a job may have been extended after its multirun was summed up
+    # A job may have been extended after its multirun was summed up, and an earlier format lacks columns.
+    if top.complete and isinstance(top, manifest.RunManifest):
         with contextlib.suppress(OSError, pa.ArrowException):
             frame = pd.read_parquet(path / "summary.parquet")
+    if frame is not None and "rule" not in frame:
+        with contextlib.suppress(RunError):
+            frame = summary_frame(read_whole(path))
     if frame is None:
         frame = summary_frame(read_whole(path))
     frame.attrs["folder"] = str(path)

@@ -1,85 +1,131 @@
-"""mnk-replay: any game of a run, from its record or played again from its number."""
+"""mnk-replay: find games of a run, and show, analyse or export them."""
 
-import re
+import argparse
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
-from mnk.agents.registry import make_agent
-from mnk.arena.batch import play_batch
-from mnk.arena.scenario import MAX_GAMES, Scenario
-from mnk.rules.board import as_board
-from mnk.rules.drawing import draw_board, show_move, wants_colour
-from mnk.rules.games import Game
+from mnk.rules.drawing import draw_board, draw_game, show_move, wants_colour
+from mnk.rules.games import DRAW, Game
+from mnk.rules.notation import write_psq, write_sgf
 from mnk.support import values
 from mnk.support.command import DONE, Parser, command
-from mnk.support.errors import InputError
-from pipeline.analysis.results import ScenarioResult, read_results
-from pipeline.report.words import game_result, movers
-from pipeline.running.plan import check_stream
-from pipeline.store import manifest
-from pipeline.store.run import RunStore
+from mnk.support.errors import InputError, printable
+from mnk.support.files import write_whole
+from mnk.support.text import counted
+from pipeline.analysis import finding
+from pipeline.analysis.results import Results, ScenarioResult, read_results
+from pipeline.report.words import game_result, movers, some
+
+MAX_GAMES, MAX_PSQ_FILES, MAX_LISTED = 100_000, 1000, 20
+Found = tuple[ScenarioResult, Game]
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.lower())
+def _parser() -> Parser:
+    parser = Parser(prog="mnk-replay", description="Show, analyse or export games of a run.")
+    parser.add_argument("run", type=Path, metavar="RUN")
+    parser.add_argument("--board", help="needed if the run has several")
+    parser.add_argument("--matchup", help="needed if the run has several")
+    parser.add_argument("--game", help="its number; the first is 0")
+    parser.add_argument("--lost-by", metavar="NAME", help="the recorded games that this agent lost")
+    parser.add_argument("--export", type=Path, metavar="FILE", help="write the games chosen, or all, as .sgf or .psq")
+    parser.add_argument("--each-move", action="store_true", help="a diagram after every move")
+    parser.add_argument("--analyse", "--analyze", action="store_true", help="mark the moves that gave up game value")
+    parser.add_argument("--time-limit", default=20, metavar="SECONDS", help="for the analysis; default: %(default)s")
+    return parser
 
 
-def _choose(rows: list[ScenarioResult], board: str | None, matchup: str | None) -> ScenarioResult:
-    found = [row for row in rows if not board or row.board == as_board(board)]
-    found = [row for row in found if not matchup or _letters(row.matchup) == _letters(matchup)]
-    found = [row for row in found if row.matchup == matchup] or found
-    if len(found) != 1:
-        boards, matchups = (
-            ", ".join(dict.fromkeys(names)) for names in zip(*((str(r.board), r.matchup) for r in rows), strict=True)
+def _choose(results: Results, options: argparse.Namespace) -> list[Found]:
+    rows = finding.scenarios(results, options.board, options.matchup)
+    sides = finding.losing_sides(rows, options.lost_by) if options.lost_by else [(row, None) for row in rows]
+    if options.game is None and (options.lost_by or options.export):
+        kept = (
+            (row, g)
+            for row, side in sides
+            for g in finding.kept_games(results, row, None if side is None else 1 - side)
         )
-        problem = "the run has several scenarios" if found else "the run has no such scenario"
-        raise InputError(f"{problem}; give --board ({boards}) and --matchup ({matchups})")
-    return found[0]
+        if len(found := list(itertools.islice(kept, MAX_GAMES + 1))) > MAX_GAMES:
+            raise InputError(f"that is over {MAX_GAMES:,} games; narrow it with --board, --matchup or --game")
+        there = sum(row.games if side is None else int(row.tally.outcomes[1 - side]) for row, side in sides)
+        if there > len(found):
+            print(f"Of {counted(there, 'such game')}, the run kept {len(found):,}; for all, resume it with record=all.")
+        return sorted(found, key=lambda entry: (rows.index(entry[0]), entry[1].number))
+    row = sides[0][0]
+    if any(other is not row for other, _ in sides):
+        raise finding.which_one("the run has several scenarios", results)
+    if not row.games:
+        raise InputError(f"{row.label} has no games yet; resume the run first")
+    game, is_unsure = finding.game_by_number(results, row, values.whole("--game", options.game or 0, 0, row.games - 1))
+    if options.lost_by and 1 - game.outcome not in [side for _, side in sides]:
+        raise InputError(f"{options.lost_by} did not lose game {game.number}; leave out --game to see which it lost")
+    if is_unsure:
+        print("Played again: this is the run's game unless an agent has a clock, a memory or a generator of its own.")
+    return [(row, game)]
 
 
-def _play_again(row: ScenarioResult, stored: manifest.Manifest, number: int) -> Game:
-    check_stream(stored)
-    config = row.config
-    a, b = (make_agent(name, config["agents"][name]) for name in (row.a, row.b))
-    scenario = Scenario(
-        row.board, a, b, config["first"], config["seed"], config["opening_moves"], config["move_timeout"]
-    )
-    if scenario.id != row.scenario_id:
-        name = next((agent.name for agent in (a, b) if agent.is_external), a.name)
-        raise InputError(f'game {number} was not recorded, and agent "{name}" has changed since; restore its files')
-    start = number & ~1 if row.is_paired else number
-    batch = play_batch(scenario, start, start + 1 + row.is_paired, record=MAX_GAMES)
-    assert batch.log is not None
-    if a.is_external or b.is_external:
-        print("Played again: this is the run's game if the agents use no randomness but `rng`, and no clock.")
-    told = [game for game in batch.tally.examples if game.number == number]
-    return told[0] if told else Game.from_row(number, batch.log[number - start])
+def _sgf(row: ScenarioResult, game: Game) -> str:
+    black, white = movers(row, game)
+    result = "0" if game.outcome == DRAW else f"{'BW'[game.outcome != game.first]}+{'F' * game.forfeited}"
+    facts = {"GN": f"{row.label}, game {game.number}", "PB": black, "PW": white, "RE": result}
+    return write_sgf(game.states(row.board), facts | ({"GC": game.cause} if game.cause else {}))
+
+
+def _export(path: Path, found: list[Found]) -> None:
+    if path.suffix.lower() == ".sgf":
+        write_whole(path, "".join(_sgf(row, game) for row, game in found))
+        return print(f"Wrote {counted(len(found), 'game')} to {path}")
+    if len(found) > MAX_PSQ_FILES:
+        raise InputError(f"a .psq file holds one game, and these are {len(found):,}; choose fewer, or write .sgf")
+    paths = [path, *(path.with_stem(f"{path.stem}-{number}") for number in range(2, len(found) + 1))]
+    for own, (row, game) in zip(paths, found, strict=True):
+        write_whole(own, write_psq(game.states(row.board), movers(row, game)))
+    print(f"Wrote {counted(len(found), 'game')}, a file each: {some(list(map(str, paths)), 3)}")
+
+
+def _show(row: ScenarioResult, game: Game, each_move: bool) -> None:
+    names, states, opening = movers(row, game), game.states(row.board), row.opening_length(game.number)
+    print(printable(f"{row.label}, game {game.number}: {names[0]} plays X, {names[1]} plays O"))
+    for ply, state in enumerate(states[1:] if each_move else ()):
+        who = "opening" if ply < opening else names[ply & 1]
+        print(f"\n{ply + 1}. {'XO'[ply & 1]} ({who}) plays {show_move(row.board.cells[game.moves[ply]])}")
+        print(draw_board(state, wants_colour()))
+    if not each_move:
+        given = f" The opening gave {counted(opening, 'move')}." * bool(opening)
+        print(
+            f"\n{draw_game(states, wants_colour())}\n\nEach mark has its move's number; * is the winning line.{given}"
+        )
+    print(f"\n{game_result(row, game)}\n{game.trace}".rstrip())
 
 
 @command
 def main(arguments: Sequence[str]) -> int:
-    parser = Parser(prog="mnk-replay", description="Show one game of a run, move by move.")
-    parser.add_argument("run", type=Path, metavar="RUN")
-    parser.add_argument("--board", help="needed if the run has several")
-    parser.add_argument("--matchup", help="needed if the run has several")
-    parser.add_argument("--game", default=0, help="its number; the first is 0")
-    options = parser.parse_args(arguments)
+    options = _parser().parse_args(arguments)
+    seconds = values.seconds("--time-limit", options.time_limit)
+    if options.export and options.export.suffix.lower() not in (".sgf", ".psq"):
+        raise InputError(f'--export "{options.export}" must end in .sgf or .psq')
     results = read_results(options.run.expanduser())
     if results.is_multirun:
         raise InputError(f'"{options.run}" is a multirun; name one job\'s folder, such as {options.run / "0"}')
-    row = _choose(results.rows, options.board, options.matchup)
-    if not row.games:
-        raise InputError(f"{row.label} has no games yet; resume the run first")
-    number = values.whole("--game", options.game, 0, row.games - 1)
-    game = next((game for game in row.tally.examples if game.number == number), None)
-    game = game or RunStore(results.path, {}).find_game(row.scenario_id, number)
-    game = game or _play_again(row, results.manifests[0], number)
+    if not (found := _choose(results, options)):
+        print("There is no such game.")
+        return DONE
+    if options.export:
+        _export(options.export.expanduser(), found)
+    if options.export and not options.analyse:
+        return DONE
+    row, game = found[0]
+    _show(row, game, options.each_move)
+    if options.analyse:
+        from mnk.analysis.review import analysis_text
 
-    names = movers(row, game)
-    print(f"{row.label}, game {number}: {names[0]} plays X, {names[1]} plays O")
-    for ply, state in enumerate(game.states(row.board)[1:]):
-        who = "opening" if ply < row.config["opening_moves"] else names[ply & 1]
-        print(f"\n{ply + 1}. {'XO'[ply & 1]} ({who}) plays {show_move(row.board.cells[game.moves[ply]])}")
-        print(draw_board(state, wants_colour()))
-    print(f"\n{game_result(row, game)}")
+        print(f"\n{analysis_text(game.states(row.board), movers(row, game), seconds)}")
+    if len(found) > 1:
+        others = some(
+            [
+                f"{other.label} game {game.number}" if other is not row else str(game.number)
+                for other, game in found[1:]
+            ],
+            MAX_LISTED,
+        )
+        print(f"\nThat is the first of {len(found):,} games. The others, for --game: {others}")
     return DONE

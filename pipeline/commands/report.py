@@ -12,15 +12,20 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument("run", type=Path, metavar="RUN")
     folder = parser.parse_args(arguments).run.expanduser()
 
+    from pipeline.analysis.results import read_whole
     from pipeline.report.publish import publish
-    from pipeline.report.terminal import show
+    from pipeline.report.terminal import TerminalListener, show
     from pipeline.store import manifest
     from pipeline.store.folder import locked
 
-    jobs = manifest.read(folder).get("jobs", [])
+    jobs, note = (
+        [folder / entry.folder for entry, _ in manifest.read_jobs(folder) if entry.folder],
+        TerminalListener().note,
+    )
     with locked(folder):
         for job in jobs:
-            with locked(folder / job["folder"]):
-                publish(folder / job["folder"])
-        show(publish(folder))
+            with locked(job):
+                publish(read_whole(job, counts_records=True), note)
+        publish(results := read_whole(folder, counts_records=True), note)
+    show(results)
     return DONE

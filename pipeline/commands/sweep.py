@@ -1,33 +1,50 @@
 """mnk-sweep, which is also `python -m pipeline`."""
 
-import signal
-import threading
 from collections.abc import Sequence
 
 from mnk.support.command import DONE, INTERRUPTED, command
+from mnk.support.errors import InputError
 
 
 @command
 def main(arguments: Sequence[str]) -> int:
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Imported in here, so that Ctrl-C during the slow imports ends without a traceback too.
-    import yaml
-
     from pipeline.config.arguments import parse_arguments
+
+    request = parse_arguments(arguments)
+    if request.completion:
+        return _complete(request.completion)
+
+    import yaml
+    from omegaconf import OmegaConf
+
+    from pipeline.config.keys import as_plain
     from pipeline.report.terminal import show
     from pipeline.running.plan import make_plan
     from pipeline.sweep import Interrupted, sweep
 
-    request = parse_arguments(arguments)
-    if request.only_show:
-        print(
-            yaml.safe_dump_all([job.settings.as_config() for job in make_plan(request).jobs], sort_keys=False), end=""
+    if request.show:
+        plan = make_plan(request)
+        jobs = [as_plain(job.settings.config) for job in plan.jobs] or [plan.first.keys]
+        shown = (
+            jobs if request.show == "job" else [{"hydra": OmegaConf.to_container(plan.first.hydra, enum_to_str=True)}]
         )
+        print(yaml.safe_dump_all(shown, sort_keys=False, allow_unicode=True), end="")
         return DONE
     try:
         show(sweep(request))
     except Interrupted as interruption:
         show(interruption.results)
         return INTERRUPTED
+    return DONE
+
+
+def _complete(question: str) -> int:
+    from pipeline.config.compose import PRIMARY, own_hydra
+
+    with own_hydra() as hydra:
+        try:
+            hydra.shell_completion(PRIMARY, [question])
+        except (ValueError, KeyError):
+            raise InputError(f'-sc cannot do "{question}"; write install=bash, install=zsh or install=fish') from None
     return DONE

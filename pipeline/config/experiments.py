@@ -4,7 +4,7 @@ Left to itself Hydra ignores a file with a BOM or without its `@package` line, p
 same name, and does not find `.yml`.
 """
 
-import codecs
+import collections
 import re
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,10 @@ from typing import Any
 import yaml
 
 from mnk.support.errors import InputError, suggest
-from pipeline.config.schema import GROUPS, check_shape, clean_key
+from mnk.support.text import read_typed
+from pipeline.config.keys import GROUPS, Plain, check_shape, clean_key
 
+MAX_BYTES, MAX_DEPTH, MAX_VALUES = 1 << 18, 20, 20_000
 _PACKAGE = Path(__file__).parent.parent
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"  # installed, or a checkout
 
@@ -23,8 +25,8 @@ class _Loader(yaml.SafeLoader):
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         names = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode) and key.value != "<<"]
-        for name in names:
-            if names.count(name) > 1:
+        for name, count in collections.Counter(names).items():
+            if count > 1:
                 raise InputError(f'the key "{name}" is given twice; keep one')
         return super().construct_mapping(node, deep)
 
@@ -39,18 +41,22 @@ _Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_number)
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
 
 
-def find_experiment(name: str, config_dir: Path | None) -> Path:
+def known_experiments(config_dir: Path | None) -> dict[str, Path]:
     folders = [CONF / "experiment"]
     if config_dir:
         if not config_dir.expanduser().is_dir():
             raise InputError(f'--config-dir "{config_dir}" is not a folder; name the one that holds experiment/')
         folders += [config_dir.expanduser(), config_dir.expanduser() / "experiment"]
-    known = {
+    return {
         path.relative_to(folder).with_suffix("").as_posix().lower(): path
         for folder in folders
         for path in sorted(folder.glob("**/*" if folder.name == "experiment" else "*"), reverse=True)
         if path.suffix.lower() in (".yaml", ".yml") and path.is_file()
     }
+
+
+def find_experiment(name: str, config_dir: Path | None) -> Path:
+    known = known_experiments(config_dir)
     stem = re.sub(r"\.ya?ml$", "", name.strip().lower())
     if stem != name.strip().lower() and stem not in known and Path(name).is_file():
         return Path(name)
@@ -59,20 +65,26 @@ def find_experiment(name: str, config_dir: Path | None) -> Path:
     return known[stem]
 
 
-def _text(path: Path) -> str:
-    content = path.read_bytes()
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = content.decode("utf-16" if is_wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", errors="replace")
-    # What word processors, web pages and old editors put in place of plain characters.
-    text = text.translate({0xA0: " ", 0xFEFF: "", 0x1A: "", 0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"'})
-    return "\n".join(line.expandtabs(2) for line in text.splitlines())
+def _check_size(text: str) -> None:
+    """From the parser's events, before anything is built. An alias counts as all that it stands for."""
+    counts, anchors, sizes = [0], [], {}
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            counts.append(1)
+            anchors.append(event.anchor)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            sizes[anchors.pop()] = size = counts.pop()
+            counts[-1] += size
+        elif isinstance(event, yaml.AliasEvent) and event.anchor in anchors:
+            raise InputError(f"*{event.anchor} stands inside what it stands for; write the value out")
+        else:
+            counts[-1] += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(anchors) > MAX_DEPTH or counts[-1] > MAX_VALUES:
+            raise InputError(f"it passes the limit of {MAX_DEPTH} levels or {MAX_VALUES:,} values; write it flatter")
 
 
-def _flatten(content: dict[Any, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
+def _flatten(content: dict[Any, Any], prefix: str = "") -> Plain:
+    flat: Plain = {}
     for name, value in content.items():
         key = clean_key(f"{prefix}{name}")
         if key == "engine" and isinstance(value, str):
@@ -80,6 +92,9 @@ def _flatten(content: dict[Any, Any], prefix: str = "") -> dict[str, Any]:
         if value is None and (key in GROUPS or key == "hydra"):
             continue
         check_shape(key, value)
+        if key == "hydra.sweeper.params":
+            flat[key] = value
+            continue
         entries = _flatten(value, f"{key}.") if isinstance(value, dict) and ".settings" not in key else {key: value}
         if twice := flat.keys() & entries.keys():
             raise InputError(f'the key "{twice.pop()}" is given twice; keep one')
@@ -87,25 +102,28 @@ def _flatten(content: dict[Any, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def _inherited(entry: Any, config_dir: Path | None, seen: tuple[Path, ...]) -> dict[str, Any]:
+def _inherited(entry: Any, config_dir: Path | None, seen: tuple[Path, ...]) -> Plain:
     """What one entry of a Hydra defaults list sets."""
     group, name = next(iter(entry.items()), ("", "")) if isinstance(entry, dict) else ("experiment", entry)
     group = str(group).removeprefix("override").strip(" /")
     if group == "engine":
         return {"engine.kind": name}
+    if group.startswith("hydra/"):
+        return {group: name}
     if group != "experiment":
-        raise InputError(f'defaults may name an engine or another experiment, not "{group}"')
+        raise InputError(f'defaults may name an engine, an experiment or a Hydra plug-in, not "{group}"')
     name = str(name).removeprefix("/experiment/")
     return {} if name == "_self_" else read_experiment(find_experiment(name, config_dir), config_dir, seen)
 
 
-def read_experiment(path: Path, config_dir: Path | None, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
+def read_experiment(path: Path, config_dir: Path | None, seen: tuple[Path, ...] = ()) -> Plain:
     """The dotted keys that the file sets."""
     try:
-        if path in seen:
+        if path in seen or len(seen) > MAX_DEPTH:
             raise InputError("its defaults lead back to itself; remove that entry")
-        if not (text := _text(path)).strip():
+        if not (text := read_typed(path, MAX_BYTES).expandtabs(2)).strip():
             raise InputError('the file is empty; write lines like "boards: [3x3x3]" in it')
+        _check_size(text)
         documents = [content for content in yaml.load_all(text, _Loader) if content is not None] or [{}]
         if len(documents) > 1 or not isinstance(documents[0], dict):
             raise InputError('it must hold one set of lines like "boards: [3x3x3]", with a space after the colon')
@@ -113,7 +131,7 @@ def read_experiment(path: Path, config_dir: Path | None, seen: tuple[Path, ...] 
         defaults = content.pop("defaults", None) or []
         defaults = defaults if isinstance(defaults, list) else [defaults]
         own = _flatten(content)
-        keys: dict[str, Any] = {}
+        keys: Plain = {}
         for entry in defaults if "_self_" in defaults else [*defaults, "_self_"]:
             keys |= own if entry == "_self_" else _inherited(entry, config_dir, (*seen, path))
         for key in ("resume", "experiment"):

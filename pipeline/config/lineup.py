@@ -1,78 +1,124 @@
-"""Who plays whom: agents, matchups and the anchor of the ratings."""
+"""Who plays whom: agents, entrants, matchups and the anchor of the ratings."""
 
 import itertools
 import re
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, field
 
-from mnk.agents.base import Agent
-from mnk.agents.registry import BUILT_IN, make_agent
+from mnk.agents.base import Agent, Keys
+from mnk.agents.entrants import expand, name_key, names_for
+from mnk.agents.registry import BUILT_IN, keys_of, make_agent
 from mnk.support.errors import InputError, suggest
+from pipeline.config.keys import Config
+from pipeline.config.readers import MAX_SCENARIOS
 
 Matchup = tuple[Agent, Agent]
+LEVELS = ("ai0", "ai1", "ai2")
+STUDY = ("ai1-vs-ai0", "ai2-vs-ai0", "ai2-vs-ai1")
+ONE_WORD = "word"  # the key under which `agents.NAME=WORD` is kept, so that other keys can stand beside it
 
 
-def listed(key: str, value: Any) -> list[str]:
-    """One item or several, as a list or as text with commas."""
-    items = value if isinstance(value, list) else [value]
-    texts = [part.strip() for item in items if item is not None for part in re.split("[,;]", str(item)) if part.strip()]
-    if not texts:
-        raise InputError(f"{key} is empty; name at least one")
-    return texts
+@dataclass(frozen=True)
+class Entrants:
+    keys: dict[str, Keys] = field(default_factory=dict)  # by name
+    absent: dict[str, str] = field(default_factory=dict)  # those of them that do not load, with the cause
 
 
-def defined_agents(configs: Mapping[str, Any]) -> dict[str, Agent]:
-    """The built-in agents and those under `agents`, by their names in lower case."""
-    merged: dict[str, tuple[str, dict[str, Any]]] = {name: (name, {}) for name in BUILT_IN}
+@dataclass(frozen=True)
+class Lineup:
+    matchups: tuple[Matchup, ...]
+    players: tuple[str, ...]
+    anchor: str | None  # set for a tournament
+    entrants: Entrants
+    notes: tuple[str, ...]
+
+
+def find_entrants(config: Config) -> Entrants:
+    found, taken = Entrants(), {name_key(name) for name in config.agents}
+    for pattern in config.entrants or ():
+        words = expand(pattern)
+        if len(words) > MAX_SCENARIOS:
+            raise InputError(f'entrants "{pattern}" matches {len(words):,} files; the limit is {MAX_SCENARIOS:,}')
+        for name, word in zip(names_for(words, pattern, taken), words, strict=True):
+            taken.add(name_key(name))
+            try:
+                found.keys[name] = make_agent(name, keys_of(word)).config()
+            except InputError as error:
+                found.keys[name], found.absent[name] = {}, str(error)
+    return found
+
+
+def _defined_agents(configs: Mapping[str, Keys]) -> dict[str, Agent]:
+    """The built-in agents and those under `agents`, by their `name_key`."""
+    merged: dict[str, tuple[str, Keys]] = {name: (name, {}) for name in BUILT_IN}
     for name, config in configs.items():
         if not re.fullmatch(r"\w+(-\w+)*", name, re.ASCII) or re.search(r"^all$|(^|[-_])vs([-_]|$)", name.lower()):
             raise InputError(f'"{name}" cannot name an agent; use letters, digits, "_" and "-", and not "vs" or "all"')
-        merged.setdefault(name.lower(), (name, {}))[1].update(config or {})
+        keys = {ONE_WORD: config} if isinstance(config, str) else dict(config or {})
+        word = keys_of(str(keys.pop(ONE_WORD))) if ONE_WORD in keys else {}
+        nested = {
+            key: word[key] | keys[key]
+            for key in word.keys() & keys.keys()
+            if isinstance(word[key], dict) and isinstance(keys[key], dict)
+        }
+        merged.setdefault(name.lower(), (name, {}))[1].update(word | keys | nested)
     return {key: make_agent(name, config) for key, (name, config) in merged.items()}
 
 
 def _named(text: str, agents: Mapping[str, Agent]) -> Agent:
-    name = re.sub(r"\s", "", text).lower()
-    if name not in agents:
+    if (name := name_key(text)) not in agents:
         mend = f"{suggest(name, agents)} (define your own as in +agents.mine.python=bot.py:choose)"
         raise InputError(f'there is no agent "{text}"; {mend}')
     return agents[name]
 
 
-def _expand(text: str, agents: Mapping[str, Agent], players: Any) -> tuple[list[Matchup], list[Agent]]:
-    """The matchups that one entry stands for, and the players if it drew on them."""
+def _expand(text: str, agents: Mapping[str, Agent], players: list[Agent]) -> tuple[list[Matchup], bool]:
+    """The matchups that one entry stands for, and whether it drew on the players."""
     lowered = text.lower()
     sides = ["all", "all"] if lowered == "all" else re.split(r"[\s_–-]+vs\.?[\s_–-]+", lowered)
     sides = lowered.split("vs") if len(sides) == 1 else sides
     if len(sides) != 2 or not all(side.strip(" -") for side in sides):
         raise InputError(f'matchup "{text}" needs two agents, as in ai2-vs-ai1, or the word all')
     if "all" not in sides:
-        return [(_named(sides[0], agents), _named(sides[1], agents))], []
-    field = list(dict.fromkeys(_named(name, agents) for name in listed("players", players)))
+        return [(_named(sides[0], agents), _named(sides[1], agents))], False
     if sides == ["all", "all"]:
-        matchups = [(later, earlier) for index, later in enumerate(field) for earlier in field[:index]]
+        pairs = ((later, earlier) for index, later in enumerate(players) for earlier in players[:index])
+        matchups = list(itertools.islice(pairs, 10 * MAX_SCENARIOS))
     else:
-        a_side, b_side = (field if side == "all" else [_named(side, agents)] for side in sides)
+        a_side, b_side = (players if side == "all" else [_named(side, agents)] for side in sides)
         matchups = [(a, b) for a, b in itertools.product(a_side, b_side) if a != b]
     if not matchups:
         raise InputError(f'matchup "{text}" needs two different players; add one, as in players=[ai0,ai2]')
-    return matchups, field
+    return matchups, True
 
 
-def lineup(config: Mapping[str, Any], move_timeout: float, notes: list[str]) -> tuple[tuple[Matchup, ...], str | None]:
-    """The matchups and the anchor's name."""
-    agents = {name: agent.within(move_timeout) for name, agent in defined_agents(config["agents"]).items()}
-    expanded = [_expand(text, agents, config["players"]) for text in listed("matchups", config["matchups"])]
-    matchups = tuple(dict.fromkeys(matchup for found, _ in expanded for matchup in found))
-    field = [player for _, players in expanded for player in players]
-    playing = {agent for matchup in matchups for agent in matchup}
-    mentioned = [agents[name.lower()] for name in config["agents"]]
-    if not field and config["players"] != ["ai0", "ai1", "ai2"]:
-        mentioned += [_named(name, agents) for name in listed("players", config["players"])]
-    for agent in dict.fromkeys(mentioned):
-        if agent not in playing:
-            notes.append(f'"{agent.name}" plays in no matchup; to use it, add matchups={agent.name}-vs-all')
-    anchor = _named(config["anchor"], agents) if config["anchor"] else field[0] if field else None
-    if anchor and anchor not in playing:
-        raise InputError(f'anchor "{anchor.name}" plays in no matchup; set anchor to an agent that does')
-    return matchups, anchor.name if anchor else None
+def lineup(config: Config, entrants: Entrants) -> Lineup:
+    agents, absent = _defined_agents(config.agents), entrants.absent
+    for name, keys in entrants.keys.items():
+        agents[name_key(name)] = Agent(name) if name in absent else make_agent(name, keys)
+    agents = {key: agent.within(config.move_timeout) for key, agent in agents.items()}
+    listed = config.players or (() if entrants.keys else LEVELS)
+    players = list(dict.fromkeys(_named(name, agents) for name in (*listed, *entrants.keys)))
+    expanded = [_expand(text, agents, players) for text in config.matchups or (("all",) if entrants.keys else STUDY)]
+    matchups = tuple(
+        dict.fromkeys(
+            pair for found, _ in expanded for pair in found if not {pair[0].name, pair[1].name} & absent.keys()
+        )
+    )
+    if not matchups:
+        name, cause = next(iter(absent.items()))
+        raise InputError(f'too few entrants load for a game; "{name}", for one, does not: {cause}')
+    playing, is_tournament = (
+        {agent.name for matchup in matchups for agent in matchup},
+        any(drew for _, drew in expanded),
+    )
+    mentioned = [agents[name.lower()].name for name in config.agents]
+    mentioned += [agent.name for agent in players if not is_tournament and listed != LEVELS]
+    unused = [name for name in dict.fromkeys(mentioned) if name not in playing | absent.keys()]
+    notes = [f'"{name}" plays in no matchup; to use it, add matchups={name}-vs-all' for name in unused]
+    yardsticks = [name for name in (*listed, *sorted(playing - entrants.keys.keys())) if entrants.keys]
+    candidates = [_named(name, agents).name for name in yardsticks] + [agent.name for agent in players]
+    anchor = next((name for name in candidates if name in playing and (is_tournament or entrants.keys)), None)
+    if config.anchor and (anchor := _named(config.anchor, agents).name) not in playing:
+        raise InputError(f'anchor "{anchor}" plays in no matchup; set anchor to an agent that does')
+    return Lineup(matchups, tuple(_named(name, agents).name for name in listed), anchor, entrants, tuple(notes))

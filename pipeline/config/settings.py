@@ -1,75 +1,116 @@
-"""A run's validated settings."""
+"""The door: a config whose keys are each right becomes `Settings`, or is refused with the cause and the mend."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any
+import os
+import re
+from dataclasses import asdict, dataclass, replace
 
 from mnk.agents.base import Agent
-from mnk.arena.scenario import MAX_GAMES, Scenario
+from mnk.agents.external.files import absolute
+from mnk.agents.registry import BUILT_IN
+from mnk.arena.openings import read_book
+from mnk.arena.scenario import Balanced, Book, Scenario
 from mnk.rules.board import Board
+from mnk.support.errors import InputError
+from pipeline.config.keys import Config, EngineKeys, SprtKeys
+from pipeline.config.lineup import Entrants, Lineup, lineup
+from pipeline.config.readers import MAX_SCENARIOS
 from pipeline.stats.precision import Precision
 from pipeline.stats.sprt import Sprt
 from pipeline.stats.stopping import StoppingRule
 
-
-@dataclass(frozen=True)
-class EngineSettings:
-    kind: str
-    workers: int | None
-    address: str | None
+DEFAULT_MAX_TIME = 600.0
+AUTO = "auto"
 
 
 @dataclass(frozen=True)
 class Settings:
-    boards: tuple[Board, ...]
-    matchups: tuple[tuple[Agent, Agent], ...]
-    anchor: str | None  # set for a tournament
-    first: str
-    opening_moves: int
-    seed: int
-    rule: StoppingRule
-    max_time: float | None
-    move_timeout: float
-    exact: bool | str
-    record: int
-    batch_size: int | None
-    engine: EngineSettings
+    config: Config  # resolved: given as an experiment, it makes these settings again
+    lineup: Lineup
+    books: dict[Board, Book]
     notes: tuple[str, ...]  # about keys that have no effect
 
     @property
     def agents(self) -> dict[str, Agent]:
-        return {agent.name: agent for matchup in self.matchups for agent in matchup}
+        return {agent.name: agent for matchup in self.lineup.matchups for agent in matchup}
+
+    @property
+    def max_time(self) -> float | None:
+        assert not isinstance(self.config.max_time, str)
+        return self.config.max_time
 
     def scenarios(self) -> list[Scenario]:
+        config, balanced = self.config, Balanced() if self.config.openings == "balanced" else None
+        terms = config.first, config.seed, config.opening_moves, config.move_timeout
         return [
-            Scenario(board, a, b, self.first, self.seed, self.opening_moves, self.move_timeout)
-            for board in self.boards
-            for a, b in self.matchups
+            Scenario(board, a, b, *terms, self.books.get(board, balanced))
+            for board in config.boards
+            for a, b in self.lineup.matchups
         ]
 
-    def as_config(self) -> dict[str, Any]:
-        """The resolved config: given as an experiment, it makes these settings again."""
-        return {
-            "boards": [str(board) for board in self.boards],
-            "matchups": [f"{a.name}-vs-{b.name}" for a, b in self.matchups],
-            "agents": {name: agent.config() for name, agent in self.agents.items()},
-            "anchor": self.anchor,
-            "first": self.first,
-            "opening_moves": self.opening_moves,
-            "seed": self.seed,
-            "games": self.rule.games,
-            "sprt": asdict(self.rule.sprt) if self.rule.sprt else {"elo0": None, "elo1": None},
-            "precision": asdict(self.rule.precision),
-            "max_time": self.max_time,
-            "move_timeout": self.move_timeout,
-            "exact": self.exact,
-            "record": "all" if self.record == MAX_GAMES else self.record,
-            "batch_size": self.batch_size,
-            "engine": asdict(self.engine),
-        }
+
+def stopping_rule(config: Config, book_size: int | None = None, looks_often: bool = True) -> StoppingRule:
+    sprt = None if config.sprt.elo0 is None else Sprt(**asdict(config.sprt))
+    return StoppingRule(config.games, sprt, Precision(**asdict(config.precision)), book_size, looks_often)
 
 
-def stored_rule(config: Mapping[str, Any]) -> StoppingRule:
-    """The rule of a config that `as_config` wrote."""
-    sprt = None if config["sprt"]["elo0"] is None else Sprt(**config["sprt"])
-    return StoppingRule(config["games"], sprt, Precision(**config["precision"]))
+def _check_sprt(keys: SprtKeys, games: int | None) -> list[str]:
+    if keys.elo0 is None and keys.elo1 is None:
+        is_changed = (keys.alpha, keys.beta) != (Sprt.alpha, Sprt.beta)
+        return ["sprt.alpha and sprt.beta have no effect without sprt.elo0 and sprt.elo1"] * is_changed
+    if keys.elo0 is None or keys.elo1 is None:
+        raise InputError("a sequential test needs both bounds, as in sprt.elo0=0 sprt.elo1=10")
+    if keys.elo0 >= keys.elo1:
+        order = f"sprt.elo1 ({keys.elo1:g}) must be above sprt.elo0 ({keys.elo0:g})"
+        raise InputError(f"{order}, as in sprt.elo0=0 sprt.elo1=10")
+    return ["games overrules the sequential test; for a verdict, add games=null"] * bool(games)
+
+
+def _engine(keys: EngineKeys) -> EngineKeys:
+    if keys.kind != "cluster":
+        if keys.address:
+            raise InputError(f"engine.address has no effect with engine={keys.kind}; use engine=cluster")
+        if (keys.workers or 0) > (most := max(64, 4 * (os.cpu_count() or 1))):
+            raise InputError(f"engine.workers must be a whole number from 1 to {most} here, not {keys.workers}")
+        return keys
+    address = (keys.address or os.environ.get("RAY_ADDRESS", "")).strip()
+    match = re.fullmatch(r"(?:[\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})", address)
+    if address.lower() != AUTO and (not match or int(match[1]) > 65535):
+        given = f', not "{address}"' if address else " (or RAY_ADDRESS)"
+        raise InputError(f"engine=cluster needs the head's HOST:PORT or auto in engine.address{given}, as in head:6379")
+    return replace(keys, address=address if match else AUTO)
+
+
+def _in_pairs(config: Config, notes: list[str]) -> tuple[Config, dict[Board, Book]]:
+    cause, books = "openings" if config.openings else "opening_moves", {}
+    if config.games and config.games % 2:
+        raise InputError(f"with {cause}, games are played in pairs; use games={config.games + 1}")
+    if config.first != "random":
+        notes.append(f"first has no effect with {cause}: each side starts one game of every pair")
+    if config.openings and config.openings != "balanced":
+        if config.opening_moves:
+            raise InputError("a book of openings has its own moves; leave out opening_moves")
+        path = absolute(config.openings)
+        books, config = {board: read_book(path, board) for board in config.boards}, replace(config, openings=str(path))
+    batch_size = config.batch_size and max(config.batch_size // 2 * 2, 2)
+    return replace(config, first="random", batch_size=batch_size), books
+
+
+def make_settings(config: Config, entrants: Entrants) -> Settings:
+    playing = lineup(config, entrants)
+    if (scenarios := len(config.boards) * len(playing.matchups)) > MAX_SCENARIOS:
+        raise InputError(f"{scenarios:,} scenarios pass the limit of {MAX_SCENARIOS:,}; split the run")
+    notes, books = [*playing.notes, *_check_sprt(config.sprt, config.games)], dict[Board, Book]()
+    if config.opening_moves or config.openings:
+        config, books = _in_pairs(config, notes)
+    agents = {agent.name: agent for matchup in playing.matchups for agent in matchup}
+    written_out = tuple(f"{a.name}-vs-{b.name}" for a, b in playing.matchups)
+    resolved = replace(
+        config,
+        matchups=config.matchups or ("all",) if entrants.keys else written_out,  # an entrant's name may be anything
+        players=tuple(name for name in playing.players if name in (*agents, *BUILT_IN)) or None,
+        agents={name: agent.config() for name, agent in agents.items() if name not in entrants.keys},
+        anchor=playing.anchor,
+        max_time=(None if config.games else DEFAULT_MAX_TIME) if config.max_time == AUTO else config.max_time,
+        engine=_engine(config.engine),
+    )
+    return Settings(resolved, playing, books, tuple(notes))

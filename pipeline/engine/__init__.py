@@ -1,1 +1,1 @@
-"""Where tasks are played. Only `ray_driver` imports Ray."""
+"""Where tasks run. It knows nothing of games. Only `ray_driver` imports Ray."""

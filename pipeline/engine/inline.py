@@ -2,27 +2,26 @@
 
 import queue
 import threading
+from collections.abc import Callable
 from typing import Any
 
-from mnk.arena import supervisor
-from pipeline.engine.base import Engine
-from pipeline.running.task import PlayedTask, Task, play_task
+from pipeline.engine.base import Engine, Work
 
 
 def _work(tasks: queue.SimpleQueue[Any], results: queue.SimpleQueue[Any], is_over: threading.Event) -> None:
     while (item := tasks.get()) and not is_over.is_set():
         number, task = item
         try:
-            results.put((number, play_task(task)))
+            results.put((number, task.run({})))
         except Exception as error:
             results.put(error)
-    supervisor.close(threading.get_ident())
 
 
 class InlineEngine(Engine):
-    def __init__(self) -> None:
+    def __init__(self, clean_up: Callable[[int | None], None]) -> None:
+        """`clean_up` ends what the tasks of the thread with a given id have started."""
         super().__init__()
-        self.workers = 1
+        self.workers, self._clean_up = 1, clean_up
         self._start()
 
     def _start(self) -> None:
@@ -32,10 +31,10 @@ class InlineEngine(Engine):
         self._thread = threading.Thread(target=_work, args=(self._tasks, self._results, self._is_over), daemon=True)
         self._thread.start()
 
-    def _send(self, number: int, task: Task) -> None:
-        self._tasks.put((number, task))
+    def _send(self, number: int, work: Work) -> None:
+        self._tasks.put((number, work))
 
-    def _receive(self, timeout: float) -> tuple[int, PlayedTask] | None:
+    def _receive(self, timeout: float) -> tuple[int, object] | None:
         try:
             item = self._results.get(timeout=timeout)
         except queue.Empty:
@@ -50,5 +49,5 @@ class InlineEngine(Engine):
 
     def close(self) -> None:
         self._is_over.set()
-        supervisor.close(self._thread.ident)
+        self._clean_up(self._thread.ident)
         self._tasks.put(None)

@@ -4,9 +4,10 @@ import contextlib
 import functools
 import os
 import queue
+import shutil
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
@@ -14,29 +15,33 @@ from typing import Any
 import ray
 
 import mnk
-import pipeline
 from mnk.support.child import Channel, Gone
 from pipeline.engine import ray_worker
 
 MAX_RETRIES = 20  # of a task whose worker or node died
 STORE_BYTES, STORE_BYTES_PER_WORKER = 80 << 20, 20 << 20
-PACKAGES = [Path(package.__path__[0]) for package in (mnk, pipeline)]
+QUIETLY: dict[str, Any] = {"log_to_driver": False, "logging_level": "ERROR"}
+PACKAGES = [Path(mnk.__path__[0]), Path(__file__).parents[1]]
 
 
-def _play(payload: bytes, parcels: Mapping[str, Any]) -> bytes:
-    return ray_worker.play(payload, parcels, ray.get)
+def _play(payload: bytes, parcels: Sequence[Any]) -> bytes:
+    return ray_worker.run(payload, parcels, ray.get)
 
 
-def _connect(address: str | None, workers: int | None) -> None:
-    quiet: dict[str, Any] = {"log_to_driver": False, "logging_level": "ERROR"}
-    if address:
-        code = {"py_modules": [str(package) for package in PACKAGES], "excludes": ["__pycache__", "*.ttf"]}
-        ray.init(address, runtime_env=code, **quiet)
-    else:
-        if not PACKAGES[0].parent.name.endswith("-packages"):  # a checkout, which workers may not find by themselves
-            os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(PACKAGES[0].parent), os.getenv("PYTHONPATH")]))
-        store = STORE_BYTES + STORE_BYTES_PER_WORKER * (workers or os.cpu_count() or 1)
-        ray.init("local", num_cpus=workers, num_gpus=0, include_dashboard=False, object_store_memory=store, **quiet)
+def _join(address: str, channel: Channel, scratch: Path) -> None:
+    """All that waits on a disk comes first, so that the time limit on joining is for the head alone."""
+    unwanted = shutil.ignore_patterns("__pycache__", "*.ttf")
+    copies = [str(shutil.copytree(package, scratch / "code" / package.name, ignore=unwanted)) for package in PACKAGES]
+    channel.send(("joining",))
+    ray.init(address, runtime_env={"py_modules": copies}, **QUIETLY)
+    channel.send(("joined", ray.get_runtime_context().gcs_address))
+
+
+def _start_private(workers: int, wants_gpus: bool) -> None:
+    if not PACKAGES[0].parent.name.endswith("-packages"):  # a checkout, which workers may not find by themselves
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(PACKAGES[0].parent), os.getenv("PYTHONPATH")]))
+    store, gpus = STORE_BYTES + STORE_BYTES_PER_WORKER * workers, None if wants_gpus else 0  # None has Ray look
+    ray.init("local", num_cpus=workers, num_gpus=gpus, include_dashboard=False, object_store_memory=store, **QUIETLY)
 
 
 def explain(error: BaseException, address: str | None) -> str:
@@ -48,15 +53,18 @@ def explain(error: BaseException, address: str | None) -> str:
         )
     if "version mismatch" in text.lower():
         return f"{text[text.lower().index('version mismatch') :][:400]}; install the same Ray and Python everywhere"
+    if address == "auto" and "Could not find" in text:
+        return "engine.address=auto found no running Ray on this machine; start one, or give the head's HOST:PORT"
     if address:
         return f"could not join the cluster at {address}: {text[:400]}"
-    return f"Ray did not start: {text[:400]}; engine=inline plays without it"
+    return f'Ray did not start in "{Path.cwd().parent}": {text[:400]}; engine=inline plays without it'
 
 
 def _report_workers(outbox: queue.SimpleQueue[Any]) -> None:
     while True:
         with contextlib.suppress(Exception):  # a lost head is noticed by our parent
-            outbox.put(("workers", int(ray.cluster_resources().get("CPU", 0))))
+            resources = ray.cluster_resources()
+            outbox.put(("workers", int(resources.get("CPU", 0)), resources.get("GPU", 0)))
         time.sleep(1)
 
 
@@ -67,8 +75,8 @@ def _forward(outbox: queue.SimpleQueue[Any], channel: Channel) -> None:
 
 
 def _relay(channel: Channel, outbox: queue.SimpleQueue[Any]) -> None:
-    play = ray.remote(num_cpus=1, max_retries=MAX_RETRIES)(_play)
-    parcels: dict[str, Any] = {}
+    play = ray.remote(num_cpus=1, max_retries=MAX_RETRIES, max_calls=0)(_play)  # a worker keeps its loaded agents
+    parcels: dict[int, Any] = {}
     running: dict[int, Any] = {}
 
     def finish(number: int, future: Future[bytes]) -> None:
@@ -87,8 +95,9 @@ def _relay(channel: Channel, outbox: queue.SimpleQueue[Any]) -> None:
         match channel.receive():
             case ("parcel", name, parcel):
                 parcels[name] = ray.put(parcel)
-            case ("task", number, payload, names):
-                running[number] = reference = play.remote(payload, {name: parcels[name] for name in names})
+            case ("task", number, payload, names, cpus, gpus):
+                sized = play if (cpus, gpus) == (1, 0) else play.options(num_cpus=cpus, num_gpus=gpus)
+                running[number] = reference = sized.remote(payload, [parcels[name] for name in names])
                 reference.future().add_done_callback(functools.partial(finish, number))
             case ("cancel",):
                 references = list(running.values())
@@ -103,9 +112,12 @@ def _relay(channel: Channel, outbox: queue.SimpleQueue[Any]) -> None:
 
 def serve(channel: Channel, scratch: Path) -> None:
     os.chdir(scratch)  # workers import from the driver's folder, where a user's pipeline.py could shadow ours
-    address, workers = channel.receive()
+    address, workers, wants_gpus = channel.receive()
     try:
-        _connect(address, workers)
+        if address:
+            _join(address, channel, scratch)
+        else:
+            _start_private(workers, wants_gpus)
     except Exception as error:
         channel.send(("error", explain(error, address)))
         channel.receive()

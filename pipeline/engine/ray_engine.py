@@ -5,21 +5,22 @@ its head dies. In a child, none of that reaches the run, and ending the child's 
 """
 
 import contextlib
+import math
 import os
 import pickle
+import shutil
 import socket
 import threading
 import time
 from pathlib import Path
 
-from mnk.agents.external.base import ExternalAgent
-from mnk.support.child import Child, Gone, new_scratch
+from mnk.support.child import Child, Gone, last_output, new_scratch, no_scratch
 from mnk.support.errors import RunError
 from mnk.support.folders import CACHE_VARIABLE, cache_folder
-from pipeline.config.settings import EngineSettings
-from pipeline.engine.base import Engine
+from mnk.support.machine import usable_cores
+from pipeline.config.keys import EngineKeys
+from pipeline.engine.base import Cargo, Engine, Work
 from pipeline.engine.ray_worker import FOLDER_VARIABLE, HOME_VARIABLE
-from pipeline.running.task import PlayedTask, Task
 
 QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -28,14 +29,15 @@ QUIET = {
 }
 CONNECT_SECONDS, PROBE_SECONDS, PROBES_MISSED = 10.0, 2.0, 4
 MAX_RESTARTS = 3
-LOG = "driver.log"
+# What would tie a private Ray to another, as inside a job of that one.
+FOREIGN = ("RAY_ADDRESS", "RAY_JOB_", "RAY_RAYLET_", "RAY_NODE_", "RAY_OVERRIDE_", "RAY_AUTH_TOKEN_PATH")
 
 
 def private_environment(home: Path) -> dict[str, str]:
     """An environment in which a new Ray listens on loopback only, contacts nothing and writes only to `home`."""
     # Without this file Ray asks the cloud providers' metadata addresses where it runs.
     (home / "ray_bootstrap_config.yaml").write_text("provider:\n  type: local\n")
-    inherited = {name: value for name, value in os.environ.items() if name != "RAY_ADDRESS"}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(FOREIGN)}
     return {
         "RAY_TMPDIR": str(home),
         "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",  # users' agents keep their view of the GPUs
@@ -52,6 +54,8 @@ def private_environment(home: Path) -> dict[str, str]:
 
 def _refusal(address: str) -> str | None:
     """Why nothing answers at `address`, if so. Ray itself would wait for minutes."""
+    if address == "auto":
+        return None
     host, _, port = address.rpartition(":")
     try:
         socket.create_connection((host.strip("[]"), int(port)), timeout=PROBE_SECONDS).close()
@@ -61,46 +65,54 @@ def _refusal(address: str) -> str | None:
 
 
 class RayEngine(Engine):
-    def __init__(self, settings: EngineSettings) -> None:
+    def __init__(self, keys: EngineKeys, wants_gpus: bool) -> None:
         super().__init__()
-        self._settings, self._restarts = settings, 0
+        self._keys, self._wants_gpus, self._restarts, self._gpus = keys, wants_gpus, 0, 0.0
+        self._head = keys.address  # "auto" until Ray has found it
         self._is_closed, self._is_head_lost = threading.Event(), threading.Event()
         self._start()
-        if settings.address:
-            threading.Thread(target=self._watch_head, args=(settings.address,), daemon=True).start()
+        if keys.address:
+            threading.Thread(target=self._watch_head, daemon=True).start()
 
     def _start(self) -> None:
-        address = self._settings.address
+        address = self._head
         if address and (refusal := _refusal(address)):
             raise RunError(f"no Ray head answers at {address} ({refusal}); check the address and that it runs")
         scratch = new_scratch()
-        environment = {**os.environ, **QUIET} if address else private_environment(scratch)
-        self._child = Child("pipeline.engine.ray_driver", scratch, environment, scratch / LOG)
-        self._child.send((address, self._settings.workers))
-        self.workers, self._began = None, time.monotonic()
-        self._shipped: set[ExternalAgent] = set()
+        try:
+            environment = {**os.environ, **QUIET} if address else private_environment(scratch)
+        except OSError as error:
+            shutil.rmtree(scratch, ignore_errors=True)
+            raise no_scratch(scratch.parent, error) from None
+        self._child = Child("pipeline.engine.ray_driver", scratch, environment)
+        self._child.send((address, self._keys.workers or usable_cores(), self._wants_gpus))
+        self.workers, self._join_by = None, math.inf
+        self._shipped: dict[Cargo, int] = {}
 
-    def _watch_head(self, address: str) -> None:
+    def _watch_head(self) -> None:
         missed = 0
         while missed < PROBES_MISSED:
             if self._is_closed.wait(PROBE_SECONDS):
                 return
-            missed = missed + 1 if _refusal(address) else 0
+            missed = missed + 1 if self._head and _refusal(self._head) else 0
         self._is_head_lost.set()
 
-    def _send(self, number: int, task: Task) -> None:
-        foreign = [agent for agent in task.scenario.agents if isinstance(agent, ExternalAgent)]
-        travelling = foreign if self._settings.address else []
+    def _send(self, number: int, work: Work) -> None:
+        if not self._head and (work.cpus > (self.workers or 0) or work.gpus > self._gpus):
+            have = f"this machine offers {self.workers} and {self._gpus:g}"
+            raise RunError(f"a matchup asks for {work.cpus} cpus and {work.gpus:g} gpus, and {have}; ask for fewer")
+        travelling = work.cargo if self._head else ()
         with contextlib.suppress(Gone):  # `_receive` finds out, and sends it again
-            for agent in set(travelling) - self._shipped:
-                self._child.send(("parcel", repr(agent.files), agent.files.pack()))
-                self._shipped.add(agent)
-            self._child.send(("task", number, pickle.dumps(task), [repr(agent.files) for agent in travelling]))
+            for cargo in travelling:
+                if cargo not in self._shipped:
+                    self._child.send(("parcel", len(self._shipped), cargo.pack()))
+                    self._shipped[cargo] = len(self._shipped)
+            names = [self._shipped[cargo] for cargo in travelling]
+            self._child.send(("task", number, pickle.dumps(work), names, work.cpus, work.gpus))
 
-    def _receive(self, timeout: float) -> tuple[int, PlayedTask] | None:
-        address = self._settings.address
+    def _receive(self, timeout: float) -> tuple[int, object] | None:
         if self._is_head_lost.is_set():
-            raise RunError(f"the Ray head at {address} stopped answering")
+            raise RunError(f"the Ray head at {self._head} stopped answering")
         try:
             message = self._child.receive(timeout)
         except Gone:
@@ -109,28 +121,34 @@ class RayEngine(Engine):
         match message:
             case ("result", number, payload):
                 return number, pickle.loads(payload)
-            case ("workers", count):
-                self.workers = min(count, self._settings.workers or count)
+            case ("workers", count, gpus):
+                is_first, self._gpus = self.workers is None, gpus
+                self.workers = min(count, self._keys.workers or count)
                 self.has_spare_cores = count > self.workers
+                for number, work in self.in_flight.items() if is_first else ():  # those of before a restart
+                    self._send(number, work)
+            case ("joining",):
+                self._join_by = time.monotonic() + CONNECT_SECONDS
+            case ("joined", address):
+                self._head, self._join_by = address, math.inf
             case ("error", text):
                 raise RunError(text)
-            case None if address and self.workers is None and time.monotonic() - self._began > CONNECT_SECONDS:
+            case None if time.monotonic() > self._join_by:
                 raise RunError(
-                    f"{address} accepts connections but did not let us join within {CONNECT_SECONDS:g} s; check "
-                    "that it is the head's --port, that the token is the cluster's, and that this machine is a node"
+                    f"{self._head} did not let us join within {CONNECT_SECONDS:g} s; check that it is the head's "
+                    "--port, that the token is the cluster's, and that this machine is a node"
                 )
         return None
 
     def _restart(self) -> None:
         """Ray's driver dies with the node that it was attached to. The tasks are safe to play again."""
-        last_words = (self._child.scratch / LOG).read_text(errors="replace").strip().splitlines()[-1:]
+        last_words = "".join(last_output(self._child.scratch, 300).strip().splitlines()[-1:])
         self._child.close()
         self._restarts += 1
         if self._restarts > MAX_RESTARTS:
-            raise RunError(f"Ray keeps ending ({''.join(last_words)[:300]}); engine=inline plays without it")
+            where = f'its scratch files are in "{self._child.scratch.parent}"'
+            raise RunError(f"Ray keeps ending ({last_words}); {where}, and engine=inline plays without it")
         self._start()
-        for number, task in self.in_flight.items():
-            self._send(number, task)
 
     def _cancel(self) -> None:
         with contextlib.suppress(Gone):
@@ -138,7 +156,7 @@ class RayEngine(Engine):
 
     def close(self) -> None:
         self._is_closed.set()
-        if self._settings.address and self.workers is not None and not self._is_head_lost.is_set():
+        if self._head and self.workers is not None and not self._is_head_lost.is_set():
             deadline = time.monotonic() + PROBE_SECONDS
             with contextlib.suppress(Gone):  # leave politely, so that the cluster ends our tasks at once
                 self._child.send(("leave",))

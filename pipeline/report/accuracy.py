@@ -1,15 +1,16 @@
 """The section that explains, from the run's own numbers, how accurate its estimates are and why."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from mnk.support.text import counted, percent
 from pipeline.analysis.results import ScenarioResult
 from pipeline.report import charts
 from pipeline.report.document import Block, Cell, Code, Heading, Paragraph, Table
-from pipeline.report.words import OUTCOME_HEADS, goal, outcome_name, percent
+from pipeline.report.words import OUTCOME_HEADS, goal, outcome_name
 from pipeline.stats.intervals import covers, relative_error, z_score
 
 MAX_WORKED_EXAMPLES = 3
@@ -39,7 +40,7 @@ def _number(count: float) -> str:
 
 
 def _error(share: float) -> str:
-    return "over 1,000%" if share > 10 else f"{share:.2%}"
+    return f"{share:,.0%}" if share > 1 else f"{share:.2%}" if share > 1e-4 else percent(share)
 
 
 def _status(row: ScenarioResult) -> list[str]:
@@ -62,7 +63,7 @@ def _goal_met(row: ScenarioResult) -> str:
 def _actual_errors(row: ScenarioResult) -> Cell:
     assert row.exact is not None
     pairs = zip(row.estimates, row.exact, strict=True)
-    return " / ".join(f"{estimate / truth - 1:+.2%}" if truth > 0 else percent(estimate) for estimate, truth in pairs)
+    return " / ".join(f"{estimate / truth - 1:+z.2%}" if truth > 0 else percent(estimate) for estimate, truth in pairs)
 
 
 def _table(rows: Sequence[ScenarioResult]) -> Table:
@@ -75,7 +76,7 @@ def _table(rows: Sequence[ScenarioResult]) -> Table:
         head = OUTCOME_HEADS[rarest.outcome]
         cells.append([row.label, head, _number(rarest.count), needed, _error(rarest.error), _goal_met(row), *actual])
     heads = ["Scenario", "Rarest seen", "Its count", "Count needed", "Error at most", "Goal met"]
-    return Table([*heads, *(["Actual error (A / B / draw)"] if has_exact else [])], cells, 2)
+    return Table([*heads, *(["Actual error (A / B / draw)"] if has_exact else [])], cells, (0, 1))
 
 
 def _worked_example(row: ScenarioResult) -> Paragraph:
@@ -84,10 +85,11 @@ def _worked_example(row: ScenarioResult) -> Paragraph:
     unit = "pairs of games" if row.is_paired else "games"
     text = f"{row.label}: "
     if share < 1:
-        in_pairs = f", which counts as {_number(rarest.count)} in {_number(rarest.trials)} pairs" * row.is_paired
+        in_pairs = f", which counts as {_number(rarest.count)} of {_number(rarest.trials)} pairs" * row.is_paired
         text += (
-            f"the rarest outcome seen was {outcome_name(row, rarest.outcome)}, {row.tally.outcomes[rarest.outcome]:,} "
-            f"times in {row.games:,} games ({percent(share)}){in_pairs}. The formula gives {z:.2f} × √((1 − "
+            f"the rarest outcome seen was {outcome_name(row, rarest.outcome)}, "
+            f"{counted(row.tally.outcomes[rarest.outcome], 'time')} in {counted(row.games, 'game')} "
+            f"({percent(share)}){in_pairs}. The formula gives {z:.2f} × √((1 − "
             f"{share:.4g}) / {_number(rarest.count)}) = {_error(z * math.sqrt((1 - share) / rarest.count))}, and the "
             f"exact interval puts the error at {_error(rarest.error)} at most. "
         )
@@ -101,7 +103,7 @@ def _worked_example(row: ScenarioResult) -> Paragraph:
             text += f"The exact value is {percent(truth)}, so the actual error is {_error(abs(share / truth - 1))}. "
     for outcome in np.flatnonzero(row.evidence == 0).tolist():
         text += (
-            f"There was never {outcome_name(row, outcome)} in {_number(rarest.trials)} {unit}. No relative error "
+            f"There was never {outcome_name(row, outcome)} in {counted(row.games, 'game')}. No relative error "
             f"can be claimed for that, only a bound: its chance is under {percent(row.intervals[1][outcome])}. "
         )
     if "absolute" in status:
@@ -152,7 +154,7 @@ def _exact_check(rows: Sequence[ScenarioResult]) -> list[Block]:
     covered = [covers(*row.intervals, row.exact) for row in rows if row.exact is not None]
     text = (
         "The exact values come from adding up the probabilities of all positions, and played no part in the "
-        f"simulation. In {sum(covered)} of the {len(covered)} scenarios that have them, all three lie inside their "
+        f"simulation. In {sum(covered)} of {counted(len(covered), 'scenario')} with them, all three lie inside their "
         "intervals."
     )
     if not all(covered):
@@ -160,7 +162,7 @@ def _exact_check(rows: Sequence[ScenarioResult]) -> list[Block]:
     return [Paragraph(text)] if covered else []
 
 
-def section(all_rows: Sequence[ScenarioResult]) -> list[Block]:
+def section(all_rows: Sequence[ScenarioResult], fold: Callable[[str, Table], Block]) -> list[Block]:
     rows = [row for row in all_rows if row.games and not row.tally.repeats and row.stop_reason != "failed"]
     if not rows:
         return []
@@ -169,7 +171,7 @@ def section(all_rows: Sequence[ScenarioResult]) -> list[Block]:
     return [
         Heading("Why the accuracy was reached" if is_reached else "How accurate the estimates are"),
         *_method(rows),
-        _table(rows),
+        fold("Accuracy", _table(rows)),
         *_exact_check(rows),
         Heading("The hardest cases, worked through" if len(rows) > 1 else "Worked through", 3),
         *map(_worked_example, hardest),

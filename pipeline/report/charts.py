@@ -1,146 +1,182 @@
-"""The report's charts. Each function returns its figures, or none if there is nothing to draw."""
+"""The report's charts. Each function returns its figures, or none if there is nothing to draw.
+
+A chart is as narrow as a phone, so that its text stays readable there; on a wide screen two stand side by side.
+"""
 
 import io
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
-from pipeline.analysis.results import ScenarioResult
+from mnk.support.arrays import Floats
+from mnk.support.text import percent
+from pipeline.analysis.curves import Curve
+from pipeline.analysis.results import BoardRatings, ScenarioResult
 from pipeline.report.document import Figure
 from pipeline.report.words import OUTCOME_HEADS, goal
 from pipeline.stats.intervals import intervals, relative_error
 
 COLOURS = ("#2166ac", "#e08214", "#9aa3ab")  # A, B, draw; they differ to the colour-blind too
 BAR_ORDER = (0, 2, 1)
-WIDTH, DPI = 9.0, 110
-ROWS_A_FIGURE, MAX_CHARTED_ROWS = 50, 200
+WIDTH, DPI = 4.6, 160  # inches: at 358 px, text of 10 points is 11 px high
+ROW_HEIGHT = 0.44
+MAX_ROWS, MAX_RATED = 20, 40  # as many as fit on a sheet of paper
 MAX_NAMED_LINES = 10
-MAX_ROOMY_ROWS = 20  # tall enough to hold their numbers
-MIN_HEAT_BOARDS, MAX_HEAT_PANELS, MAX_HEAT_NUMBERS = 6, 6, 400
+MAX_LABEL, MAX_NAME = 52, 18  # characters, across the chart and beside it
+MIN_HEAT_BOARDS, MAX_HEAT_PANELS, MAX_HEAT_SHAPES = 6, 6, 40
+STYLE = {"font.size": 10, "axes.spines.top": False, "axes.spines.right": False, "text.parse_math": False}
 
 
-def _canvas(height: float) -> Canvas:
-    return Canvas(figsize=(WIDTH, height), layout="constrained")
+def _canvas(height: float) -> tuple[Canvas, Axes]:
+    canvas = Canvas(figsize=(WIDTH, height), layout="constrained")
+    return canvas, canvas.subplots()
 
 
 def _finish(canvas: Canvas, name: str, caption: str) -> Figure:
-    for axes in canvas.axes:
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.tick_params(labelsize=8)
     image = io.BytesIO()
-    canvas.savefig(image, format="png", dpi=DPI, metadata={"Software": None})
+    canvas.savefig(image, format="png", dpi=DPI, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
     return Figure(name, caption, image.getvalue())
 
 
-def _pages(rows: Sequence[ScenarioResult], name: str) -> list[tuple[str, Sequence[ScenarioResult]]]:
-    """Rows in figures of a readable height. Past a limit, the tables and the heat map must do."""
-    starts = range(0, len(rows) if len(rows) <= MAX_CHARTED_ROWS else 0, ROWS_A_FIGURE)
-    return [
-        (f"{name}-{start // ROWS_A_FIGURE + 1}" if start else name, rows[start : start + ROWS_A_FIGURE])
-        for start in starts
-    ]
+def _numbered(name: str, number: int) -> str:
+    return f"{name}-{number}" if number > 1 else name
 
 
-def _rows_height(rows: Sequence[ScenarioResult]) -> float:
-    return len(rows) * (0.36 if len(rows) <= MAX_ROOMY_ROWS else 0.22)
+def _short(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - (most + 1) // 2 :]}"
 
 
-def _label_rows(axes: Any, rows: Sequence[ScenarioResult]) -> None:
-    axes.set_yticks(range(len(rows)), [row.label for row in rows])
-    axes.set_ylim(len(rows) - 0.5, -0.5)
+def _row_canvas(rows: Sequence[ScenarioResult], has_legend: bool) -> tuple[Canvas, Axes]:
+    """Row `y` has its name above it, and the room from y to y + 0.5 to draw in."""
+    canvas, axes = _canvas(0.7 + 0.3 * has_legend + ROW_HEIGHT * len(rows))
+    for y, row in enumerate(rows):
+        axes.text(0.005, y - 0.06, _short(row.label, MAX_LABEL), transform=axes.get_yaxis_transform(), in_layout=False)
+    axes.set(ylim=(len(rows) - 0.4, -0.5), yticks=[])
+    axes.spines["left"].set_visible(False)
+    if has_legend:
+        keys = [Patch(color=COLOURS[outcome], label=OUTCOME_HEADS[outcome]) for outcome in BAR_ORDER]
+        canvas.legend(handles=keys, loc="outside upper center", ncols=3, frameon=False)
+    return canvas, axes
 
 
-def _draw_bars(axes: Any, rows: Sequence[ScenarioResult]) -> None:
+def _bars(rows: Sequence[ScenarioResult]) -> Figure:
+    canvas, axes = _row_canvas(rows, has_legend=True)
     edges = np.cumsum([[0, *row.estimates[list(BAR_ORDER)]] for row in rows], axis=1)
     for place, outcome in enumerate(BAR_ORDER):
-        spans = enumerate(edges[:, place : place + 2])
-        boxes = [
-            [(left, y - 0.38), (right, y - 0.38), (right, y + 0.38), (left, y + 0.38)] for y, (left, right) in spans
-        ]
+        spans = list(enumerate(edges[:, place : place + 2]))
+        boxes = [[(left, y), (right, y), (right, y + 0.5), (left, y + 0.5)] for y, (left, right) in spans]
         axes.add_collection(PolyCollection(boxes, facecolors=COLOURS[outcome]))
-        for y, row in enumerate(rows if len(rows) <= MAX_ROOMY_ROWS else ()):
-            if row.estimates[outcome] > 0.09:
-                middle, ink = edges[y, place : place + 2].mean(), "white" if outcome == 0 else "black"
-                axes.text(middle, y, f"{row.estimates[outcome]:.1%}", ha="center", va="center", color=ink, size=7.5)
-    _label_rows(axes, rows)
+        for y, (left, right) in (span for span in spans if span[1][1] - span[1][0] > 0.13):
+            ink, text = "white" if outcome == 0 else "black", percent(rows[y].estimates[outcome], 0.01)
+            axes.text((left + right) / 2, y + 0.27, text, ha="center", va="center", color=ink, in_layout=False)
     axes.set(xlim=(0, 1), xlabel="share of games")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return _finish(canvas, "outcomes", "Outcomes of each scenario.")
 
 
-def _draw_against_truth(axes: Any, rows: Sequence[ScenarioResult]) -> None:
-    axes.axvline(0, color="black", linewidth=1)
-    for place, outcome in enumerate(BAR_ORDER):
-        points = [
-            (
-                y + (place - 1) * 0.25,
-                *(values[outcome] / row.exact[outcome] - 1 for values in (row.estimates, *row.intervals)),
-            )
-            for y, row in enumerate(rows)
-            if row.exact is not None and row.exact[outcome] > 0 and row.estimates[outcome] > 0
-        ]
-        if points:
-            heights, estimates, lows, highs = zip(*points, strict=True)
-            axes.hlines(heights, lows, highs, color=COLOURS[outcome])
-            axes.plot(estimates, heights, "o", color=COLOURS[outcome], markersize=3)
+def _against_truth(rows: Sequence[ScenarioResult]) -> list[Figure]:
+    points = [
+        (
+            outcome,
+            y + 0.08 + 0.17 * place,
+            *(ends[outcome] / row.exact[outcome] - 1 for ends in (row.estimates, *row.intervals)),
+        )
+        for y, row in enumerate(rows)
+        for place, outcome in enumerate(BAR_ORDER)
+        if row.exact is not None and row.exact[outcome] > 0 and 0 < row.estimates[outcome] < 1
+    ]
+    if not points:
+        return []
+    canvas, axes = _row_canvas(rows, has_legend=True)
+    kinds, heights, estimates, lows, highs = zip(*points, strict=True)
+    axes.vlines([0] * len(rows), range(len(rows)), np.arange(len(rows)) + 0.5, color="black", linewidth=1)
+    axes.hlines(heights, lows, highs, colors=[COLOURS[kind] for kind in kinds])
+    axes.scatter(estimates, heights, 10, [COLOURS[kind] for kind in kinds])
     axes.set_xlabel("relative to the exact value")
     axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return [
+        _finish(canvas, "exact", "Each estimate and its interval beside the exact value, which is the upright line.")
+    ]
 
 
-def outcomes(all_rows: Sequence[ScenarioResult]) -> list[Figure]:
-    figures = []
-    for name, rows in _pages(all_rows, "outcomes"):
-        has_exact = any(row.exact is not None for row in rows)
-        canvas = _canvas(1.1 + _rows_height(rows))
-        panels = canvas.subplots(1, 1 + has_exact, sharey=True, squeeze=False, width_ratios=[3, 2][: 1 + has_exact])[0]
-        _draw_bars(panels[0], rows)
-        caption = "Outcomes of each scenario."
-        if has_exact:
-            _draw_against_truth(panels[1], rows)
-            caption += " On the right, each estimate and its interval beside the exact value, which is the black line."
-        keys = [Patch(color=COLOURS[outcome], label=OUTCOME_HEADS[outcome]) for outcome in BAR_ORDER]
-        canvas.legend(handles=keys, loc="outside upper center", ncols=3, frameon=False)
-        figures.append(_finish(canvas, name, caption))
-    return figures
+def outcomes(rows: Sequence[ScenarioResult]) -> list[Figure]:
+    return (
+        [_bars(rows), *_against_truth([row for row in rows if row.exact is not None])] if len(rows) <= MAX_ROWS else []
+    )
 
 
-def _draw_lines(canvas: Canvas, axes: Any, lines: Sequence[tuple[str, np.ndarray]]) -> None:
+def lengths(rows: Sequence[ScenarioResult]) -> list[Figure]:
+    if len(rows) > MAX_ROWS or len({length for row in rows for length in np.flatnonzero(row.tally.lengths)}) < 2:
+        return []
+    canvas, axes = _row_canvas(rows, has_legend=False)
+    outlines, ends = [], []
+    for y, row in enumerate(rows):
+        counts = row.tally.lengths
+        seen = np.flatnonzero(counts >= counts.max() / 1000)
+        moves = np.arange(seen[0], seen[-1] + 1)
+        across = np.repeat(moves, 4) + np.tile([-0.45, -0.45, 0.45, 0.45], len(moves))
+        up = np.repeat(counts[moves] / counts.max(), 4) * np.tile([0, 1, 1, 0], len(moves))
+        outlines.append(np.column_stack([across, y + 0.52 - 0.5 * up]))
+        ends += [seen[0], seen[-1]]
+    axes.add_collection(PolyCollection(outlines, facecolors=COLOURS[0], edgecolors=COLOURS[0], linewidths=0.3))
+    axes.set(xlim=(min(ends) - 1, max(ends) + 1), xlabel="moves in the game")
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    return [_finish(canvas, "lengths", "How long the games were. Each row is scaled to its commonest length.")]
+
+
+def _line_canvas(lines: Sequence[tuple[str, Floats]]) -> tuple[Canvas, Axes]:
     """Each line is a label and its points. Many are drawn alike, without names."""
-    if len(lines) > MAX_NAMED_LINES:
+    is_named = len(lines) <= MAX_NAMED_LINES
+    canvas, axes = _canvas(3 + 0.21 * len(lines) * is_named)
+    if is_named:
+        drawn = [axes.plot(*points.T, linewidth=1.3)[0] for _, points in lines]
+        canvas.legend(
+            drawn, [_short(label, MAX_LABEL - 8) for label, _ in lines], loc="outside lower left", frameon=False
+        )
+    else:
         axes.add_collection(
             LineCollection([points for _, points in lines], colors=COLOURS[0], alpha=0.25, linewidths=1)
         )
         axes.autoscale_view()
-        return
-    drawn = [axes.plot(*points.T, marker="o", markersize=2.5, linewidth=1.2)[0] for _, points in lines]
-    canvas.legend(drawn, [label for label, _ in lines], loc="outside right upper", frameon=False, fontsize=8)
+    return canvas, axes
 
 
-def _error_path(row: ScenarioResult) -> np.ndarray:
+def _mark_level(axes: Axes, level: float, name: str) -> None:
+    axes.axhline(level, color="black", linestyle="--", linewidth=1)
+    axes.text(0.01, level, name, transform=axes.get_yaxis_transform(), va="bottom")
+
+
+def _error_path(row: ScenarioResult) -> Floats:
     """Points of games and the largest relative error among the outcomes that the run saw."""
     points = {point.games: point.evidence for point in row.ledger.checkpoints} | {row.games: row.evidence}
     counts = np.array(list(points.values()))
     estimates = counts / counts.sum(axis=1, keepdims=True)
-    errors = relative_error(estimates, *intervals(counts, row.rule.precision.confidence))[:, row.evidence > 0].max(
-        axis=1
+    errors = relative_error(estimates, *intervals(counts, row.rule.precision.confidence))[:, row.evidence > 0]
+    return np.column_stack([list(points), errors.max(axis=1)])[errors.max(axis=1) <= 3]
+
+
+def _short_count(count: float) -> str:
+    size, unit = next(
+        ((size, unit) for size, unit in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")) if abs(count) >= size),
+        (1, ""),
     )
-    return np.column_stack([list(points), errors])[errors <= max(3, errors[-1])]
+    return f"{count / size:zg}{unit}"
 
 
 def errors(rows: Sequence[ScenarioResult]) -> list[Figure]:
-    canvas = _canvas(4)
-    axes = canvas.subplots()
+    lines = [(row.label, path) for row in rows if len(path := _error_path(row)) > 1]
+    if not lines:
+        return []
+    canvas, axes = _line_canvas(lines)
     axes.set(xscale="log", yscale="log", xlabel="games", ylabel="relative error, at most")
-    _draw_lines(canvas, axes, [(row.label, _error_path(row)) for row in rows])
-    relative = rows[0].rule.precision.relative
-    axes.axhline(relative, color="black", linestyle="--", linewidth=1)
-    axes.text(0.01, relative, f"goal: {goal(relative)}", transform=axes.get_yaxis_transform(), va="bottom", size=8)
+    _mark_level(axes, rows[0].rule.precision.relative, f"goal: {goal(rows[0].rule.precision.relative)}")
     # Plain numbers: Matplotlib's powers of ten are typeset as formulas, which takes most of a second.
     for axis, label in ((axes.xaxis, _short_count), (axes.yaxis, goal)):
         axis.set_major_formatter(FuncFormatter(lambda value, _, label=label: label(value)))
@@ -151,82 +187,108 @@ def errors(rows: Sequence[ScenarioResult]) -> list[Figure]:
     return [_finish(canvas, "error", caption)]
 
 
-def _short_count(count: float) -> str:
-    return f"{count:,.0f}" if count < 1e7 else f"{count:.0e}".replace("e+0", "e").replace("e+", "e")
-
-
 def ratios(rows: Sequence[ScenarioResult]) -> list[Figure]:
-    canvas = _canvas(3.6)
-    axes = canvas.subplots()
     paths = [
-        [(point.games, point.ratio) for point in row.ledger.checkpoints if point.ratio is not None] for row in rows
+        (row, [(point.games, point.ratio) for point in row.ledger.checkpoints if point.ratio is not None])
+        for row in rows
     ]
-    _draw_lines(canvas, axes, [(row.label, np.array([(0, 0), *path])) for row, path in zip(rows, paths, strict=True)])
+    if not (lines := [(row.label, np.array([(0, 0), *path])) for row, path in paths if path]):
+        return []
+    canvas, axes = _line_canvas(lines)
     for test in dict.fromkeys(row.rule.sprt for row in rows if row.rule.sprt):
         for bound, name in zip(test.bounds, ("accept H0", "accept H1"), strict=True):
-            axes.axhline(bound, color="black", linestyle="--", linewidth=1)
-            axes.text(0.01, bound, name, transform=axes.get_yaxis_transform(), va="bottom", size=8)
+            _mark_level(axes, bound, name)
     axes.set(xlabel="games", ylabel="log-likelihood ratio")
-    axes.margins(y=0.1)
-    return [
-        _finish(canvas, "sprt", "The evidence at each checkpoint. The test stops at the first beyond a dashed line.")
-    ]
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _short_count(value)))
+    axes.margins(y=0.12)
+    caption = "The evidence at each checkpoint. The test stops at the first beyond a dashed line."
+    return [_finish(canvas, "sprt", caption)]
 
 
-def lengths(all_rows: Sequence[ScenarioResult]) -> list[Figure]:
-    figures = []
-    for name, rows in _pages(all_rows, "lengths"):
-        canvas = _canvas(0.8 + _rows_height(rows))
-        axes = canvas.subplots()
-        outlines, ends = [], []
-        for y, row in enumerate(rows):
-            counts = row.tally.lengths
-            seen = np.flatnonzero(counts >= counts.max() / 1000)
-            moves = np.arange(seen[0], seen[-1] + 1)
-            across = np.repeat(moves, 4) + np.tile([-0.45, -0.45, 0.45, 0.45], len(moves))
-            up = np.repeat(counts[moves] / counts.max(), 4) * np.tile([0, 1, 1, 0], len(moves))
-            outlines.append(np.column_stack([across, y + 0.45 - 0.85 * up]))
-            ends += [seen[0], seen[-1]]
-        axes.add_collection(PolyCollection(outlines, facecolors=COLOURS[0], edgecolors=COLOURS[0], linewidths=0.3))
-        _label_rows(axes, rows)
-        axes.set(xlim=(min(ends) - 1, max(ends) + 1), xlabel="moves in the game")
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        figures.append(_finish(canvas, name, "How long the games were. Each row is scaled to its commonest length."))
-    return figures
+def ratings(group: BoardRatings, number: int) -> Figure:
+    ranked = sorted(group.ratings.items(), key=lambda item: -item[1].elo)[:MAX_RATED]
+    canvas, axes = _canvas(0.7 + 0.22 * len(ranked))
+    axes.axvline(0, color=COLOURS[2], linewidth=1)
+    axes.hlines(range(len(ranked)), [r.low for _, r in ranked], [r.high for _, r in ranked], color=COLOURS[0])
+    axes.plot([rating.elo for _, rating in ranked], range(len(ranked)), "o", color=COLOURS[0], markersize=4)
+    axes.set_yticks(range(len(ranked)), [_short(name, MAX_NAME) for name, _ in ranked])
+    axes.set(ylim=(len(ranked) - 0.5, -0.5), xlabel="Elo")
+    axes.xaxis.set_major_locator(MaxNLocator(4))
+    cut = f" Only the best {MAX_RATED} of {len(group.ratings)} are shown." * (len(group.ratings) > MAX_RATED)
+    return _finish(
+        canvas,
+        _numbered("ratings", number),
+        f"Ratings on {group.label}, with intervals for the lead over {group.anchor}.{cut}",
+    )
+
+
+def curve(found: Curve, number: int) -> Figure:
+    values, lows, highs = np.array([(point.value, point.low, point.high) for point in found.points]).T
+    canvas, axes = _canvas(3.4)
+    places = np.array(found.places or range(len(values)))
+    if found.places:
+        axes.plot(places, values, color=COLOURS[0], linewidth=1)
+        is_even = np.ptp(np.diff(places)) < 1e-9 * np.ptp(places)
+        axes.set_xscale("log" if places[0] > 0 and places[-1] > 30 * places[0] and not is_even else "linear")
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _short_count(value)))
+        axes.xaxis.set_minor_formatter(NullFormatter())
+        if len(places) <= 6 and (is_even or axes.get_xscale() == "log"):
+            axes.set_xticks(places)
+    else:
+        every = math.ceil(len(places) / 12)
+        labels = [_short(point.label, MAX_NAME) for point in found.points]
+        axes.set_xticks(places[::every], labels[::every], rotation=40, ha="right")
+    axes.vlines(places, lows, highs, color=COLOURS[0])
+    axes.plot(places, values, "o", color=COLOURS[0], markersize=4)
+    axes.plot(places[found.rivals], values[found.rivals], "o", color=COLOURS[1], markersize=6)
+    axes.plot(places[found.best], values[found.best], "*", color=COLOURS[1], markersize=14)
+    axes.set(xlabel=_short(found.setting, MAX_LABEL), ylabel="Elo" if found.is_rating else "score")
+    if not found.is_rating:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    caption = f"{found.title}, with intervals. The star is the best."
+    caption += " The large dots cannot be told from it." * bool(found.rivals)
+    return _finish(canvas, _numbered("curve", number), caption)
 
 
 def heat_map(rows: Sequence[ScenarioResult]) -> list[Figure]:
-    """A's share of wins over the boards, a panel for each matchup."""
-    boards = sorted({row.board for row in rows}, key=lambda board: (board.size, board.rows, board.k))
+    """A's share of wins over the boards, a figure for each matchup."""
+    boards = sorted({row.board for row in rows if row.games}, key=lambda board: (board.size, board.rows, board.k))
     if len(boards) < MIN_HEAT_BOARDS:
         return []
-    one_k = len({board.k for board in boards}) == 1
-    places = {board: ((board.rows,), board.cols) if one_k else ((board.rows, board.cols), board.k) for board in boards}
+    by_rule, by_size = len({board.rule for board in boards}) > 1, len({board.k for board in boards}) == 1
+    places = {
+        b: (((b.rows, b.cols, b.k), b.rule) if by_rule else ((b.rows,), b.cols) if by_size else ((b.rows, b.cols), b.k))
+        for b in boards
+    }
     down, across = (sorted(set(axis)) for axis in zip(*places.values(), strict=True))
-    matchups = list(dict.fromkeys(row.matchup for row in rows))
-    shown = matchups[:MAX_HEAT_PANELS]
-    columns = min(len(shown), 3 if len(across) <= 8 else 1)
-    lines = math.ceil(len(shown) / columns)
-    canvas = _canvas(min(lines * (1.1 + 0.26 * len(down)), 30))
-    for index, matchup in enumerate(shown):
+    matchups, figures = list(dict.fromkeys(row.matchup for row in rows if row.games)), []
+    for number, matchup in enumerate(matchups[:MAX_HEAT_PANELS], 1):
         wins, games = np.zeros((2, len(down), len(across)))
-        for row in (row for row in rows if row.matchup == matchup):
+        for row in (row for row in rows if row.matchup == matchup and row.games):
             cell = down.index(places[row.board][0]), across.index(places[row.board][1])
             wins[cell] += row.tally.wins_a
             games[cell] += row.games
         shares = np.divide(wins, games, out=np.full(wins.shape, np.nan), where=games > 0)
-        axes = canvas.add_subplot(lines, columns, index + 1)
-        image = axes.imshow(shares, cmap="viridis", vmin=0, vmax=1, aspect="auto")
-        every = math.ceil(len(down) * lines / 110)
-        axes.set_yticks(range(0, len(down), every), ["x".join(map(str, shape)) for shape in down[::every]])
-        axes.set_xticks(range(len(across)), map(str, across))
-        axes.set(xlabel="columns" if one_k else "k", ylabel="rows" if one_k else "rows x columns")
-        axes.set_title(matchup, size=10)
-        for y, x in np.argwhere(games > 0) if len(rows) <= MAX_HEAT_NUMBERS and len(across) <= 24 else ():
-            ink = "white" if shares[y, x] < 0.6 else "black"
-            axes.text(x, y, f"{100 * shares[y, x]:.0f}", ha="center", va="center", color=ink, size=7.5, in_layout=False)
-    canvas.colorbar(image, ax=canvas.axes, format=PercentFormatter(1), shrink=min(1, 4 / canvas.get_figheight()))
-    caption = "The percentage of games that A wins on each board."
-    caption += f" The first {len(shown)} of {len(matchups)} matchups are shown." if shown != matchups else ""
-    caption += " Jobs that share a board and a matchup are pooled." if rows[0].job is not None else ""
-    return [_finish(canvas, "boards", caption)]
+        canvas, axes = _canvas(1.0 + 0.22 * min(max(len(down), 4), MAX_HEAT_SHAPES))
+        image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+        tall, wide = math.ceil(len(down) / MAX_HEAT_SHAPES), math.ceil(len(across) / 12)
+        axes.set_yticks(range(0, len(down), tall), ["x".join(map(str, shape)) for shape in down[::tall]])
+        axes.set_xticks(range(0, len(across), wide), map(str, across[::wide]))
+        axes.set(
+            xlabel="rule" if by_rule else "columns" if by_size else "k", ylabel="rows" if len(down[0]) == 1 else "board"
+        )
+        axes.set_title(_short(matchup, MAX_LABEL - 12), size=11)
+        has_numbers = tall == 1 and len(across) <= 8
+        for y, x in np.argwhere(games > 0) if has_numbers else ():
+            text, ink = percent(shares[y, x], 0.1)[:-1], "white" if shares[y, x] > 0.6 else "black"
+            text = text if len(text) < 5 else ">99.9" if shares[y, x] > 0.5 else "<0.1"
+            axes.text(x, y, text, ha="center", va="center", color=ink, in_layout=False)
+        if not has_numbers:
+            canvas.colorbar(image, format=PercentFormatter(1), shrink=min(1, 3 / canvas.get_figheight()))
+        caption = f"The percentage of games that A wins on each board in {matchup}."
+        caption += " Jobs that share a board and a matchup are pooled." * (rows[0].job.number is not None)
+        caption += f" The first {number} of {len(matchups)} matchups are shown." * (
+            number == MAX_HEAT_PANELS < len(matchups)
+        )
+        figures.append(_finish(canvas, _numbered("boards", number), caption))
+    return figures

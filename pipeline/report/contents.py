@@ -1,124 +1,200 @@
-"""What a report says, in order."""
+"""What a report says, in order: the answer, then what qualifies it, and then the details."""
 
-import shlex
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-import yaml
-
-from pipeline.analysis.results import Results, ScenarioResult
+from mnk.support.text import command_line, counted
+from pipeline.analysis.curves import Curve, curves
+from pipeline.analysis.results import BoardRatings, Results, ScenarioResult
 from pipeline.config.arguments import hydra_text
-from pipeline.config.compose import flat_keys
-from pipeline.config.experiments import CONF
+from pipeline.config.keys import Config, as_plain, defaults, flat_keys
 from pipeline.report import accuracy, charts, examples, tables
-from pipeline.report.document import Block, Code, Folded, Heading, Notice, Paragraph
-from pipeline.report.words import goal, notices
+from pipeline.report.document import Block, Code, Folded, Heading, Paragraph, Table
+from pipeline.report.notices import notices
+from pipeline.report.words import curve_sentence, elo, goal, some, verdict_sentence
 
 MAX_ROWS = 1000
-MAX_CROSS_TABLES = 20
+MAX_DETAILED_ROWS = 100  # past this, the tables of details would bury the rest
+MAX_OPEN_ROWS = 30
+MAX_GROUPS, MAX_CROSS_AGENTS = 20, 40
 ALWAYS_GIVEN = ("boards", "matchups", "seed")
 NO_EFFECT_ON_COUNTS = ("engine", "batch_size", "max_time")
 AGENT_NOTES = {
-    "ai0": "takes a random free cell",
+    "ai0": "takes a random legal move",
     "ai1": "wins if it can and otherwise plays at random",
     "ai2": "wins if it can, else blocks the opponent's win, else plays at random",
     "perfect": "takes a random move among those that keep the value of the game",
 }
 FIRST_MOVE = {
     "random": "A fair coin decides who starts each game.",
+    "alternate": "A and B take turns to start.",
     "a": "A starts every game.",
     "b": "B starts every game.",
 }
 
 
-def reproducing_command(config: Mapping[str, Any]) -> str:
-    defaults = flat_keys(yaml.safe_load((CONF / "config.yaml").read_bytes()))
+def title(results: Results) -> str:
+    names = list(dict.fromkeys(name for row in results.rows for name in (row.a, row.b)))
+    boards = list(dict.fromkeys(str(row.board) for row in results.rows))
+    who = " against ".join(names) if len(names) == 2 else ", ".join(names) if len(names) < 5 else f"{len(names)} agents"
+    where = ", ".join(boards) if len(boards) < 4 else f"{len(boards)} boards"
+    folder = results.path.absolute()
+    run = "/".join(folder.parts[-2:]) if folder.name[:1].isdigit() else folder.name
+    return f"{run}: {who} on {where}" + ("" if results.is_complete else " (partial)")
+
+
+def reproducing_command(config: Config) -> str:
+    usual = flat_keys(defaults()) | {"players": None if config.entrants else as_plain(config.players)}
     words = [
         f"{key}={hydra_text(value)}"
-        for key, value in flat_keys(config).items()
+        for key, value in flat_keys(as_plain(config)).items()
         if not key.startswith(NO_EFFECT_ON_COUNTS)
-        and (key in ALWAYS_GIVEN or key not in defaults or value != defaults[key])
+        and (key in ALWAYS_GIVEN or key not in usual or value != usual[key])
         and key != f"agents.{value}.kind"
     ]
-    return shlex.join(["mnk-sweep", *words])
+    return command_line(["mnk-sweep", *words])
 
 
-def _introduction(rows: Sequence[ScenarioResult]) -> list[Block]:
-    names = {name for row in rows for name in (row.a, row.b)}
-    starts = dict.fromkeys(
-        f"Games come in pairs that begin with the same {row.config['opening_moves']} random moves, with sides swapped."
-        if row.is_paired
-        else FIRST_MOVE[row.config["first"]]
-        for row in rows
-    )
+def _how_games_start(config: Config) -> str:
+    if not (config.openings or config.opening_moves):
+        return FIRST_MOVE[config.first]
+    given = "balanced opening" if config.openings == "balanced" else "opening from a book"
+    start = given if config.openings else counted(config.opening_moves, "random move")
+    return f"Games come in pairs that begin with the same {start}, with sides swapped."
+
+
+def _introduction(results: Results) -> list[Block]:
+    rows = results.rows
+    names, starts = {name for row in rows for name in (row.a, row.b)}, {_how_games_start(row.config) for row in rows}
+    rules = {row.board.rule: row.board.variant.summary for row in rows if not row.board.is_free}
     agents = "; ".join(f"{name} {text}" for name, text in AGENT_NOTES.items() if name in names)
     text = (
-        f"{sum(row.games for row in rows):,} games in {len(rows):,} scenario{'s' * (len(rows) > 1)}. "
-        "The board MxNxK has M rows and N columns, and K marks in a row win. A is the agent named first. "
-        + (next(iter(starts)) if len(starts) == 1 else "The jobs differ in how games start.")
+        f"{counted(sum(row.games for row in rows), 'game')} in {counted(len(rows), 'scenario')}. "
+        "The board MxNxK has M rows and N columns, and K marks in a row win. "
+        + "".join(f"With {name}, {summary}. " for name, summary in rules.items())
+        + f"A is the agent named first. {starts.pop() if len(starts) == 1 else 'The jobs differ in how games start.'}"
     )
     return [Paragraph(text), *([Paragraph(f"{agents}.")] if agents else [])]
 
 
-def _ratings(results: Results) -> list[Block]:
-    groups = results.shown_ratings
+def _cut(things: Sequence[object], most: int, noun: str, where: str) -> list[Block]:
+    return [Paragraph(f"Only the first {most:,} of {len(things):,} {noun} are shown; {where}.")] * (len(things) > most)
+
+
+def _folded_if_long(name: str, table: Table) -> Block:
+    return Folded(f"{name} ({len(table.rows):,} rows)", [table]) if len(table.rows) > MAX_OPEN_ROWS else table
+
+
+def _curves(found: list[Curve]) -> list[Block]:
+    blocks: list[Block] = [Heading("Curves" if len(found) > 1 else "Curve")]
+    for number, curve in enumerate(found[:MAX_GROUPS], 1):
+        blocks += [
+            Paragraph(curve_sentence(curve)),
+            charts.curve(curve, number),
+            _folded_if_long("Table", tables.curve(curve)),
+        ]
+    return blocks + _cut(found, MAX_GROUPS, "curves", "summary.csv has every score") if found else []
+
+
+def _standings(groups: list[BoardRatings]) -> list[Block]:
+    blocks: list[Block] = []
+    for group in groups[:MAX_GROUPS]:
+        blocks += [Heading(f"Standings on {group.label}", 2 if len(groups) == 1 else 3), tables.standings(group)]
+    heading = [Heading("Standings")] * (len(groups) > 1)
+    return [*heading, *blocks, *_cut(groups, MAX_GROUPS, "tables", "standings.csv has all")]
+
+
+def _ratings(groups: list[BoardRatings]) -> list[Block]:
     if not groups:
         return []
     blocks: list[Block] = [
         Heading("Ratings"),
         Paragraph(
-            "Logistic Elo, from a Bradley–Terry model with a first-move term and draws as half a point: a lead of 100 "
+            "A win is a point and a draw half. Agents are ranked by points if all have had as many games, and else by "
+            "rating. Ratings are logistic Elo, from a Bradley–Terry model with a first-move term: a lead of 100 "
             "means a score of 64%, one of 400 a score of 91%. Each interval holds with "
             f"{goal(groups[0].rows[0].rule.precision.confidence)} confidence, for the lead over the anchor. "
             "An agent that won or lost every game has no true rating in sight: its figure grows with the games."
         ),
-        tables.ratings(groups),
     ]
-    for group in groups[:MAX_CROSS_TABLES]:
+    shown = groups[:MAX_GROUPS]
+    blocks += [charts.ratings(group, number) for number, group in enumerate(shown, 1) if len(group.ratings) > 1]
+    for group in shown:
         advantage = group.advantage
         unrated = sorted({name for row in group.rows for name in (row.a, row.b)} - group.ratings.keys())
-        text = f"Moving first is worth {advantage.elo:+.0f} Elo ({advantage.low:+.0f} to {advantage.high:+.0f})."
-        text += f" No games link {', '.join(unrated)} to the anchor, so they have no rating." if unrated else ""
-        title = f"Cross table of {group.label}"
-        blocks.append(Folded(title, [tables.cross_table(group), Paragraph(text)], is_open=len(groups) <= 4))
+        text = f"Moving first is worth {elo(advantage.elo)} Elo ({elo(advantage.low)} to {elo(advantage.high)})."
+        text += f" No games link {some(unrated, 20)} to the anchor, so they have no rating." if unrated else ""
+        is_small = len(group.ratings) <= MAX_CROSS_AGENTS
+        text += "" if is_small else " There are too many agents for a cross table; summary.csv has every matchup."
+        parts = [*(tables.cross_tables(group) if is_small else ()), Paragraph(text)]
+        blocks.append(
+            Folded(f"Cross table of {group.label}", parts, is_open=len(group.rows) * len(groups) <= MAX_OPEN_ROWS)
+        )
+    return blocks
+
+
+def _results(results: Results, is_answer: bool) -> list[Block]:
+    rows, table = results.rows[:MAX_ROWS], tables.outcomes(results.rows[:MAX_ROWS])
+    maps = charts.heat_map(results.rows)
+    return [
+        Heading("Results"),
+        *(maps if len(rows) > MAX_OPEN_ROWS else ()),
+        table if is_answer and not maps else _folded_if_long("Every scenario", table),
+        *_cut(results.rows, MAX_ROWS, "scenarios", "summary.csv has all"),
+        Paragraph(tables.outcomes_caption(rows)),
+        *(maps if len(rows) <= MAX_OPEN_ROWS else ()),
+    ]
+
+
+def _details(all_rows: Sequence[ScenarioResult]) -> list[Block]:
+    played = [row for row in all_rows if row.games]
+    rows = played[:MAX_DETAILED_ROWS]
+    if not rows:
+        return []
+    blocks = [
+        *charts.outcomes(played),
+        *_cut(played, MAX_DETAILED_ROWS, "scenarios", "that holds for the next three sections too"),
+    ]
+    if len(played) > charts.MAX_ROWS:
+        blocks.append(
+            Paragraph(f"With over {charts.MAX_ROWS} scenarios, the charts of outcomes and lengths are left out.")
+        )
+    blocks += accuracy.section(rows, _folded_if_long)
+    blocks += [Heading("Who moved first"), _folded_if_long("By first mover", tables.by_first_mover(rows))]
+    blocks += [
+        Heading("Game length"),
+        *charts.lengths(played),
+        _folded_if_long("Lengths", tables.lengths_and_times(rows)),
+    ]
     return blocks
 
 
 def _reproduction(results: Results) -> list[Block]:
-    commands = "\n".join(reproducing_command(stored["config"]) for stored in results.manifests)
-    versions = ", ".join(f"{name} {version}" for name, version in results.manifests[0]["packages"].items() if version)
+    commands = "\n".join(reproducing_command(job.manifest.keys) for job in results.jobs)
+    versions = ", ".join(f"{name} {version}" for name, version in results.jobs[0].manifest.packages.items() if version)
     text = (
         "The counts do not depend on the machine or the number of workers, unless max_time cuts the run short or an "
         f"agent has a clock or randomness of its own. Played with {versions}."
     )
-    return [Heading("Reproduce this run"), Code(commands), Paragraph(text)]
+    jobs = [_folded_if_long("Jobs", tables.jobs(results.jobs))] * results.is_multirun
+    return [Heading("Reproduce this run"), *jobs, Code(commands), Paragraph(text)]
 
 
 def contents(results: Results) -> list[Block]:
-    rows = results.rows[:MAX_ROWS]
-    played, tested = [row for row in rows if row.games], [row for row in rows if row.rule.sprt]
-    blocks: list[Block] = [*map(Notice, notices(results)), *_introduction(results.rows)]
-    blocks += [*_ratings(results), Heading("Results")]
-    if len(results.rows) > MAX_ROWS:
-        blocks.append(Notice(f"The tables show the first {MAX_ROWS:,} scenarios; summary.csv has all."))
-    if results.is_multirun:
-        blocks.append(tables.jobs(results.rows))
-    blocks += [*charts.heat_map(results.rows), tables.outcomes(rows), Paragraph(tables.outcomes_caption(rows))]
-    blocks += _long("Outcome charts", charts.outcomes(played))
-    if tested:
-        blocks += [Heading("Sequential test"), *charts.ratios(tested)]
-    blocks += accuracy.section(rows)
-    if played:
-        blocks += [Heading("Who moved first"), tables.by_first_mover(played), Heading("Game length and thinking time")]
-        blocks += [*_long("Length charts", charts.lengths(played)), tables.lengths_and_times(played)]
-        if any({row.a, row.b} <= AGENT_NOTES.keys() for row in played):
-            blocks.append(
-                Paragraph(
-                    "The levels and perfect meet in one compiled loop, whose time is shared evenly over the moves."
-                )
-            )
-    return blocks + examples.forfeits(rows) + examples.samples(rows) + _reproduction(results)
-
-
-def _long(title: str, figures: Sequence[Block]) -> list[Block]:
-    return [Folded(title, figures)] if len(figures) > 1 else list(figures)
+    tested, groups = [row for row in results.rows if row.rule.sprt], results.tournaments
+    verdicts = [Paragraph(f"{row.label}: {verdict_sentence(row)}") for row in tested[:MAX_OPEN_ROWS]]
+    answer = (
+        [Heading("Verdict"), *verdicts, *_cut(tested, MAX_OPEN_ROWS, "verdicts", "summary.csv has all")]
+        if tested
+        else []
+    )
+    answer += [*_curves(curves(results)), *_standings(groups)]
+    outcomes = _results(results, is_answer=not answer)
+    blocks = [
+        *(answer or outcomes),
+        *notices(results),
+        *_introduction(results),
+        *charts.ratios(tested),
+        *_ratings(groups),
+    ]
+    blocks += [*(outcomes if answer else ()), *_details(results.rows)]
+    return blocks + examples.forfeits(results.rows) + examples.samples(results.rows) + _reproduction(results)

@@ -19,7 +19,8 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Notice:
-    text: str
+    title: str
+    texts: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,9 @@ class Code:
 @dataclass(frozen=True)
 class Table:
     heads: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
-    text_columns: int = 1  # the rest are numbers, and stand to the right
+    rows: Sequence[Sequence[Cell]]  # each begins with its name
+    text_columns: tuple[int, ...] = (0,)  # the rest are numbers, and stand to the right
+    is_grid: bool = False  # its columns are alike, so on a narrow screen it scrolls, where others become cards
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,10 @@ class Replay:
     rows: int
     cols: int
     moves: Sequence[int]
+    opening: int  # how many of the moves were given
     line: Sequence[int]
-    text: str  # the same game without scripts
+    first_label: int
+    text: str  # the same game without graphics
 
 
 @dataclass(frozen=True)

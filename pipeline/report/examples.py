@@ -2,56 +2,66 @@
 
 from collections.abc import Sequence
 
-from mnk.rules.board import Board
-from mnk.rules.drawing import draw_board
+from mnk.rules.drawing import draw_board, draw_game
 from mnk.rules.games import Game
+from mnk.support.text import counted
 from pipeline.analysis.results import ScenarioResult
 from pipeline.report.document import Block, Code, Folded, Heading, Paragraph, Replay
 from pipeline.report.words import game_result, movers, side_name
 
-MAX_SAMPLED_CELLS = 10_000  # over all scenarios, to keep a large report small and quick
-MAX_FORFEIT_SCENARIOS = 20
+MAX_SAMPLED_CELLS, MAX_SAMPLED_SCENARIOS = 10_000, 20  # to keep a large report small, and short on paper
+FORFEITS_AN_AGENT, MAX_FORFEITING_AGENTS = 3, 100
 
 
-def _numbered(board: Board, game: Game) -> str:
-    """The final board, with each mark followed by the number of its move."""
-    labels = {cell: f"{'XO'[ply & 1]}{ply + 1}" for ply, cell in enumerate(game.moves)}
-    width = len(str(len(game.moves))) + 2
-    rows = (range(row * board.cols, (row + 1) * board.cols) for row in range(board.rows))
-    return "\n".join("".join(labels.get(cell, ".").ljust(width) for cell in row).rstrip() for row in rows)
-
-
-def _replay(row: ScenarioResult, game: Game) -> Replay:
-    board, (x, o) = row.board, movers(row, game)
-    title = f"Game {game.number}: {x} is X, {o} is O. {game_result(row, game)}"
-    line = [board.number(move) for move in game.states(board)[-1].winning_line]
-    return Replay(title, board.rows, board.cols, game.moves, line, _numbered(board, game))
+def _replay(row: ScenarioResult, game: Game, title: str) -> Replay:
+    """A forfeit is for the agent's author, so it counts from 0, as code does."""
+    board, states = row.board, game.states(row.board)
+    line, opening = [board.number(move) for move in states[-1].winning_line], row.opening_length(game.number)
+    text = draw_board(states[-1], first_label=0) if game.forfeited else draw_game(states)
+    return Replay(title, board.rows, board.cols, game.moves, opening, line, 1 - game.forfeited, text)
 
 
 def samples(rows: Sequence[ScenarioResult]) -> list[Block]:
     folds: list[Block] = []
-    room = MAX_SAMPLED_CELLS
+    room, left_out = MAX_SAMPLED_CELLS, 0
     for row in rows:
         games = sorted((game for game in row.tally.examples if not game.forfeited), key=lambda game: game.outcome)
-        if games and row.board.size <= room:
-            room -= max(row.board.size, 50)
-            folds.append(Folded(row.label, [_replay(row, game) for game in games], is_open=not folds))
-    introduction = "The first game of each outcome that occurred. The command mnk-replay shows any other game."
-    return [Heading("Sample games"), Paragraph(introduction), *folds] if folds else []
+        if games and (row.board.size > room or len(folds) == MAX_SAMPLED_SCENARIOS):
+            left_out += 1
+        elif games:
+            room -= row.board.size
+            titles = (
+                "Game {}: {} is X, {} is O. {}".format(g.number, *movers(row, g), game_result(row, g)) for g in games
+            )
+            folds.append(Folded(row.label, list(map(_replay, [row] * len(games), games, titles)), is_open=not folds))
+    text = (
+        "The first game of each outcome that occurred. X is dark and O light. Each stone has its move's number, the "
+        "last has a red ring, and those of a given opening are square. Step with the slider or the arrow keys. The "
+        "command mnk-replay shows any other game."
+    )
+    text += f" The games of {counted(left_out, 'more scenario')} are left out here." * bool(left_out)
+    return [Heading("Sample games"), Paragraph(text), *folds] if folds else []
 
 
 def forfeits(rows: Sequence[ScenarioResult]) -> list[Block]:
+    counts: dict[str, int] = {}
+    told: dict[str, list[tuple[ScenarioResult, Game]]] = {}
+    for row in rows:
+        for side in (side for side in range(2) if row.tally.forfeits[side]):
+            name = row.job.named(side_name(row, side))
+            counts[name] = counts.get(name, 0) + row.tally.forfeits[side]
+            told.setdefault(name, []).extend((row, g) for g in row.tally.examples if g.forfeited and g.outcome != side)
     folds: list[Block] = []
-    for row in [row for row in rows if any(row.tally.forfeits)][:MAX_FORFEIT_SCENARIOS]:
+    for name in list(counts)[:MAX_FORFEITING_AGENTS]:
         blocks: list[Block] = []
-        for game in (game for game in row.tally.examples if game.forfeited):
-            state = game.states(row.board)[-1]
-            blocks.append(Paragraph(f"Game {game.number}, position {state}: {game_result(row, game)}"))
-            blocks.append(Code(f"{draw_board(state, first_label=0)}\n\n{game.trace}".rstrip()))
-        counts = [f"{count:,} by {side_name(row, side)}" for side, count in enumerate(row.tally.forfeits) if count]
-        folds.append(Folded(f"{row.label}: {' and '.join(counts)}", blocks, is_open=not folds))
-    introduction = (
-        "A forfeit counts as the other side's win. These are the first few of each scenario. Rows and columns are "
-        "counted from 0, as in code."
-    )
-    return [Heading("Forfeits"), Paragraph(introduction), *folds] if folds else []
+        for row, game in sorted(told[name], key=lambda entry: not entry[1].trace)[
+            : FORFEITS_AN_AGENT if len(counts) < 5 else 1
+        ]:
+            where = f"{row.label}, game {game.number}, position {game.states(row.board)[-1]}"
+            blocks += [Paragraph(f"{where}: {game_result(row, game)}"), _replay(row, game, "")]
+            blocks += [Code(game.trace.rstrip())] * bool(game.trace)
+        folds.append(Folded(f"{name}: {counted(counts[name], 'forfeit')}", blocks, is_open=not folds))
+    text = "A forfeit counts as the other side's win. Only the first of each agent's are shown."
+    text += " Rows and columns are counted from 0, as in code."
+    text += f" {len(counts) - len(folds):,} more agents forfeited; standings.csv has them." * (len(counts) > len(folds))
+    return [Heading("Forfeits"), Paragraph(text), *folds] if folds else []

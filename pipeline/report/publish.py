@@ -1,32 +1,35 @@
-"""Write a folder's summary, figures and reports."""
+"""Write a folder's summary, figures and reports.
+
+The libraries for that take a second to import, so they are imported on use, or beforehand while games are played.
+"""
 
 import base64
+import contextlib
+import importlib
 import re
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import jinja2
-import matplotlib.style
 
+from mnk.support.files import FileInUse, write_whole
+from mnk.support.text import fenced, markdown_text
 from pipeline.analysis.results import Results
-from pipeline.analysis.summary import read_whole, write_summary
-from pipeline.report.contents import contents
 from pipeline.report.document import Block, Figure, Folded
 from pipeline.store import manifest
-from pipeline.store.files import write_whole
 
-OUR_FIGURES = re.compile(r"(outcomes|lengths|error|sprt|boards)(-\d+)?\.png")
-
-
-def markdown_text(text: str) -> str:
-    """`text` as one line in which nothing is markup. An underscore inside a word never is."""
-    escaped = re.sub(r"[\\`*\[\]|#~$]|(?<!\w)_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
-    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+OUR_FIGURES = re.compile(r"(outcomes|exact|lengths|error|sprt|boards|ratings|curve)(-\d+)?\.png")
 
 
-def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}"
+@contextlib.contextmanager
+def libraries_loading() -> Iterator[None]:
+    with ThreadPoolExecutor(1) as importer:
+        for module in ("pipeline.analysis.summary", "pipeline.report.contents"):
+            importer.submit(importlib.import_module, module)
+        yield
 
 
 def _templates() -> jinja2.Environment:
@@ -42,7 +45,7 @@ def _templates() -> jinja2.Environment:
         "lines": lambda cell: [cell] if isinstance(cell, str) else cell,
         "base64": lambda content: base64.b64encode(content).decode(),
         "md": markdown_text,
-        "fenced": _fenced,
+        "fenced": fenced,
     }
     return environment
 
@@ -55,20 +58,38 @@ def _figures(blocks: Sequence[Block]) -> Iterator[Figure]:
             yield from _figures(block.blocks)
 
 
-def publish(folder: Path) -> Results:
-    results = read_whole(folder)
-    write_summary(results)
-    with matplotlib.style.context("default"):  # whatever a notebook or a matplotlibrc has set
+def _report_files(results: Results) -> dict[str, bytes | str]:
+    import matplotlib.style
+
+    from pipeline.report.charts import STYLE
+    from pipeline.report.contents import contents, title
+
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():  # whatever a notebook has set
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # a name in a script that the font lacks
         blocks = contents(results)
-    figures = {f"{figure.name}.png": figure.png for figure in _figures(blocks)}
-    for name, png in figures.items():
-        write_whole(folder / "figures" / name, png)
-    for path in (folder / "figures").glob("*.png"):
-        if path.name not in figures and OUR_FIGURES.fullmatch(path.name):
+    templates = _templates()
+    pages = {
+        name: templates.get_template(name).render(title=title(results), blocks=blocks)
+        for name in ("report.md", "report.html")
+    }
+    return {**{f"figures/{figure.name}.png": figure.png for figure in _figures(blocks)}, **pages}
+
+
+def publish(results: Results, note: Callable[[str], None]) -> None:
+    from pipeline.analysis.summary import summary_files
+
+    folder, written = results.path, set()
+    for make_files in (summary_files, _report_files):
+        for name, content in make_files(results).items():
+            written.add(folder / name)
+            try:
+                write_whole(folder / name, content)
+            except FileInUse as error:
+                if name.endswith(".parquet"):  # pipeline.load trusts these
+                    raise
+                note(f"{error}, and run mnk-report to bring it up to date")
+    for path in set((folder / "figures").glob("*.png")) - written:
+        if OUR_FIGURES.fullmatch(path.name):
             path.unlink()
-    title, templates = "How often does each side win?" + ("" if results.is_complete else " (partial)"), _templates()
-    for name in ("report.md", "report.html"):
-        write_whole(folder / name, templates.get_template(name).render(title=title, blocks=blocks))
     if results.is_multirun:
-        manifest.write(folder, manifest.read(folder) | {"complete": results.is_complete})
-    return results
+        manifest.write(folder, replace(manifest.read(folder), complete=results.is_complete))

@@ -1,22 +1,22 @@
-"""The report's tables of results."""
-
-from __future__ import annotations
+"""The tables of results, for the terminal and the report."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from mnk.rules.games import DRAW, A, B
+from mnk.support.text import counted, percent
+from pipeline.analysis.curves import Curve
+from pipeline.analysis.results import BoardRatings, JobResult, ScenarioResult
+from pipeline.analysis.standings import standings as standings_of
 from pipeline.report.document import Cell, Table
-from pipeline.report.words import OUTCOME_HEADS, duration, estimate_lines, goal, interval_lines
+from pipeline.report.words import OUTCOME_HEADS, duration, elo, estimate_lines, goal, interval_lines
 from pipeline.stats.intervals import intervals
 
-if TYPE_CHECKING:
-    from pipeline.analysis.results import BoardRatings, ScenarioResult
+CROSS_COLUMNS = 10  # as many as fit across a sheet of paper
 
 
 def outcomes(rows: Sequence[ScenarioResult]) -> Table:
     def cells(row: ScenarioResult) -> list[Cell]:
-        scenario = (str(row.board), row.matchup, *([] if row.job is None else [f"job {row.job}"]))
+        scenario = (str(row.board), row.matchup, *filter(None, [row.job.tag]))
         stop = (row.stop_reason, *filter(None, [row.verdict]))
         return [scenario, f"{row.games:,}", *(estimate_lines(row, outcome) for outcome in (A, B, DRAW)), stop]
 
@@ -29,54 +29,89 @@ def outcomes_caption(rows: Sequence[ScenarioResult]) -> str:
     return f"Under each estimate is its interval; a row's three hold together at {levels}.{pairs}"
 
 
-def jobs(rows: Sequence[ScenarioResult]) -> Table:
-    return Table(["Job", "Overrides"], list({row.job: [str(row.job), row.overrides] for row in rows}.values()), 2)
+def jobs(found: Sequence[JobResult]) -> Table:
+    return Table(["Job", "Overrides"], [[str(job.number), job.overrides] for job in found], (0, 1))
 
 
 def by_first_mover(rows: Sequence[ScenarioResult]) -> Table:
     def shares(row: ScenarioResult, first: int) -> list[Cell]:
-        counts = row.tally.by_first[first]
+        counts = row.tally.by_first[first] * row.rule.weight(row.tally)
         if not counts.any():
             return ["–"] * 3
         ranges = zip(counts / counts.sum(), *intervals(counts, row.rule.precision.confidence), strict=True)
         return [interval_lines(share, low, high, row.tally.repeats) for share, low, high in ranges]
 
-    heads = [f"{starter} first: {head}" for starter in "AB" for head in ("A wins", "B wins", "draw")]
-    return Table(["Scenario", *heads], [[row.label, *shares(row, A), *shares(row, B)] for row in rows])
+    starters = [side for side in (A, B) if any(row.tally.by_first[side].any() for row in rows)]
+    heads = [f"{'AB'[side]} first: {head}" for side in starters for head in ("A wins", "B wins", "draw")]
+    return Table(
+        ["Scenario", *heads], [[row.label, *(c for side in starters for c in shares(row, side))] for row in rows]
+    )
 
 
 def lengths_and_times(rows: Sequence[ScenarioResult]) -> Table:
+    """Two compiled agents meet in one loop, which has no time for a single move."""
+    is_timed = not all(row.is_compiled for row in rows)
+
     def cells(row: ScenarioResult) -> list[Cell]:
         seen = row.tally.lengths.nonzero()[0]
         exact = [] if row.exact_mean_moves is None else [f"exact {row.exact_mean_moves:.2f}"]
-        times = ["–" if seconds is None else duration(seconds) for seconds in row.seconds_per_move]
-        return [row.label, (f"{row.tally.mean_moves:.2f}", *exact), f"{seen[0]}–{seen[-1]}", *times]
+        times = [duration(seconds) if seconds and not row.is_compiled else "–" for seconds in row.seconds_per_move]
+        return [row.label, (f"{row.tally.mean_moves:.2f}", *exact), f"{seen[0]}–{seen[-1]}", *times * is_timed]
 
-    heads = ["Scenario", "Mean moves", "Shortest–longest", "A's time a move", "B's time a move"]
+    heads = ["Scenario", "Mean moves", "Shortest–longest", *["A's time a move", "B's time a move"] * is_timed]
     return Table(heads, [cells(row) for row in rows])
 
 
-def ratings(groups: Sequence[BoardRatings]) -> Table:
-    rows = []
-    for group in groups:
-        for name, rating in sorted(group.ratings.items(), key=lambda item: -item[1].elo):
-            interval = "anchor" if name == group.anchor else f"{rating.low:+.0f} to {rating.high:+.0f}"
-            rows.append([group.label, name, f"{rating.elo:+.0f}", interval])
-    return Table(["Board", "Agent", "Elo", "Interval"], rows, 2)
+def standings(group: BoardRatings) -> Table:
+    lines, rows = standings_of(group), list[list[Cell]]()
+    has_causes = any(line.cause for line in lines)
+    for line in lines:
+        counts = [f"{count:,}" for count in (line.games, line.wins, line.draws, line.losses, line.forfeits)]
+        rating = (
+            ["–", "–"]
+            if not line.rating
+            else [elo(line.rating.elo), f"{elo(line.rating.low)} to {elo(line.rating.high)}"]
+        )
+        rating[1] = "anchor" if line.agent == group.anchor else rating[1]
+        points = f"{line.points:,.1f}".removesuffix(".0")
+        rows.append([line.agent, str(line.rank or "–"), points, *counts, *rating, *[line.cause] * has_causes])
+    heads = ["Agent", "Rank", "Points", "Games", "Wins", "Draws", "Losses", "Forfeits", "Elo", "Interval"]
+    return Table([*heads, *["Cause"] * has_causes], rows, (0, len(heads)))
 
 
-def cross_table(group: BoardRatings) -> Table:
-    """Each agent's score against each other one, over both ways of naming the pair."""
+def curve(found: Curve) -> Table:
+    def cells(index: int) -> list[Cell]:
+        point = found.points[index]
+        remark = "the best" if index == found.best else "not told from the best" if index in found.rivals else ""
+        if found.is_rating:
+            return [point.label, elo(point.value), f"{elo(point.low)} to {elo(point.high)}", remark]
+        return [point.label, *interval_lines(point.value, point.low, point.high, False), remark]
+
+    heads = [found.setting, "Elo" if found.is_rating else "Score", "Interval", "Verdict"]
+    return Table(heads, [cells(index) for index in range(len(found.points))], (0, 3))
+
+
+def cross_tables(group: BoardRatings) -> list[Table]:
+    """Each agent's score against each other one, over both ways of naming the pair, a few columns at a time."""
     scored: dict[tuple[str, str], tuple[float, int]] = {}
     for row in group.rows:
         for side, key in enumerate([(row.a, row.b), (row.b, row.a)]):
             points, games = scored.get(key, (0.0, 0))
             scored[key] = (points + row.tally.outcomes[side] + row.tally.draws / 2, games + row.games)
-    ranked = sorted(group.ratings, key=lambda name: -group.ratings[name].elo)
-    names = list(dict.fromkeys([*ranked, *(name for name, _ in scored)]))
+    names = [line.agent for line in standings_of(group) if line.games]
+    is_even = len({games for _, games in scored.values()}) == 1
 
     def cell(name: str, opponent: str) -> Cell:
         points, games = scored.get((name, opponent), (0.0, 0))
-        return (f"{points / games:.1%}", f"{games:,} games") if games and name != opponent else "–"
+        if not games or name == opponent:
+            return "–"
+        return (percent(points / games, 0.01 if games > 100 else 0.1), *[counted(games, "game")] * (not is_even))
 
-    return Table(["Score of", *names], [[name, *(cell(name, opponent) for opponent in names)] for name in names])
+    return [
+        Table(
+            ["Score of", *opponents],
+            [[name, *(cell(name, other) for other in opponents)] for name in names],
+            is_grid=True,
+        )
+        for opponents in (names[start : start + CROSS_COLUMNS] for start in range(0, len(names), CROSS_COLUMNS))
+    ]

@@ -1,13 +1,8 @@
 """What the terminal shows: notes, a progress bar, and the results."""
 
-from __future__ import annotations
-
-import contextlib
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from rich import box, progress
 from rich.console import Console
@@ -15,78 +10,99 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from mnk.support.errors import printable
+from pipeline.analysis.curves import curves
+from pipeline.analysis.results import Results
 from pipeline.report import tables
 from pipeline.report.document import Table
-from pipeline.report.words import duration, notices
-
-if TYPE_CHECKING:
-    from pipeline.analysis.results import Results
+from pipeline.report.notices import notices
+from pipeline.report.words import curve_sentence, duration, time_advice, verdict_sentence
+from pipeline.running.listener import Listener
+from pipeline.stats.stopping import StoppingRule
 
 MAX_ROWS = 200
+MAX_ROWS_BELOW = 12  # of scenarios, where standings or curves have given the answer
+MAX_TABLES = 12
 FILE_WIDTH = 1000  # output to a file is never folded
 
 
-def note(text: str) -> None:
-    print(f"note: {printable(text)}", file=sys.stderr, flush=True)
+class TerminalListener(Listener):
+    """Notes go to standard error, each once. The bar is shown only on a terminal."""
 
-
-@contextlib.contextmanager
-def waiting(text: str) -> Iterator[None]:
-    with Console(stderr=True).status(text) if sys.stderr.isatty() else contextlib.nullcontext():
-        yield
-
-
-class Progress:
-    """A bar with the time left, shown only on a terminal."""
-
-    def __init__(self, scenarios: int) -> None:
+    def __init__(self) -> None:
         columns = progress.SpinnerColumn(), progress.BarColumn(20), progress.TextColumn("{task.description}")
         self._bar = progress.Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
-        self._task, self._scenarios = self._bar.add_task("Starting the workers", total=1), scenarios
+        self._task = self._bar.add_task("", total=1)
+        self._told: set[str] = set()
 
-    def update(self, games: int, unfinished: int, elapsed: float, left: float) -> None:
-        if games:
-            done = f"{self._scenarios - unfinished}/{self._scenarios} scenarios"
-            text = f"{games:,} games, {done}, {duration(max(left, 1))} left"
-            self._bar.update(self._task, completed=elapsed / (elapsed + left + 0.01), description=text)
+    def note(self, text: str) -> None:
+        if text not in self._told:
+            self._told.add(text)
+            print(f"note: {printable(text)}", file=sys.stderr, flush=True)
 
-    def __enter__(self) -> Progress:
+    def waiting(self, text: str | None) -> None:
+        self._bar.update(self._task, description=text or "")
         if sys.stderr.isatty():
-            self._bar.start()
-        return self
+            self._bar.start() if text else self._bar.stop()
 
-    def __exit__(self, *error: object) -> None:
-        if sys.stderr.isatty():
-            self._bar.stop()
+    def progress(self, games: int, finished: int, scenarios: int, elapsed: float, left: float) -> None:
+        text = f"games: {games:,}, scenarios: {finished}/{scenarios}, {duration(max(left, 1))} left"
+        self._bar.update(self._task, completed=elapsed / (elapsed + left + 0.01), description=text)
+
+    def too_little_time(self, needed: float, max_time: float, rule: StoppingRule) -> None:
+        cut = f"this run needs about {duration(needed)} and will be cut short by max_time ({duration(max_time)})"
+        self.note(f"{cut}. {time_advice(rule, needed)}")
 
 
 def _print_table(table: Table) -> None:
     shown = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
     for index, head in enumerate(table.heads):
-        shown.add_column(head, justify="right" if index >= table.text_columns else "left", overflow="fold")
+        is_text = index in table.text_columns
+        shown.add_column(Text(head), justify="left" if is_text else "right", overflow="fold", no_wrap=not is_text)
     for row in table.rows[:MAX_ROWS]:
-        cells = [[cell] if isinstance(cell, str) else cell for cell in row]
+        cells = [[printable(cell)] if isinstance(cell, str) else list(map(printable, cell)) for cell in row]
         shown.add_row(*(Text.assemble(lines[0], *((f"\n{line}", "dim") for line in lines[1:])) for lines in cells))
-    Console(width=None if sys.stdout.isatty() else FILE_WIDTH).print(shown)
+    console = Console(width=None if sys.stdout.isatty() else FILE_WIDTH)
+    with console.capture() as captured:
+        console.print(shown)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
     if len(table.rows) > MAX_ROWS:
-        print(f"... and {len(table.rows) - MAX_ROWS:,} more rows in summary.csv")
+        print(f"... and {len(table.rows) - MAX_ROWS:,} more rows in the CSV files")
     print()
 
 
-def _print_paragraph(text: str) -> None:
+def _print_paragraph(text: str, end: str = "\n\n") -> None:
     """Folded at spaces on a terminal, unless it holds a command to copy."""
     is_folded = sys.stdout.isatty() and "mnk-sweep" not in text
     width = shutil.get_terminal_size().columns if is_folded else len(text)
-    print(textwrap.fill(printable(text), width, break_on_hyphens=False, break_long_words=False), end="\n\n")
+    print(textwrap.fill(printable(text), width, break_on_hyphens=False, break_long_words=False), end=end)
+
+
+def _print_standings(table: Table) -> None:
+    """The causes go under the table, which with them is too wide for a terminal."""
+    columns = len(table.heads) - (table.heads[-1] == "Cause")
+    _print_table(Table(table.heads[:columns], [row[:columns] for row in table.rows]))
+    causes = [f"{row[0]}: {row[columns]}" for row in table.rows if row[columns:] and row[columns]]
+    for text in causes:
+        _print_paragraph(text, end="\n\n" if text is causes[-1] else "\n")
 
 
 def show(results: Results) -> None:
-    _print_table(tables.outcomes(results.rows))
-    _print_paragraph(tables.outcomes_caption(results.rows))
-    if results.is_multirun:
-        _print_table(tables.jobs(results.rows))
-    if rated := results.shown_ratings:
-        _print_table(tables.ratings(rated))
-    for text in notices(results):
-        _print_paragraph(text)
+    found, groups, rows = curves(results), results.tournaments, results.rows
+    for curve in found[:MAX_TABLES]:
+        _print_paragraph(curve_sentence(curve))
+        _print_table(tables.curve(curve))
+    for group in groups[:MAX_TABLES] if not (found and results.is_multirun) else ():
+        print(f"Standings on {printable(group.label)}")
+        _print_standings(tables.standings(group))
+    if max(len(found), len(groups)) > MAX_TABLES or ((found or groups) and len(rows) > MAX_ROWS_BELOW):
+        _print_paragraph(f"The report and summary.csv have more, with all {len(rows):,} scenarios.")
+    else:
+        _print_table(tables.outcomes(rows))
+        _print_paragraph(tables.outcomes_caption(rows))
+    for row in [row for row in rows if row.rule.sprt][:MAX_ROWS]:
+        _print_paragraph(f"{row.label}: {verdict_sentence(row)}")
+    for notice in notices(results):
+        _print_paragraph(f"{notice.title}:", end="\n")
+        for text in notice.texts:
+            _print_paragraph(text, end="\n\n" if text is notice.texts[-1] else "\n")
     print(f"Results in {results.path}\nReport: {results.path / 'report.html'}")

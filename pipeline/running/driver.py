@@ -1,73 +1,120 @@
-"""The loop that keeps an engine fed and stores what comes back."""
+"""The loop that keeps an engine fed and hands on what comes back."""
 
 import math
 import threading
 import time
+from collections.abc import Callable
 
-from pipeline.config.settings import Settings
+from mnk.support.errors import RunError
 from pipeline.engine.base import Engine
-from pipeline.report.terminal import Progress, note
-from pipeline.report.words import duration, time_advice
+from pipeline.running.listener import Listener
 from pipeline.running.schedule import Schedule
+from pipeline.running.task import PlayedTask, Task
 from pipeline.store.run import RunStore
 
-POLL_SECONDS = 0.05
-START_UP_SECONDS = 10.0  # that workers get to load and compile before max_time starts to count
+POLL_SECONDS, LOOK_SECONDS = 0.05, 0.25
 FORECAST_AFTER, FORECAST_MARGIN = 1.0, 1.2  # seconds of play that a forecast needs, and how far over it must be
+PATIENCE_SECONDS = 900  # for a cluster's first node, which a queue or a cloud may take minutes to give
+SLOW_START_SECONDS = 60
 
 
 class Clock:
-    """max_time counts from the first result, because it should buy games, not start-up."""
+    """max_time should buy games, so this stands still while there are no workers, or an agent first loads."""
 
     def __init__(self, limit: float | None) -> None:
-        self._limit = limit or math.inf
-        self._began = math.inf
+        self.limit, self.elapsed, self._last = limit or math.inf, 0.0, time.monotonic()
 
-    def begin_within(self, seconds: float) -> None:
-        self._began = min(self._began, time.monotonic() + seconds)
-
-    @property
-    def elapsed(self) -> float:
-        return max(time.monotonic() - self._began, 0)
+    def tick(self, is_running: bool = True) -> None:
+        now = time.monotonic()
+        self.elapsed, self._last = self.elapsed + is_running * (now - self._last), now
 
     @property
     def left(self) -> float:
-        return self._limit - self.elapsed
+        return self.limit - self.elapsed
 
 
-def play(
-    settings: Settings, schedule: Schedule, engine: Engine, store: RunStore, clock: Clock, stop: threading.Event
-) -> None:
-    """Play until every scenario has stopped, time is up, or `stop` is set."""
-    engine.clear()
-    games, next_look, has_warned, has_waited = 0, 0.0, False, False
-    with Progress(len(schedule.open)) as progress:
+class Driver:
+    def __init__(self, schedule: Schedule, engine: Engine, store: RunStore, clock: Clock, listener: Listener) -> None:
+        self._schedule, self._engine, self._store, self._clock, self._listener = (
+            schedule,
+            engine,
+            store,
+            clock,
+            listener,
+        )
+        self._scenarios, self._games, self._played_seconds = len(schedule.open), 0, 0.0
+        self._waiting_since: float = time.monotonic()  # infinite once a task has returned
+        self._told: set[str] = set()
+
+    @property
+    def _workers(self) -> int:
+        return max(self._engine.workers or 0, 1)
+
+    def run(self, check: Callable[[PlayedTask], None], stop: threading.Event) -> None:
+        """Play until every scenario has stopped, time is up, or `stop` is set. `check` may refuse a result."""
+        schedule, engine, clock, next_look = self._schedule, self._engine, self._clock, 0.0
+        engine.clear()
+        self._listener.waiting("Starting the workers")
+        clock.tick(False)
         while schedule.open and clock.left > 0 and not stop.is_set():
-            workers = max(engine.workers or 0, 1)
-            if engine.workers is not None:
-                clock.begin_within(START_UP_SECONDS)
-                while engine.has_room:
-                    if not (task := schedule.next_task(workers, len(engine.in_flight) < workers, clock.left)):
-                        break
-                    engine.submit(task)
-            if finished := engine.poll(POLL_SECONDS):
-                task, result = finished
-                clock.begin_within(0)
-                for batch in schedule.accept(task, result):
-                    store.add(task.scenario.id, batch)
-                    games += batch.stop - batch.start
-            store.flush_if_due()
-            if time.monotonic() < next_look:
-                continue
-            next_look = time.monotonic() + 0.25
-            progress.update(games, len(schedule.open), clock.elapsed, min(schedule.work_left() / workers, clock.left))
-            needed = schedule.work_left(FORECAST_AFTER) / workers
-            if needed > FORECAST_MARGIN * clock.left + 1 and not has_warned:
-                has_warned, total = True, clock.elapsed + needed
-                note(
-                    f"this run needs about {duration(total)} and will be cut short by max_time "
-                    f"({duration(settings.max_time or 0)}). {time_advice(settings.rule, total)}"
-                )
-            if engine.workers == 0 and not has_waited:
-                has_waited = True
-                note("the cluster has no CPUs yet; waiting for a node to join")
+            while engine.workers is not None and engine.has_room:
+                if not (task := schedule.next_task(self._workers, len(engine.in_flight) < self._workers, clock.left)):
+                    break
+                engine.submit(task)
+            is_playing = bool(engine.workers) and not schedule.loading
+            finished = engine.poll(POLL_SECONDS)
+            clock.tick(is_playing)
+            if finished:
+                check(finished[1])
+                self._accept(*finished)
+            self._store.flush_if_due()
+            if time.monotonic() >= next_look:
+                began = time.monotonic()
+                self._look()
+                next_look = time.monotonic() + max(LOOK_SECONDS, 20 * (time.monotonic() - began))
+
+    def _accept(self, task: Task, result: PlayedTask) -> None:
+        batches = self._schedule.accept(task, result)
+        for batch in batches:
+            self._store.add(task.scenario.id, batch)
+            self._games += batch.stop - batch.start
+        if task.ranges:  # a worker's loading of an agent that another has loaded before is no play either
+            self._clock.elapsed = max(self._clock.elapsed - result.set_up_seconds / self._workers, 0)
+        self._played_seconds += result.seconds
+        self._waiting_since = math.inf
+        for name, cause in self._schedule.roll.withdrawn.items():
+            self._tell_once(f"withdrawn {name}", f'"{name}" is {cause}, and forfeits its other games')
+
+    def _tell_once(self, topic: str, text: str) -> None:
+        if topic not in self._told:
+            self._told.add(topic)
+            self._listener.note(text)
+
+    def _look(self) -> None:
+        schedule, clock, waited = self._schedule, self._clock, time.monotonic() - self._waiting_since
+        if self._engine.workers == 0:
+            self._tell_once("no CPUs", "the cluster has no CPUs yet; waiting for a node to join")
+        asks = any(work.cpus > 1 or work.gpus for work in self._engine.in_flight.values())
+        if asks and waited > SLOW_START_SECONDS:
+            self._tell_once(
+                "no room", "no task has run yet; does a node have the cpus and gpus that the agents ask for?"
+            )
+        if waited > PATIENCE_SECONDS and (asks or self._engine.workers == 0):
+            raise RunError(f"no game was played: no node took a task within {PATIENCE_SECONDS // 60} minutes; add one")
+        if self._games:
+            # Workers are not always busy, so the forecast is stretched by what their play has taken so far.
+            pace = (
+                max(clock.elapsed / max(self._played_seconds, 1e-9), 1 / self._workers)
+                if clock.elapsed > 2
+                else 1 / self._workers
+            )
+            left = min(schedule.work_left() * min(pace, 4.0), clock.left)
+            self._listener.progress(
+                self._games, self._scenarios - len(schedule.open), self._scenarios, clock.elapsed, left
+            )
+        needed = schedule.work_left(FORECAST_AFTER) / self._workers
+        if needed > FORECAST_MARGIN * clock.left + 1 and "time" not in self._told:
+            self._told.add("time")
+            self._listener.too_little_time(
+                clock.elapsed + needed, clock.limit, next(iter(schedule.open.values())).ledger.rule
+            )

@@ -2,11 +2,14 @@
 
 import threading
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING
 
 from mnk.arena.scenario import Scenario
 from mnk.exact.size import check_fits, position_bound
 from pipeline.config.settings import Settings
+
+if TYPE_CHECKING:
+    from mnk.exact.odds import KnownOdds
 
 AUTO_POSITIONS = 6_000_000  # all boards of up to 16 cells, at under a second each
 
@@ -21,25 +24,25 @@ def _is_computable(scenario: Scenario) -> bool:
 
 def wanted(settings: Settings) -> list[Scenario]:
     """The scenarios that get exact odds, the quickest first."""
-    scenarios = [scenario for scenario in settings.scenarios() if settings.exact and _is_computable(scenario)]
-    if settings.exact == "auto":
+    scenarios = [scenario for scenario in settings.scenarios() if settings.config.exact and _is_computable(scenario)]
+    if settings.config.exact == "auto":
         scenarios = [scenario for scenario in scenarios if position_bound(scenario.board) <= AUTO_POSITIONS]
     return sorted(scenarios, key=lambda scenario: position_bound(scenario.board))
 
 
 def check_exact(settings: Settings) -> list[str]:
     """Refuse `exact=true` on a board that is too large, and note the scenarios that it cannot cover."""
-    if settings.exact is not True:
+    if settings.config.exact is not True:
         return []
     for board in dict.fromkeys(scenario.board for scenario in wanted(settings)):
         check_fits(board)
     if all(map(_is_computable, settings.scenarios())):
         return []
-    return ["exact odds are left out with opening_moves, and for agents other than ai0, ai1, ai2 and perfect"]
+    return ["exact odds are left out with openings, and for agents other than ai0, ai1, ai2 and perfect"]
 
 
 class ExactWork:
-    def __init__(self, scenarios: list[Scenario], known: dict[Any, Any]) -> None:
+    def __init__(self, scenarios: list[Scenario], known: "KnownOdds") -> None:
         """`known` is shared by the jobs of a multirun."""
         self.found: dict[str, dict[str, float]] = {}
         self.is_done = threading.Event()
@@ -53,7 +56,7 @@ class ExactWork:
         if self._is_abandoned.is_set():
             raise _Abandoned
 
-    def _work(self, scenarios: list[Scenario], known: dict[Any, Any]) -> None:
+    def _work(self, scenarios: list[Scenario], known: "KnownOdds") -> None:
         try:
             for scenario in scenarios:
                 from mnk.exact.odds import odds_between

@@ -1,18 +1,27 @@
 """One job in its folder: open it, play it, and put its files in order."""
 
 import threading
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from mnk.support.errors import InputError
-from pipeline.config.settings import stored_rule
+from mnk.agents.external.base import ExternalAgent
+from mnk.agents.external.reading import FileUse, path_of
+from mnk.arena.scenario import Scenario
+from mnk.support.errors import InputError, RunError
 from pipeline.engine.base import Engine
-from pipeline.report.terminal import note, waiting
-from pipeline.running import driver, exact
+from pipeline.running import exact
+from pipeline.running.driver import Clock, Driver
+from pipeline.running.listener import Listener
 from pipeline.running.plan import Job
 from pipeline.running.schedule import Schedule
+from pipeline.running.task import PlayedTask
 from pipeline.store import manifest
+from pipeline.store.ledger import Ledger
 from pipeline.store.run import RunStore
+
+if TYPE_CHECKING:
+    from mnk.exact.odds import KnownOdds
 
 EXACT_GRACE_SECONDS = 3.0  # past max_time
 SECONDS_WORTH_KEEPING = 5.0  # of play behind a gap; less is played again, so that the stored rows sum to the summary
@@ -20,56 +29,92 @@ SECONDS_WORTH_KEEPING = 5.0  # of play behind a gap; less is played again, so th
 
 class JobInFolder:
     def __init__(self, job: Job, folder: Path) -> None:
-        """Read what is stored, and refuse a rule that would throw games away. Nothing is written yet."""
+        """Refuse a rule that would throw stored games away. Nothing is written yet."""
         self.settings, self.folder = job.settings, folder
-        self._manifest = manifest.for_run(job.settings, job.stored)
-        self._store = RunStore(folder, manifest.boards_of(self._manifest))
-        earlier_rule = stored_rule(job.stored["config"]) if job.stored else job.settings.rule
-        if earlier_rule != job.settings.rule:
-            self._refuse_to_shrink(self._store.read(earlier_rule))
-        self._ledgers = self._store.read(job.settings.rule, job.settings.record)
+        self._manifest = manifest.for_run(job.settings, job.stored, job.agents_work_here)
+        self._store = RunStore(folder, self._manifest.boards)
+        self._ledgers: dict[str, Ledger] = {}
+        self._note_files(list(job.uses.items()))
+        if job.stored and job.stored.rule != self._manifest.rule:
+            self._refuse_to_shrink(self._store.read(job.stored.rule))
 
-    def _refuse_to_shrink(self, earlier: dict[str, Any]) -> None:
-        ledgers = self._store.read(self.settings.rule)
-        most = max(ledger.games for ledger in earlier.values())
+    def _refuse_to_shrink(self, earlier: dict[str, Ledger]) -> None:
+        rule, most = self._manifest.rule, max(ledger.games for ledger in earlier.values())
+        ledgers = self._store.read(rule)
         for scenario in self.settings.scenarios():
             had, ledger = earlier[scenario.id].games, ledgers[scenario.id]
-            if had > (ledger.games if ledger.stop_reason else self.settings.rule.limit):
+            if had > (ledger.games if ledger.stop_reason else rule.limit):
                 raise InputError(
                     f"resume only extends a run, and {scenario.board} {scenario.a.name}-vs-{scenario.b.name} already "
                     f"has {had:,} games; ask for games={most} or more, or for a tighter precision, or start a new run"
                 )
 
+    def write_manifest(self) -> None:
+        manifest.write(self.folder, self._manifest)
+
+    def open(self, listener: Listener) -> None:
+        self._ledgers = self._store.read(self._manifest.rule, self.settings.config.record)
+        for path in self._store.damaged:
+            listener.note(f'"{path}" is damaged or not ours; it is set aside, and any games in it are played again')
+        self._store.prepare()
+
     @property
     def has_games_to_play(self) -> bool:
         return not all(ledger.stop_reason for ledger in self._ledgers.values())
 
-    def begin(self) -> None:
-        manifest.write(self.folder, self._manifest)
-        for path in self._store.damaged:
-            note(f'"{path}" is damaged or not ours; it is set aside, and any games in it are played again')
-        self._store.prepare()
+    @property
+    def has_games(self) -> bool:
+        return any(ledger.games for ledger in self._ledgers.values())
 
-    def play(self, engine: Engine | None, known_odds: dict[Any, Any], stop: threading.Event) -> None:
-        entries = {entry["scenario_id"]: entry for entry in self._manifest["scenarios"]}
-        lacking = [scenario for scenario in exact.wanted(self.settings) if not entries[scenario.id]["exact"]]
-        work, clock = exact.ExactWork(lacking, known_odds), driver.Clock(self.settings.max_time)
+    def _note_files(self, uses: list[tuple[str, FileUse]]) -> bool:
+        """Returns whether that is news. RunError if an agent has read another version of a file."""
+        is_news = False
+        for name, use in uses:
+            known = self._manifest.files.setdefault(name, FileUse())
+            before, changed = replace(known), known.absorb(use)
+            if changed and isinstance(agent := self.settings.agents[name], ExternalAgent):
+                path = path_of(agent.files, changed)
+                raise RunError(f'"{path}" has changed, and agent "{name}" would be two players; restore the file')
+            is_news |= known != before
+        return is_news
+
+    def _check(self, result: PlayedTask) -> None:
+        if result.error:
+            raise RunError(result.error)
+        if self._note_files(result.uses):
+            self.write_manifest()  # before the games that rest on those files
+
+    def _scenarios(self) -> list[Scenario]:
+        scenarios, here = self.settings.scenarios(), self.folder.absolute()
+        if not self._manifest.agents_work_here:
+            return scenarios
+        return [replace(s, a=s.a.working_in(here), b=s.b.working_in(here)) for s in scenarios]
+
+    def play(self, engine: Engine | None, known_odds: "KnownOdds", listener: Listener, stop: threading.Event) -> None:
+        entries = {entry.scenario_id: entry for entry in self._manifest.scenarios}
+        lacking = [scenario for scenario in exact.wanted(self.settings) if not entries[scenario.id].exact]
+        work, clock = exact.ExactWork(lacking, known_odds), Clock(self.settings.max_time)
         try:
             if engine:
-                schedule = Schedule(self.settings, self.settings.scenarios(), self._ledgers)
-                driver.play(self.settings, schedule, engine, self._store, clock, stop)
+                schedule = Schedule(self.settings, self._scenarios(), self._ledgers)
+                Driver(schedule, engine, self._store, clock, listener).run(self._check, stop)
             self._store.flush()
             if clock.left <= 0:
-                self._manifest["unfinished_reason"] = "max_time"
-            with waiting("Working out exact odds"):
-                while not (work.is_done.wait(0.02) or stop.is_set() or clock.left < -EXACT_GRACE_SECONDS):
-                    pass
+                self._manifest.unfinished_reason = "max_time"
+                if not self.has_games:
+                    raise RunError(f"no game ended within max_time ({clock.limit:g} s of play); allow more")
+            listener.waiting("Working out exact odds")
+            while not (work.is_done.wait(0.02) or stop.is_set() or clock.left < -EXACT_GRACE_SECONDS):
+                clock.tick()
         finally:
+            listener.waiting(None)
             work.abandon()
             for scenario_id, odds in work.found.copy().items():
-                entries[scenario_id]["exact"] = odds
-        if (missing := sum(not entries[scenario.id]["exact"] for scenario in lacking)) and not stop.is_set():
-            note(f"time or memory ran out before the exact odds of {missing} scenarios were known; resume adds them")
+                entries[scenario_id].exact = odds
+        if (missing := sum(not entries[scenario.id].exact for scenario in lacking)) and not stop.is_set():
+            listener.note(
+                f"time or memory ran out before the exact odds of {missing} scenarios were known; resume adds them"
+            )
 
     def settle(self) -> None:
         """Leave on disk exactly what counts, and what a resume can use."""
@@ -77,9 +122,10 @@ class JobInFolder:
             if ledger.early_seconds() < SECONDS_WORTH_KEEPING:
                 ledger.drop_early()
         self._store.settle(self._ledgers)
-        manifest.write(self.folder, self._manifest)
+        self.write_manifest()
 
     def seal(self) -> None:
         """Mark the run complete if it is. This comes last, so that a complete run always has its report."""
         if not self.has_games_to_play:
-            manifest.write(self.folder, self._manifest | {"complete": True, "unfinished_reason": None})
+            self._manifest.complete, self._manifest.unfinished_reason = True, None
+            self.write_manifest()

@@ -1,26 +1,28 @@
-"""From a request to jobs. Everything that can be refused is refused here, before a folder is made or Ray starts."""
+"""From a request to jobs."""
 
-import json
+import os
 import re
-import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
-from mnk.arena import supervisor
-from mnk.arena.openings import check_openings
-from mnk.arena.scenario import STREAM_VERSION
+from mnk.agents.external import hosts
+from mnk.agents.external.faults import AgentFault
+from mnk.agents.external.reading import FileUse
 from mnk.support.errors import InputError
-from pipeline.config.arguments import Request
-from pipeline.config.compose import compose
-from pipeline.config.settings import Settings
-from pipeline.config.validate import validate
+from pipeline.config import sweeps
+from pipeline.config.arguments import FOLDER_KEYS, Request, read_overrides
+from pipeline.config.compose import RAY_JOB_VARIABLE, Composed, compose, experiment_keys
+from pipeline.config.keys import read_keys
+from pipeline.config.lineup import Entrants, find_entrants
+from pipeline.config.settings import Settings, make_settings
+from pipeline.running import checks
 from pipeline.running.exact import check_exact
 from pipeline.store import manifest
+from pipeline.store.manifest import RunManifest
 
 DEFAULT_FOLDER = re.compile(r"outputs/[\d-]{10}/[\d-]{8}")
-FIXED_KEYS = ("seed", "first", "opening_moves", "boards", "matchups", "move_timeout")
+SWEEPER_PARAMS = "hydra.sweeper.params"
 
 
 @dataclass(frozen=True)
@@ -28,91 +30,122 @@ class Job:
     settings: Settings
     subfolder: str  # of the plan's folder; empty in a single run
     overrides: str  # those that set it apart in a multirun
-    stored: manifest.Manifest | None  # when it is resumed
+    agents_work_here: bool
+    stored: RunManifest | None = None  # when it is resumed
+    uses: dict[str, FileUse] = field(default_factory=dict)  # by agent, once it is `checked`
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Plan:
+    request: Request
     folder: Path
     has_default_folder: bool
     is_multirun: bool
-    jobs: tuple[Job, ...]
+    first: Composed  # of any job; it has Hydra's own part of the config
+    jobs: tuple[Job, ...]  # none if a sweeper is to choose them
+    searched: dict[str, str] = field(default_factory=dict)  # the overrides that it chooses from
 
     @property
     def is_resumed(self) -> bool:
-        return self.jobs[0].stored is not None
+        return self.request.resume is not None
 
 
-def check_stream(stored: manifest.Manifest) -> None:
-    if stored["stream_version"] != STREAM_VERSION:
-        raise InputError(
-            f"the run was played with stream_version {stored['stream_version']} and this mnk has {STREAM_VERSION}, so "
-            "its games would differ; start a new run (mnk-report still reads this one)"
-        )
+def is_plug_in(composed: Composed, kind: str) -> bool:
+    """`kind` is "launcher" or "sweeper"."""
+    return not composed.hydra[kind]._target_.startswith("hydra._internal.")
 
 
-def check_unchanged(settings: Settings, stored: manifest.Manifest) -> None:
-    """Refuse, by name, anything that would mix other games into a stored run."""
-    config, mend = settings.as_config(), "or start a new run"
-    for key in FIXED_KEYS:
-        was, now = stored["config"][key], config[key]
-        if (set(was) != set(now)) if isinstance(was, list) else was != now:
-            raise InputError(f"{key} cannot change in a stored run: it is {was}, not {now}; leave it out, {mend}")
-    for name, agent in settings.agents.items():
-        was, now = stored["agents"][name], json.loads(json.dumps(agent.identity()))
-        for key in sorted(was.keys() | now.keys(), key=lambda key: key == "files"):
-            if was.get(key) != now.get(key):
-                change = "its files differ" if key == "files" else f"{key} was {was.get(key)} and is now {now.get(key)}"
-                raise InputError(f'agent "{name}" has changed since the run began: {change}; restore it, {mend}')
+def new_job(
+    request: Request, overrides: Mapping[str, str], swept: list[str], number: int, is_multirun: bool
+) -> tuple[Job, Composed]:
+    composed = compose(overrides, request.config_dir, number=number)
+    config = read_keys(composed.keys)
+    label = " ".join(f"{key}={overrides[key]}" for key in swept)
+    subfolder = composed.job_folder if is_multirun else ""
+    if is_multirun and (len(Path(subfolder).parts) != 1 or subfolder == ".."):
+        raise InputError("hydra.sweep.subdir must give each job a folder of its own; leave it out")
+    return Job(make_settings(config, find_entrants(config)), subfolder, label, bool(composed.hydra.job.chdir)), composed
 
 
 def _resumed(request: Request, folder: Path) -> Plan:
-    if len(request.jobs) > 1 or any(key.startswith("hydra") for key in request.jobs[0]):
-        raise InputError("resume carries on in the run's own folder; leave out sweeps and hydra.* keys")
-    top = manifest.read(folder)
+    (overrides, *others), _ = sweeps.grid(request.overrides, request.is_multirun, request.config_dir)
+    if others or any(key in FOLDER_KEYS or key.startswith(("hydra.sweep", "hydra/sweeper")) for key in overrides):
+        raise InputError("resume carries on in the run's own folder; leave out sweeps and hydra's folders")
     jobs = []
-    for entry in top.get("jobs", [{"folder": "", "overrides": ""}]):
-        stored = manifest.read(folder / entry["folder"])
-        check_stream(stored)
-        settings = validate(compose(request.jobs[0], request.config_dir, stored["config"]))
-        check_unchanged(settings, stored)
-        jobs.append(Job(settings, entry["folder"], entry["overrides"], stored))
-    return Plan(folder, False, "jobs" in top, tuple(jobs))
+    for entry, stored in manifest.read_jobs(folder):
+        try:
+            composed = compose(overrides, request.config_dir, stored.config)
+            settings = make_settings(read_keys(composed.keys), stored.entrants)
+            checks.check_unchanged(settings, stored)
+        except InputError as error:
+            others_too = f" (this is job {entry.folder}; another can be resumed by its own folder)" * bool(entry.folder)
+            raise InputError(f"{error}{others_too}") from None
+        jobs.append(Job(settings, entry.folder, entry.overrides, stored.agents_work_here, stored))
+    return Plan(request, folder, False, bool(jobs[0].subfolder), composed, tuple(jobs))
+
+
+def _with_experiments_sweep(request: Request) -> Request:
+    """An experiment file may hold a sweep, under hydra.sweeper.params, and ask for a multirun."""
+    overrides = request.overrides
+    keys = (
+        {} if sweeps.is_sweep(overrides.get("experiment", "null")) else experiment_keys(overrides, request.config_dir)
+    )
+    is_multirun = request.is_multirun or "multirun" in str(overrides.get("hydra.mode", keys.get("hydra.mode"))).lower()
+    params = keys.get(SWEEPER_PARAMS) or {}
+    if not isinstance(params, dict):
+        raise InputError(f"{SWEEPER_PARAMS} holds keys with their sweeps, as in seed: 1,2")
+    swept = read_overrides([f"{key}={text}" for key, text in params.items()]) if is_multirun else {}
+    return replace(
+        request, overrides=swept | {k: v for k, v in overrides.items() if k != "hydra.mode"}, is_multirun=is_multirun
+    )
 
 
 def _fresh(request: Request) -> Plan:
-    jobs = []
-    folders: Mapping[str, Any] = {}
-    for number, overrides in enumerate(request.jobs):
-        config = compose(overrides, request.config_dir, number=number)
-        folders = folders or config["folders"]
-        subfolder = config["folders"]["job"] if request.is_multirun else ""
-        jobs.append(
-            Job(validate(config), subfolder, " ".join(f"{key}={overrides[key]}" for key in request.swept), None)
+    request = _with_experiments_sweep(request)
+    searched = {key: text for key, text in request.overrides.items() if sweeps.is_sweep(text)}
+    first = None
+    if request.is_multirun:
+        fixed = {key: text for key, text in request.overrides.items() if key not in searched}
+        first = compose(
+            {key: fixed[key] for key in fixed if key == "experiment" or key.startswith("hydra/")}, request.config_dir
         )
-    subfolders = {Path(job.subfolder) for job in jobs}
-    if request.is_multirun and (len(subfolders) < len(jobs) or any(len(path.parts) != 1 for path in subfolders)):
+    if first and is_plug_in(first, "sweeper"):
+        (overrides,), _ = sweeps.grid(fixed, False, request.config_dir)
+        request, first, jobs = replace(request, overrides=overrides), compose(overrides, request.config_dir), []
+    else:
+        grid, swept = sweeps.grid(request.overrides, request.is_multirun, request.config_dir)
+        made = [
+            new_job(request, overrides, swept, number, request.is_multirun) for number, overrides in enumerate(grid)
+        ]
+        first, jobs, searched = made[0][1], [job for job, _ in made], {}
+    if len({job.subfolder for job in jobs}) < len(jobs):
         raise InputError("hydra.sweep.subdir must give each job a folder of its own; leave it out")
-    folder = folders["sweep" if request.is_multirun else "run"]
-    is_default = bool(DEFAULT_FOLDER.fullmatch(folder)) and not any(key.endswith(".dir") for key in request.jobs[0])
-    return Plan(Path(folder).expanduser(), is_default, request.is_multirun, tuple(jobs))
-
-
-def check_playable(settings: Settings) -> list[str]:
-    """Raise InputError if it is not; otherwise return what the user should be told."""
-    for agent in settings.agents.values():
-        for board in settings.boards:
-            agent.check(board)
-    notes = [*settings.notes, *check_exact(settings)]
-    for scenario in {scenario.board: scenario for scenario in settings.scenarios()}.values():
-        check_openings(scenario)
-    try:
-        for agent in settings.agents.values():
-            supervisor.check_loads(agent, settings.move_timeout)
-    finally:
-        supervisor.close(threading.get_ident())
-    return notes
+    if not request.is_multirun and (is_plug_in(first, "launcher") or is_plug_in(first, "sweeper")):
+        raise InputError("Hydra's launchers and sweepers act only on a multirun; add -m")
+    name = first.sweep_folder if request.is_multirun else first.run_folder
+    is_default = bool(DEFAULT_FOLDER.fullmatch(name)) and not any(key.endswith(".dir") for key in request.overrides)
+    # The working folder of a Ray job is a copy, which Ray deletes.
+    base = Path.home() if RAY_JOB_VARIABLE in os.environ and "runtime_resources" in Path.cwd().parts else Path()
+    return Plan(request, base / Path(name).expanduser(), is_default, request.is_multirun, first, tuple(jobs), searched)
 
 
 def make_plan(request: Request) -> Plan:
     return _resumed(request, request.resume) if request.resume else _fresh(request)
+
+
+def checked(job: Job, folder: Path) -> Job:
+    """The job without the entrants that do not load, or InputError if it cannot be played."""
+    settings, entrants = job.settings, job.settings.lineup.entrants
+    notes = [*settings.notes, *check_exact(settings)]
+    checks.check_room(settings, folder)
+    loaded = checks.load_agents(settings)
+    faults = {name: found for name, found in loaded.items() if isinstance(found, AgentFault)}
+    for name in (name for name in faults if job.stored or name not in entrants.keys):
+        raise hosts.load_error(name, faults[name])
+    if faults:
+        absent = entrants.absent | {name: fault.cause for name, fault in faults.items()}
+        anchor = None if settings.config.anchor in absent else settings.config.anchor
+        settings = make_settings(replace(settings.config, anchor=anchor), Entrants(entrants.keys, absent))
+    uses = {name: use for name, use in loaded.items() if isinstance(use, FileUse) and name in settings.agents}
+    return replace(job, settings=settings, uses=uses, notes=tuple(notes))

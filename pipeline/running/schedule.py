@@ -1,34 +1,40 @@
-"""Which games to hand out next, and how many at once. Nothing here can change a count."""
+"""Which games to hand out next, and how many at once. Only withdrawing an entrant can change a count."""
 
 import heapq
 import math
+import statistics
+from collections import defaultdict
 from dataclasses import dataclass
 
 from mnk.arena.batch import Batch
 from mnk.arena.scenario import Scenario
 from mnk.rules.games import DRAW, MOVES, A, B
 from pipeline.config.settings import Settings
+from pipeline.running.roll import Roll
 from pipeline.running.task import PlayedTask, Task
 from pipeline.store.ledger import Ledger
 
-TASK_SECONDS = 0.5
+TASK_SECONDS = 0.5  # long beside the millisecond that a task costs, and short beside a person's patience
 TASK_SECONDS_PER_WORKER = 0.003  # with many workers tasks grow, so that the driver keeps up
+SET_UP_MULTIPLE, LONGEST_TASK_SECONDS = 4, 5.0  # they also grow while workers keep having to load agents
 SHORTEST_SHARE = 0.02  # of the usual task: any less, and the overhead outweighs the play
 MAX_BATCHES_A_TASK = 256
 MAX_RECORDED_BYTES = 1 << 23  # in one task
 TRUSTED_GROWTH = 16  # a forecast is followed up to this many times the games that it rests on
+GUESSED_SPEED = 32.0  # games a second, before any is known; a task that finds them slower returns early
+TILE = 8  # matchups go in blocks of this many agents a side, so that a worker's kept processes are used again
 
 
 @dataclass
 class ScenarioProgress:
-    """One scenario's progress."""
-
     scenario: Scenario
     ledger: Ledger
+    place: tuple[int, ...]  # in the order of first tasks
     unassigned: list[tuple[int, int]]  # a heap of ranges
     needed: int
-    speed: float | None = None  # games a second on one worker
-    measured: float = 0.0  # seconds of play that `speed` rests on
+    speed: float | None = None  # games a second on one worker, lately
+    measured: float = 0.0  # seconds of play so far
+    played: int = 0  # in those
     charged: float = 0.0  # seconds of work received or under way
     is_queued: bool = False
 
@@ -38,7 +44,7 @@ class ScenarioProgress:
         ledger = self.ledger
         if ledger.rule.games and (ledger.games > sum(ledger.tally.forfeits) or self.scenario.is_compiled):
             return self.needed
-        return min(self.needed, ledger.rule.next_checkpoint(TRUSTED_GROWTH * ledger.games * bool(ledger.checkpoints)))
+        return min(self.needed, ledger.rule.next_rung(TRUSTED_GROWTH * ledger.games * bool(ledger.checkpoints)))
 
     @property
     def is_ahead(self) -> bool:
@@ -46,107 +52,157 @@ class ScenarioProgress:
 
     @property
     def planned_speed(self) -> float:
-        return self.speed or (3e8 / self.scenario.board.size**1.25 if self.scenario.is_compiled else 2.0)
+        compiled = 3e8 / self.scenario.board.size**1.25  # a fit to the kernels' measured speeds
+        return self.speed or (compiled if self.scenario.is_compiled else GUESSED_SPEED)
 
 
 class Schedule:
     """Shares time fairly: the next task goes to the scenario that has had the least."""
 
     def __init__(self, settings: Settings, scenarios: list[Scenario], ledgers: dict[str, Ledger]) -> None:
-        self._settings = settings
-        pairs = ((scenario, ledgers[scenario.id]) for scenario in scenarios)
-        self.open = {
-            scenario.id: ScenarioProgress(scenario, ledger, ledger.missing(), ledger.games_needed())
-            for scenario, ledger in pairs
-            if not ledger.stop_reason
-        }
-        self._queue: list[tuple[float, str]] = []
+        self._config, self.roll = settings.config, Roll(settings.lineup.entrants.keys)
+        tiles = {name: number // TILE for number, name in enumerate(settings.agents)}
+        self.open: dict[str, ScenarioProgress] = {}
+        for number, scenario in enumerate(scenarios):
+            if not (ledger := ledgers[scenario.id]).stop_reason:
+                place = (tiles[scenario.a.name], tiles[scenario.b.name], number)
+                self.open[scenario.id] = ScenarioProgress(
+                    scenario, ledger, place, ledger.missing(), ledger.games_needed()
+                )
+        self.loading = 0  # tasks in flight that only load agents
+        self._queue: list[tuple[float, tuple[int, ...], str]] = []
         self._ahead: dict[str, ScenarioProgress] = {}  # those with all their likely games handed out
+        self._waiting: defaultdict[str, list[ScenarioProgress]] = defaultdict(list)  # for an entrant's task to return
         self._charges: dict[tuple[str, int], float] = {}
-        for track in self.open.values():
-            self._enqueue(track)
+        self._set_up = 0.0  # seconds, in a recent task
+        for progress in self.open.values():
+            self._enqueue(progress)
 
-    def _enqueue(self, track: ScenarioProgress) -> None:
-        self._ahead.pop(track.scenario.id, None)
-        if track.ledger.stop_reason or not track.unassigned or track.is_queued:
+    def _enqueue(self, progress: ScenarioProgress) -> None:
+        self._ahead.pop(progress.scenario.id, None)
+        if progress.ledger.stop_reason or not progress.unassigned or progress.is_queued:
             return
-        if track.is_ahead:
-            self._ahead[track.scenario.id] = track
+        if progress.is_ahead:
+            self._ahead[progress.scenario.id] = progress
         else:
-            track.is_queued = True
-            heapq.heappush(self._queue, (track.charged, track.scenario.id))
+            progress.is_queued = True
+            heapq.heappush(self._queue, (progress.charged, progress.place, progress.scenario.id))
 
-    def _next_track(self, is_idle: bool) -> ScenarioProgress | None:
+    def _next_scenario(self, is_idle: bool) -> ScenarioProgress | None:
         while self._queue:
-            if track := self.open.get(heapq.heappop(self._queue)[1]):
-                track.is_queued = False
-                return track
+            if progress := self.open.get(heapq.heappop(self._queue)[2]):
+                progress.is_queued = False
+                if not (name := self.roll.waits_for(progress.scenario)):
+                    return progress
+                self._waiting[name].append(progress)
         # Rather than wait for a checkpoint, an idle worker plays games that may turn out not to count.
-        near = (track for track in self._ahead.values() if track.unassigned[0][0] < 4 * track.horizon)
-        return min(near, key=lambda track: track.charged, default=None) if is_idle else None
+        near = (ahead for ahead in self._ahead.values() if ahead.unassigned[0][0] < 4 * ahead.horizon)
+        free = (ahead for ahead in near if not self.roll.waits_for(ahead.scenario))
+        return min(free, key=lambda ahead: ahead.charged, default=None) if is_idle else None
 
     def next_task(self, workers: int, is_idle: bool, seconds_left: float) -> Task | None:
-        track = self._next_track(is_idle)
-        if not track:
+        if not (progress := self._next_scenario(is_idle)):
             return None
-        usual = max(TASK_SECONDS, TASK_SECONDS_PER_WORKER * workers)
-        fair = max(seconds_left, 0) * min(workers / len(self.open), 1) / 2
-        ranges = self._take(track, self._size(track, workers, min(usual, fair)))
-        charge = (ranges[-1][1] - ranges[0][0]) / track.planned_speed
-        self._charges[track.scenario.id, ranges[0][0]] = charge
-        track.charged += charge
-        self._enqueue(track)
-        seen = track.ledger.tally.outcomes
-        samples = tuple(outcome for outcome in (A, B, DRAW) if not seen[outcome])
-        seconds = fair if self._settings.batch_size else min(4 * usual, fair)
-        return Task(track.scenario, ranges, seconds, self._settings.record, samples)
+        if self.roll.is_loaded(progress.scenario) or self.roll.absence(progress.scenario):
+            task = self._games_of(progress, workers, seconds_left)
+        else:
+            task, self.loading = Task(progress.scenario), self.loading + 1
+        self.roll.sent(task)
+        self._enqueue(progress)
+        return task
 
-    def _size(self, track: ScenarioProgress, workers: int, seconds: float) -> int:
-        start, speed = track.unassigned[0][0], track.planned_speed
+    def _games_of(self, progress: ScenarioProgress, workers: int, seconds_left: float) -> Task:
+        scenario, config = progress.scenario, self._config
+        usual = max(
+            TASK_SECONDS, TASK_SECONDS_PER_WORKER * workers, min(SET_UP_MULTIPLE * self._set_up, LONGEST_TASK_SECONDS)
+        )
+        fair = max(seconds_left, 0) * min(workers / len(self.open), 1) / 2
+        if not progress.speed and not scenario.is_compiled and (seconds := self.roll.seconds_a_game(scenario)):
+            progress.speed = 1 / max(seconds, 1e-7)
+        ranges = self._take(progress, self._size(progress, workers, min(usual, fair)))
+        self._charges[scenario.id, ranges[0][0]] = charge = (ranges[-1][1] - ranges[0][0]) / progress.planned_speed
+        progress.charged += charge
+        samples = tuple(outcome for outcome in (A, B, DRAW) if not progress.ledger.tally.outcomes[outcome])
+        seconds = fair if config.batch_size else min(4 * usual, fair)
+        return Task(scenario, ranges, seconds, config.record, samples, self.roll.absence(scenario))
+
+    def _size(self, progress: ScenarioProgress, workers: int, seconds: float) -> int:
+        start, speed = progress.unassigned[0][0], progress.planned_speed
         # Towards the end tasks shrink, so that all workers finish together.
-        size = min(speed * seconds, max((track.horizon - start) / workers / 2, speed * seconds * SHORTEST_SHARE))
-        if batch_size := self._settings.batch_size:
+        pieces = max(2 * workers / len(self.open), 1)
+        size = min(
+            speed * seconds, max(math.ceil((progress.horizon - start) / pieces), speed * seconds * SHORTEST_SHARE)
+        )
+        if batch_size := self._config.batch_size:
             size = batch_size * min(max(size // batch_size, 1), MAX_BATCHES_A_TASK)
-        if start < self._settings.record:
-            most = MAX_RECORDED_BYTES // (2 * (MOVES + track.scenario.board.size))
-            size = size if self._settings.record - start <= most else min(size, most)
-        step = 2 if track.scenario.is_paired else 1
+        if start < self._config.record:
+            most = MAX_RECORDED_BYTES // (2 * (MOVES + progress.scenario.board.size))
+            size = size if self._config.record - start <= most else min(size, most)
+        step = 2 if progress.scenario.is_paired else 1
         return max(int(size) // step, 1) * step
 
-    def _take(self, track: ScenarioProgress, games: int) -> tuple[tuple[int, int], ...]:
-        start, end = heapq.heappop(track.unassigned)
-        while track.unassigned and track.unassigned[0][0] == end:
-            end = heapq.heappop(track.unassigned)[1]
+    def _take(self, progress: ScenarioProgress, games: int) -> tuple[tuple[int, int], ...]:
+        start, end = heapq.heappop(progress.unassigned)
+        while progress.unassigned and progress.unassigned[0][0] == end:
+            end = heapq.heappop(progress.unassigned)[1]
         stop, ranges = min(start + games, end), []
         if stop < end:
-            heapq.heappush(track.unassigned, (stop, end))
+            heapq.heappush(progress.unassigned, (stop, end))
         while start < stop:
-            cut = min(stop, track.ledger.rule.next_checkpoint(start), start + (self._settings.batch_size or games))
+            cut = min(stop, progress.ledger.rule.next_checkpoint(start), start + (self._config.batch_size or games))
             ranges.append((start, cut))
             start = cut
         return tuple(ranges)
 
     def accept(self, task: Task, result: PlayedTask) -> list[Batch]:
         """Enter a result in its ledger, and return the batches worth storing."""
-        charge = self._charges.pop((task.scenario.id, task.ranges[0][0]))
-        track = self.open.get(task.scenario.id)
-        if not track:
+        self.roll.returned(task, result)
+        for agent in task.scenario.agents:
+            for waiting in self._waiting.pop(agent.name, ()):
+                self._enqueue(waiting)
+        if not task.ranges:
+            self.loading -= 1
             return []
-        kept = [batch for batch in result.batches if track.ledger.add(batch)]
+        charge, self._set_up = (
+            self._charges.pop((task.scenario.id, task.ranges[0][0])),
+            (self._set_up + result.set_up_seconds) / 2,
+        )
+        if not (progress := self.open.get(task.scenario.id)):
+            return []
+        kept = [batch for batch in result.batches if progress.ledger.add(batch)]
         start, reached, stop = task.ranges[0][0], result.batches[-1].stop, task.ranges[-1][1]
         if reached < stop:
-            heapq.heappush(track.unassigned, (reached, stop))
+            heapq.heappush(progress.unassigned, (reached, stop))
         speed = (reached - start) / max(result.seconds, 1e-6)
-        track.speed = math.sqrt(track.speed * speed) if track.speed and track.measured > 1 else speed
-        track.measured += result.seconds
-        track.charged += result.seconds - charge
-        track.needed = track.ledger.games_needed()
-        if track.ledger.stop_reason:
+        progress.speed = math.sqrt(progress.speed * speed) if progress.speed and progress.measured > 1 else speed
+        progress.measured, progress.played = progress.measured + result.seconds, progress.played + reached - start
+        progress.charged += result.seconds - charge
+        progress.needed = progress.ledger.games_needed()
+        if progress.ledger.stop_reason:
             del self.open[task.scenario.id]
-        self._enqueue(track)
+        self._enqueue(progress)
         return kept
 
-    def work_left(self, measured: float = 0.0) -> float:
-        """A forecast of the seconds of one worker, over the scenarios that were timed for longer than `measured`."""
-        tracks = (track for track in self.open.values() if track.speed and track.measured > measured)
-        return sum((track.needed - track.ledger.games) / track.planned_speed for track in tracks)
+    def work_left(self, measured: float | None = None) -> float:
+        """A forecast of the seconds of one worker. With `measured`, only of scenarios that were timed for longer.
+
+        One without games is taken to be like its agents' other scenarios, or else like the mean of all.
+        """
+        left = [(progress, self._seconds_a_game(progress)) for progress in self.open.values()]
+        left = [(progress, seconds) for progress, seconds in left if measured is None or progress.measured > measured]
+        usual = statistics.fmean(
+            [seconds for _, seconds in left if seconds is not None] or [self.roll.mean_seconds_a_game()]
+        )
+        needed = statistics.fmean([progress.needed for progress, _ in left if progress.ledger.games] or [0])
+        return sum(
+            ((progress.needed if progress.ledger.games else max(progress.needed, needed)) - progress.ledger.games)
+            * (usual if seconds is None else seconds)
+            for progress, seconds in left
+        )
+
+    def _seconds_a_game(self, progress: ScenarioProgress) -> float | None:
+        if self.roll.absence(progress.scenario):
+            return 0.0
+        if progress.scenario.is_compiled:  # its first small tasks are mostly overhead
+            return 1 / progress.planned_speed
+        return progress.measured / progress.played if progress.played else self.roll.seconds_a_game(progress.scenario)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mnk.arena.scenario import MAX_GAMES
+from mnk.support.arrays import Numbers
 from pipeline.stats.intervals import clopper_pearson, intervals, relative_error, tail, z_score
 
 
@@ -17,16 +18,16 @@ class Precision:
     floor: float = 1e-4
     confidence: float = 0.95
 
-    def criteria(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def criteria(self, counts: Numbers) -> tuple[Numbers, Numbers, Numbers]:
         """For each outcome, whether it meets the relative goal, the absolute goal, and the floor."""
         low, high = intervals(counts, self.confidence)
         estimate = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-9)
         error = relative_error(estimate, low, high)
         return error <= self.relative, (high - low) / 2 < (self.absolute or 0), high < self.floor
 
-    def is_met(self, counts: np.ndarray) -> np.ndarray:
+    def is_met(self, counts: Numbers) -> Numbers:
         relative, absolute, floor = self.criteria(counts)
-        return (relative | absolute | floor).all(axis=-1)
+        return np.asarray((relative | absolute | floor).all(axis=-1))
 
     def count_needed(self, share: float) -> int | None:
         """The smallest count of an outcome this frequent that meets the relative goal, if any run could reach it."""
@@ -40,7 +41,7 @@ class Precision:
         count = bisect.bisect_left(range(1, most + 1), True, key=suffices) + 1
         return count if count <= most else None
 
-    def trials_needed(self, counts: np.ndarray) -> float:
+    def trials_needed(self, counts: Numbers) -> float:
         """A forecast from the normal approximation, for planning only."""
         z, unseen, trials = z_score(self.confidence), -math.log(tail(self.confidence)), float(counts.sum())
         needs = []

@@ -7,10 +7,12 @@ so needs no model of how often draws happen or how the two games of a pair hang 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import expit, ndtri
+
+from mnk.support.arrays import Numbers
 
 ELO = 400 / math.log(10)  # per unit of log-odds
 VIRTUAL_GAMES = 0.25  # won and lost in each order of each pairing, which keeps an unbeaten player's rating finite
@@ -22,8 +24,8 @@ SCORES = np.array([[1, 0, 0.5], [0, 1, 0.5]])  # the first mover's, by [first mo
 class Pairing:
     a: str
     b: str
-    by_first: np.ndarray  # games by [first mover, outcome]
-    pairs: np.ndarray  # the same games by [outcome when A started, when B started]; zeros if they were not paired
+    by_first: Numbers  # games by [first mover, outcome]
+    pairs: Numbers  # the same games by [outcome when A started, when B started]; zeros if they were not paired
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Rating:
     elo: float
     low: float
     high: float
+    covariances: dict[str, float] = field(default_factory=dict, compare=False)  # with the other players' ratings
 
 
 def _linked(pairings: Sequence[Pairing], anchor: str) -> list[str]:
@@ -41,13 +44,18 @@ def _linked(pairings: Sequence[Pairing], anchor: str) -> list[str]:
     return players
 
 
-def _fit(design: np.ndarray, counts: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _weighted_square(weights: Numbers, left: Numbers, right: Numbers) -> Numbers:
+    width = left.shape[-1]
+    return (weights[..., None] * left).reshape(-1, width).T @ right.reshape(-1, width)
+
+
+def _fit(design: Numbers, counts: Numbers, prior: Numbers) -> tuple[Numbers, Numbers]:
     """Newton's method. Returns the parameters and the information matrix."""
     games, points = counts.sum(axis=2), (counts * SCORES).sum(axis=2)
     parameters = np.zeros(design.shape[2])
     for _ in range(500):
         expected = expit(design @ parameters)
-        information = np.einsum("pf,pfi,pfj->ij", games * expected * (1 - expected), design, design) + prior
+        information = _weighted_square(games * expected * (1 - expected), design, design) + prior
         step = np.linalg.solve(
             information, np.einsum("pf,pfi->i", points - games * expected, design) - prior @ parameters
         )
@@ -74,14 +82,15 @@ def rate(pairings: Sequence[Pairing], anchor: str, confidence: float) -> tuple[d
 
     residuals = SCORES - expit(design @ parameters)[:, :, None]
     pairs = np.array([pairing.pairs for pairing in played], float).reshape(-1, 3, 3)
-    alone = np.einsum("pf,pfi,pfj->ij", (counts * residuals**2).sum(axis=2), design, design)
+    alone = _weighted_square((counts * residuals**2).sum(axis=2), design, design)
     within_pairs = np.einsum("pab,pa,pb->p", pairs, residuals[:, 0], residuals[:, 1])
-    together = np.einsum("p,pi,pj->ij", within_pairs, design[:, 0], design[:, 1])
+    together = _weighted_square(within_pairs, design[:, 0], design[:, 1])
     inverse = np.linalg.inv(information)
-    variances = np.diag(inverse @ (alone + together + together.T + prior) @ inverse)
-    margins = -ndtri((1 - confidence) / 2) * np.sqrt(variances)
+    covariance = inverse @ (alone + together + together.T + prior) @ inverse
+    margins = -ndtri((1 - confidence) / 2) * np.sqrt(np.diag(covariance))
+    shared = [dict(zip(players[1:], row[1:], strict=True)) for row in (ELO**2 * covariance).tolist()]
     advantage, *others = (
-        Rating(ELO * value, ELO * (value - margin), ELO * (value + margin))
-        for value, margin in zip(parameters.tolist(), margins.tolist(), strict=True)
+        Rating(ELO * value, ELO * (value - margin), ELO * (value + margin), row)
+        for value, margin, row in zip(parameters.tolist(), margins.tolist(), shared, strict=True)
     )
     return dict(zip(players, [Rating(0.0, 0.0, 0.0), *others], strict=True)), advantage

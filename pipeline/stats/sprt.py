@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mnk.support.arrays import Numbers
+
 UNSEEN = 1e-3  # stands for a count of zero, so that a score never seen can still be given a chance
 
 
@@ -16,18 +18,18 @@ def expected_score(elo: float) -> float:
     return 1 / (1 + 10 ** (-elo / 400))
 
 
-def game_scores(outcomes: np.ndarray) -> np.ndarray:
+def game_scores(outcomes: Numbers) -> Numbers:
     """Games by A's score, lowest first, from counts of A's wins, B's wins and draws."""
     return outcomes[..., [1, 2, 0]]
 
 
-def pair_scores(pairs: np.ndarray) -> np.ndarray:
+def pair_scores(pairs: Numbers) -> Numbers:
     """Pairs by A's score in both games, lowest first."""
     halves = np.array([2, 0, 1])
     return np.bincount((halves[:, None] + halves).ravel(), pairs.ravel(), minlength=5)
 
 
-def _misfit(counts: np.ndarray, mean: float) -> np.ndarray:
+def _misfit(counts: Numbers, mean: float) -> Numbers:
     """The log-likelihood that is lost by forcing the mean score to be `mean`."""
     gaps = np.linspace(0, 1, counts.shape[-1]) - mean
     low, high = (np.full((*counts.shape[:-1], 1), -1 / gap) for gap in (gaps[-1], gaps[0]))
@@ -50,7 +52,7 @@ class Sprt:
         """Wald's: at or under the first the verdict is H0, at or over the second H1."""
         return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
 
-    def log_likelihood_ratio(self, scores: np.ndarray) -> np.ndarray:
+    def log_likelihood_ratio(self, scores: Numbers) -> Numbers:
         counts = np.maximum(scores, UNSEEN)
         return _misfit(counts, expected_score(self.elo0)) - _misfit(counts, expected_score(self.elo1))
 

@@ -1,17 +1,18 @@
 """The stopping rule. It looks only at fixed checkpoints, so its decision does not depend on how games were batched."""
 
 import bisect
+import itertools
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from mnk.arena.scenario import MAX_GAMES
 from mnk.arena.tally import Tally
+from mnk.support.arrays import Numbers
 from pipeline.stats.precision import Precision
 from pipeline.stats.sprt import Sprt, game_scores, pair_scores
 
 REPEATS_STOP_AFTER = 200  # identical games, after which an agent is taken to be deterministic
+LOOKS_A_RUNG = 20  # a sequential test looks about every 1.1%, which costs it 7% more games than after every pair
 
 
 def _ladder() -> list[int]:
@@ -22,13 +23,17 @@ def _ladder() -> list[int]:
 
 
 LADDER = _ladder()
+FINE_LADDER = sorted(
+    {
+        low + (high - low) * step // (2 * LOOKS_A_RUNG) * 2
+        for low, high in itertools.pairwise(LADDER)
+        for step in range(LOOKS_A_RUNG + 1)
+    }
+)
 
 
-def evidence(tally: Tally) -> np.ndarray:
-    """Outcome counts in independent trials: a pair of games is one, and so are all repeats of one game."""
-    if tally.repeats:
-        return (tally.by_first > 0).sum(axis=0).astype(float)
-    return tally.outcomes / (2 if tally.pairs.any() else 1)
+def _next_in(ladder: list[int], games: int) -> int:
+    return ladder[min(bisect.bisect_right(ladder, games), len(ladder) - 1)]
 
 
 @dataclass(frozen=True)
@@ -36,34 +41,57 @@ class StoppingRule:
     games: int | None
     sprt: Sprt | None
     precision: Precision
+    book_size: int | None = None  # the number of openings, if they come from a book
+    looks_often: bool = True  # False for a sequential test that was begun in format 1, on the plain ladder
 
     @property
     def limit(self) -> int:
-        return self.games or MAX_GAMES
+        return self.games or (2 * self.book_size if self.book_size else MAX_GAMES)
+
+    def next_rung(self, games: int) -> int:
+        """The first checkpoint after `games` that every rule has. No batch runs past one."""
+        return min(_next_in(LADDER, games), self.limit)
 
     def next_checkpoint(self, games: int) -> int:
-        """The first checkpoint after `games`."""
-        return min(LADDER[min(bisect.bisect_right(LADDER, games), len(LADDER) - 1)], self.limit)
+        is_fine = self.sprt and self.looks_often and not self.games
+        return min(_next_in(FINE_LADDER if is_fine else LADDER, games), self.limit)
+
+    def weight(self, tally: Tally) -> float:
+        """What a game counts for. A second pass through a book may repeat the first, so it adds nothing."""
+        return min(2 * self.book_size / tally.games, 1.0) if self.book_size and tally.games else 1.0
+
+    def evidence(self, tally: Tally) -> Numbers:
+        """Outcome counts in independent trials: a pair of games is one, and so are all repeats of one game."""
+        if tally.repeats:
+            return (tally.by_first > 0).sum(axis=0).astype(float)
+        return self.weight(tally) * tally.outcomes / (2 if tally.pairs.any() else 1)
+
+    def scores(self, tally: Tally) -> Numbers:
+        """The same trials by A's score, lowest first."""
+        if tally.pairs.any() and not tally.repeats:
+            return self.weight(tally) * pair_scores(tally.pairs)
+        return game_scores(self.evidence(tally))
 
     def ratio(self, tally: Tally) -> float | None:
         """The sequential test's log-likelihood ratio, where there is one."""
         if not self.sprt or tally.repeats or not tally.games:
             return None
-        scores = pair_scores(tally.pairs) if tally.pairs.any() else game_scores(tally.outcomes)
-        return float(self.sprt.log_likelihood_ratio(scores))
+        return float(self.sprt.log_likelihood_ratio(self.scores(tally)))
 
     def stop_reason(self, tally: Tally, ratio: float | None) -> str | None:
         """Why a scenario stops at the checkpoint that `tally` has reached, or None if it goes on."""
         games = tally.games
         if sum(tally.forfeits) == games:
             return "failed"
-        if self.games or games == MAX_GAMES:
-            return "games" if games == self.limit else None
-        if tally.repeats:
-            return "decided" if games >= REPEATS_STOP_AFTER else None
-        if self.sprt:
-            return "decided" if ratio is not None and self.sprt.verdict(ratio) else None
-        return "precision" if self.precision.is_met(evidence(tally)) else None
+        if self.games:
+            reason = None
+        elif tally.repeats:
+            reason = "decided" if games >= REPEATS_STOP_AFTER else None
+        elif self.sprt:
+            reason = "decided" if ratio is not None and self.sprt.verdict(ratio) else None
+        else:
+            reason = "precision" if self.precision.is_met(self.evidence(tally)) else None
+        return reason or (None if games < self.limit else "book" if self.book_size and not self.games else "games")
 
     def games_needed(self, tally: Tally, ratio: float | None) -> int:
         """A forecast of the checkpoint at which the scenario will stop."""
@@ -75,5 +103,5 @@ class StoppingRule:
         elif self.sprt:
             need = games * min(self.sprt.bounds[1] / abs(ratio), 4) if ratio else games
         else:
-            need = self.precision.trials_needed(evidence(tally)) * (2 if tally.pairs.any() else 1)
+            need = self.precision.trials_needed(self.evidence(tally)) * (2 if tally.pairs.any() else 1)
         return self.next_checkpoint(max(games, math.ceil(min(need, MAX_GAMES)) - 1))

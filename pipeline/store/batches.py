@@ -11,6 +11,7 @@ from mnk.arena.batch import Batch
 from mnk.arena.tally import Tally
 from mnk.rules.board import Board
 from mnk.rules.games import Game
+from mnk.support.arrays import Counts
 
 _COUNTS = ("start", "stop", "games", "wins_a", "wins_b", "draws", "forfeits_a", "forfeits_b")
 SCHEMA = pa.schema(
@@ -21,6 +22,8 @@ SCHEMA = pa.schema(
         ("seconds_b", pa.float64()),
         *((name, pa.list_(pa.int64())) for name in ("ends", "pairs", "fingerprints")),
         ("examples", pa.string()),
+        ("overruns_a", pa.int64()),
+        ("overruns_b", pa.int64()),
     ]
 )
 
@@ -39,6 +42,7 @@ def _row(scenario_id: str, batch: Batch) -> tuple[object, ...]:
         tally.pairs.ravel(),
         tally.fingerprints,
         json.dumps([asdict(game) for game in tally.examples]),
+        *tally.overruns,
     )
 
 
@@ -47,7 +51,7 @@ def to_table(batches: Sequence[tuple[str, Batch]]) -> pa.Table:
     return pa.table([list(column) for column in columns], schema=SCHEMA)
 
 
-def _lists(column: pa.ChunkedArray) -> list[np.ndarray]:
+def _lists(column: pa.ChunkedArray) -> list[Counts]:
     array = column.combine_chunks()
     return np.split(array.values.to_numpy(), array.offsets.to_numpy()[1:-1])
 
@@ -66,5 +70,6 @@ def from_table(table: pa.Table, boards: Mapping[str, Board]) -> Iterator[tuple[s
             (row["seconds_a"], row["seconds_b"]),
             tuple(row["fingerprints"]),
             tuple(Game(**game | {"moves": tuple(game["moves"])}) for game in json.loads(row["examples"])),
+            (row["overruns_a"], row["overruns_b"]),
         )
         yield row["scenario_id"], Batch(row["start"], row["stop"], tally)

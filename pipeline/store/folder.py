@@ -8,9 +8,21 @@ from pathlib import Path
 import filelock
 
 from mnk.support.errors import InputError
+from mnk.support.text import command_line
 from pipeline.store import manifest
 
-OUR_NAMES = (manifest.NAME, "batches", "games", "figures", "summary.*", "ratings.parquet", "report.html", "report.md")
+LOCK = ".lock"
+OUR_NAMES = (
+    manifest.NAME,
+    "batches",
+    "games",
+    "figures",
+    "summary.*",
+    "ratings.*",
+    "standings.csv",
+    "report.html",
+    "report.md",
+)
 
 
 def _unwritable(path: Path, error: Exception) -> InputError:
@@ -21,7 +33,7 @@ def _unwritable(path: Path, error: Exception) -> InputError:
 @contextlib.contextmanager
 def locked(path: Path) -> Iterator[None]:
     """The system frees the lock when its holder dies, so there is never a stale one."""
-    lock = filelock.FileLock(path / ".lock", timeout=0)
+    lock = filelock.FileLock(path / LOCK, timeout=0)
     try:
         lock.acquire()
     except filelock.Timeout:
@@ -40,6 +52,21 @@ def refuse_used(path: Path) -> None:
             f'the folder "{path}" already holds a run or its files; '
             f"carry it on with resume={path}, or choose another with hydra.run.dir=FOLDER"
         )
+
+
+def resume_command(path: Path) -> str:
+    return command_line(["mnk-sweep", f"resume={path}"])
+
+
+def remove_unused(path: Path, made: list[Path]) -> None:
+    """Take away a new run that holds no game, with those of the folders `made` for it that are then empty."""
+    for folder in [path, *(child for child in path.iterdir() if child in made)]:
+        for name in (manifest.NAME, LOCK):
+            with contextlib.suppress(OSError):
+                (folder / name).unlink()
+    for folder in sorted(made, key=lambda folder: -len(folder.parts)):
+        with contextlib.suppress(OSError):
+            folder.rmdir()
 
 
 def make_folder(path: Path, is_default: bool) -> Path:

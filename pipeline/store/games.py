@@ -1,7 +1,7 @@
 """Recorded games as Parquet rows, and back."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -56,9 +56,12 @@ def count_by_batch(tables: Iterable[pa.Table]) -> Counter[tuple[str, int]]:
     return counts
 
 
-def find_game(tables: Iterable[pa.Table], scenario_id: str, number: int) -> Game | None:
+def find_games(tables: Iterable[pa.Table], scenario_id: str, number: int | None, outcome: int | None) -> Iterator[Game]:
+    wanted = pc.field("scenario_id") == scenario_id
+    wanted = wanted if number is None else wanted & (pc.field("game") == number)
+    wanted = wanted if outcome is None else wanted & (pc.field("outcome") == OUTCOMES[outcome])
     for table in tables:
-        for row in table.filter((pc.field("game") == number) & (pc.field("scenario_id") == scenario_id)).to_pylist():
-            first, outcome = SIDES.index(row["first"]), OUTCOMES.index(row["outcome"])
-            return Game(number, first, outcome, tuple(row["moves"]), row["forfeited"])
-    return None
+        for rows in table.filter(wanted).to_batches(max_chunksize=1024):
+            for row in rows.to_pylist():
+                ends = SIDES.index(row["first"]), OUTCOMES.index(row["outcome"])
+                yield Game(row["game"], *ends, tuple(row["moves"]), row["forfeited"])

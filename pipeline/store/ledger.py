@@ -3,18 +3,17 @@
 import bisect
 from dataclasses import dataclass
 
-import numpy as np
-
 from mnk.arena.batch import Batch
 from mnk.arena.tally import Tally
 from mnk.rules.board import Board
-from pipeline.stats.stopping import StoppingRule, evidence
+from mnk.support.arrays import Numbers
+from pipeline.stats.stopping import StoppingRule
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     games: int
-    evidence: np.ndarray
+    evidence: Numbers
     ratio: float | None
 
 
@@ -30,7 +29,7 @@ class Ledger:
 
     def add(self, batch: Batch) -> bool:
         """Take a batch, unless it is not needed or overlaps one already taken."""
-        if self.stop_reason or not self.games <= batch.start < batch.stop <= self.rule.next_checkpoint(batch.start):
+        if self.stop_reason or not self.games <= batch.start < batch.stop <= self.rule.next_rung(batch.start):
             return False
         place = bisect.bisect_left(self._early_starts, batch.stop)
         if place and self._early[self._early_starts[place - 1]].stop > batch.start:
@@ -44,9 +43,9 @@ class Ledger:
     def _count(self, batch: Batch) -> None:
         self.tally += batch.tally
         self.games = batch.stop
-        if batch.stop == self.rule.next_checkpoint(batch.start):
+        if batch.stop == self.rule.next_checkpoint(batch.stop - 1):
             ratio = self.rule.ratio(self.tally)
-            self.checkpoints.append(Checkpoint(self.games, evidence(self.tally), ratio))
+            self.checkpoints.append(Checkpoint(self.games, self.rule.evidence(self.tally), ratio))
             self.stop_reason = self.rule.stop_reason(self.tally, ratio)
             if self.stop_reason:
                 self.drop_early()

@@ -14,9 +14,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.store.files import parquet_bytes, write_whole
+from mnk.support.arrays import Flags
+from mnk.support.files import write_whole
 
-MERGED_AT_ONCE = 8
+MERGED_AT_ONCE = 8  # so a run of a day, written every few seconds, stays under 40 files
 FULL_BYTES = 32 << 20  # in memory; no merge goes past this
 
 
@@ -26,6 +27,12 @@ class Part:
     first: int
     last: int
     size: int  # bytes in memory
+
+
+def parquet_bytes(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd")
+    return sink.getvalue().to_pybytes()
 
 
 def _hash(content: bytes) -> str:
@@ -59,7 +66,11 @@ class Parts:
                 yield table
 
     def _table(self, content: bytes) -> pa.Table:
-        return pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False).cast(self._schema)
+        """A count that a later format added is zero in the files of an earlier one."""
+        table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
+        for name in self._schema.names[table.num_columns :]:
+            table = table.append_column(name, pa.repeat(0, len(table)))
+        return table.cast(self._schema)
 
     def tidy(self) -> None:
         """After a scan, remove leftovers and put damaged files out of readers' sight."""
@@ -88,10 +99,10 @@ class Parts:
             for part in tail:
                 part.path.unlink()
 
-    def retain(self, keep: Callable[[pa.Table], list[bool] | np.ndarray]) -> None:
-        """Drop the rows for which `keep` is false, a file at a time."""
+    def retain(self, keep: Callable[[pa.Table], list[bool] | Flags]) -> None:
+        """Drop the rows for which `keep` is false, a file at a time, and bring older files to the present schema."""
         for index, part in enumerate(self._parts):
-            table = self._table(part.path.read_bytes())
-            if not np.all(mask := keep(table)):
+            table = self._table(content := part.path.read_bytes())
+            if not np.all(mask := keep(table)) or pq.read_schema(pa.BufferReader(content)).names != self._schema.names:
                 self._parts[index] = self._write(table.filter(mask), part.first, part.last)
                 part.path.unlink()

@@ -1,7 +1,7 @@
 """The games of one run on disk: `batches/` and `games/`, kept in step with each other and with the ledgers."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +10,14 @@ import pyarrow as pa
 from mnk.arena.batch import Batch
 from mnk.rules.board import Board
 from mnk.rules.games import Game
+from mnk.support.arrays import Flags
 from mnk.support.errors import InputError
 from pipeline.stats.stopping import StoppingRule
 from pipeline.store import batches, games
 from pipeline.store.ledger import Ledger
 from pipeline.store.parts import Parts
 
-FLUSH_SECONDS = 1.5
+FLUSH_SECONDS = 1.5  # the most play that a kill can cost, beside the tasks under way
 FLUSH_BYTES = 16 << 20
 
 
@@ -68,7 +69,7 @@ class RunStore:
             )
             return mask
 
-        def keep_games(table: pa.Table) -> np.ndarray:
+        def keep_games(table: pa.Table) -> Flags:
             runs = games.batch_runs(table)
             return np.repeat([(name, start) in kept for name, start, _ in runs], [rows for *_, rows in runs])
 
@@ -91,8 +92,11 @@ class RunStore:
             self._batches.append(batches.to_table(self._unwritten))
         self._unwritten, self._unwritten_bytes, self._flushed_at = [], 0, time.monotonic()
 
-    def find_game(self, scenario_id: str, number: int) -> Game | None:
-        return games.find_game(self._games.scan(), scenario_id, number)
+    def find_games(self, scenario_id: str, number: int | None = None, outcome: int | None = None) -> Iterator[Game]:
+        return games.find_games(self._games.scan(), scenario_id, number, outcome)
+
+    def recorded_games(self) -> int:
+        return sum(len(table) for table in self._games.scan())
 
 
 def _ranges(table: pa.Table) -> list[tuple[str, int, int]]:

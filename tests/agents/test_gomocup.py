@@ -42,4 +42,4 @@ def test_a_failing_engine_forfeits_with_the_cause(run, quirk, cause):
 
 def test_an_engine_is_asked_to_think_for_less_than_move_timeout():
     settings = make_plan(parse_arguments([*engine(), "agents.mine.turn_time=9", "move_timeout=2"])).jobs[0].settings
-    assert settings.agents["mine"].turn_time == 1.5
+    assert settings.agents["mine"].terms.turn_time == 1.5

@@ -2,12 +2,14 @@ import shutil
 import signal
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import mnk
 from mnk import tictactoe
 from mnk.support.errors import InputError
+from pipeline.stats.intervals import is_beyond_chance
 from tests.helpers import counts, sweep_command, wait_for
 
 pytestmark = pytest.mark.usefixtures("agents")
@@ -24,7 +26,10 @@ def mine(name, **settings):
 
 def test_a_random_agent_scores_as_ai0_does_whatever_the_batches(run):
     summary = run(*mine("at_random"), "games=20000")
-    assert summary.p_a_low[0] < mnk.exact_odds("3x3x3", "ai0", "ai2").a < summary.p_a_high[0]
+    odds = mnk.exact_odds("3x3x3", "ai0", "ai2")
+    assert not is_beyond_chance(
+        summary[["wins_a", "wins_b", "draws"]].to_numpy()[0], np.array([odds.a, odds.b, odds.draw])
+    )
     assert counts(run(*mine("at_random"), "games=20000", "batch_size=777")) == counts(summary)
     assert summary.move_seconds_a[0] > 0
 
@@ -127,7 +132,7 @@ def test_a_hopeless_deadline_is_told_early_and_reported(run, capsys):
         (["agents.mine.cs50=bots.py"], "no minimax"),
         (["agents.mine.cs50=bots.py", "boards=4x4x4"], "only 3x3x3"),
         (["agents.mine.command=[./bots.py]"], "chmod"),
-        (["agents.mine.command=[sh]"], "square boards with k=5"),
+        (["agents.mine.command=[sh]"], "boards with k=5"),
     ],
 )
 def test_an_agent_that_cannot_play_is_refused_before_the_run(run, words, message):

@@ -64,6 +64,6 @@ def test_a_larger_board_is_sampled(audit):
     assert (status, "a sample" in out) == (1, True)
 
 
-@pytest.mark.parametrize("words", [["gone.py"], ["ai2", "--board", "15x15x5", "--time-limit", "0.1"]])
+@pytest.mark.parametrize("words", [["gone.py"], ["perfect", "--board", "15x15x5"], ["gone/*.py"]])
 def test_what_cannot_be_audited_is_bad_input(audit, words):
     assert audit(*words) == (2, "")

@@ -9,6 +9,7 @@ from pipeline.commands.sweep import main
 from pipeline.config.arguments import hydra_text, parse_arguments
 from pipeline.config.compose import compose
 from pipeline.config.experiments import CONF
+from pipeline.config.keys import as_plain
 from pipeline.running.plan import make_plan
 
 EXPERIMENT = "boards: [5x5x4]\nmatchups: ai2-vs-ai1\ngames: 1e3\nprecision:\n  relative: 0.1\nengine: inline\n"
@@ -17,6 +18,10 @@ THE_SAME = ("boards=5x5x4", "matchups=ai2-vs-ai1", "games=1000", "precision.rela
 
 def settings_of(*words):
     return make_plan(parse_arguments(words)).jobs[0].settings
+
+
+def config_of(*words):
+    return as_plain(settings_of(*words).config)
 
 
 def from_file(content, *words, name="mine.yaml"):
@@ -32,13 +37,9 @@ def test_every_preset_composes(path, monkeypatch):
 
 
 def test_the_defaults_are_the_standard_study():
-    config = settings_of().as_config()
+    config = config_of()
     assert config["boards"] == ["3x3x3", "4x4x4", "4x3x3"]
-    assert (
-        config["matchups"]
-        == settings_of("matchups=all").as_config()["matchups"]
-        == ["ai1-vs-ai0", "ai2-vs-ai0", "ai2-vs-ai1"]
-    )
+    assert config["matchups"] == config_of("matchups=all")["matchups"] == ["ai1-vs-ai0", "ai2-vs-ai0", "ai2-vs-ai1"]
     assert (config["max_time"], config["engine"]["kind"], settings_of("games=5").max_time) == (600, "local", None)
 
 
@@ -70,7 +71,7 @@ def test_the_defaults_are_the_standard_study():
         ("engine=ray", "inline"),
         ("engine.workers=0", "whole"),
         ("engine=cluster", "HOST:PORT"),
-        ("engine.address=a:1", "engine=cluster"),
+        ("engine=local engine.address=a:1", "engine=cluster"),
         ("experiment=studdy", '"study"'),
         ("first=x", "first"),
         ("seed=-1", "seed"),
@@ -92,7 +93,23 @@ def test_the_defaults_are_the_standard_study():
         ("resume=nowhere", "run folder"),
         ("hydra.run.dir=/proc/mnk", "cannot write"),
         ("hydra.run.dri=x", "dri"),
-        ("hydra/launcher=joblib", "not supported"),
+        ("hydra/launcher=joblib", "add -m"),
+        ("-m hydra/launcher=nowhere", "plug-in"),
+        ("-m seed=interval(1,2)", "optuna"),
+        ("-m seed=glob(*)", "experiments"),
+        ("experiment=glob(*)", "-m"),
+        (f"boards={'[' * 2000}", "deep"),
+        ("boards=8-3x3x3", "low to high"),
+        ("boards=1-999999999x1-64x1-64", "10,000"),
+        ("boards=3x3x3-gravty", '"gravity"'),
+        ("boards=15x15x4-renju", "K = 5"),
+        ("boards=3x5x5-renju matchups=perfect-vs-ai2", "renju"),
+        ("boards=3x5x5-renju exact=true", "renju"),
+        ("record=all games=1e15", "GB are free"),
+        ("entrants=nowhere/*.py", "no file matches"),
+        ("openings=nowhere.txt", "nowhere.txt"),
+        ("openings=balanced games=3", "games=4"),
+        ("~gmaes", '"games"'),
         ("seed=${nothing}", "nothing"),
         ("-m seed=1,2 games=5,-5", "whole"),
         ("-m seed=range(999)", "jobs"),
@@ -172,6 +189,14 @@ def test_a_users_file_is_found_before_ours_and_overrides_come_last(name):
         ("defaults: [mine]", "itself"),
         ("games: 5\n---\nseed: 1", "one set"),
         ("games: [1, 2]", "one value"),
+        pytest.param(f"boards: {'[' * 2000}{']' * 2000}", "20 levels", id="deep"),
+        pytest.param("# comment\n" * 10**6, "256 KiB", id="long"),
+        pytest.param(
+            "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
+            "values",
+            id="aliases",
+        ),
+        ("boards: &a [*a]", "inside"),
     ],
 )
 def test_a_faulty_file_is_named_with_its_fault(content, message):
@@ -186,12 +211,12 @@ def test_one_kind_plays_itself_at_two_settings():
         "agents.mcts.simulations=99",
         "matchups=quick-vs-mcts",
     ]
-    assert [agent.simulations for agent in settings_of(*words).matchups[0]] == [10, 99]
+    assert [agent.simulations for agent in settings_of(*words).lineup.matchups[0]] == [10, 99]
 
 
 def test_one_against_the_rest():
     settings = settings_of("players=[ai0,ai2,mcts]", "matchups=ai2-vs-all")
-    assert (settings.as_config()["matchups"], settings.anchor) == (["ai2-vs-ai0", "ai2-vs-mcts"], "ai0")
+    assert (settings.config.matchups, settings.config.anchor) == (("ai2-vs-ai0", "ai2-vs-mcts"), "ai0")
 
 
 def test_a_key_without_effect_is_noted():
@@ -209,5 +234,45 @@ def test_a_folder_name_stays_text(folder):
 @settings(max_examples=25)
 @given(st.lists(st.text("a1 .,'\"[é-=:", min_size=1) | st.integers() | st.booleans() | st.floats(-9, 9), max_size=3))
 def test_a_value_written_for_the_command_line_is_read_back(value):
-    job = parse_arguments([f"agents.x.settings.v={hydra_text(value)}"]).jobs[0]
-    assert compose(job, None)["agents"]["x"]["settings"]["v"] == value
+    job = parse_arguments([f"agents.x.settings.v={hydra_text(value)}"]).overrides
+    assert compose(job, None).keys["agents"]["x"]["settings"]["v"] == value
+
+
+def test_a_removed_key_has_its_default():
+    assert config_of("experiment=tournament", "~games", "~agents.mcts")["games"] is None
+    assert config_of("experiment=tournament", "~agents.mcts")["agents"]["mcts"]["simulations"] == 30_000
+
+
+def test_a_glob_sweeps_over_the_presets():
+    jobs = make_plan(parse_arguments(["-m", "experiment=glob(*,exclude=study)"])).jobs
+    assert [job.overrides for job in jobs] == [f"experiment={name}" for name in ("boards", "rules", "tournament")]
+
+
+def test_ranges_of_boards():
+    assert config_of("boards=3-4x5x3-4-gravity")["boards"] == [f"{r}x5x{k}-gravity" for r in (3, 4) for k in (3, 4)]
+    assert len(config_of("boards=3-8x3-8x3-5")["boards"]) == 108
+    assert config_of("boards=Connect4", "15x15x5-Renju", "3x3x3")["boards"] == [
+        "6x7x4-gravity",
+        "15x15x5-renju",
+        "3x3x3",
+    ]
+
+
+def test_the_printed_config_has_every_key_and_makes_the_same_run(capsys):
+    assert main(["experiment=tournament", "--cfg", "job"]) == 0
+    text = capsys.readouterr().out
+    assert all(f"{key}:" in text for key in ("players", "alpha", "entrants", "openings"))
+    assert from_file(text) == settings_of("experiment=tournament")
+
+
+def test_an_agent_in_one_word_is_the_same_agent(agents):
+    long = ["agents.mine.python=bots.py:sometimes", "agents.mine.settings.fault=none", "matchups=mine-vs-ai0"]
+    for short in ("agents.mine=bots.py:sometimes:fault=none", "agents.mine.python=bots.py:sometimes:fault=none"):
+        assert settings_of(short, long[2]) == settings_of(*long)
+
+
+@pytest.mark.parametrize(("line", "offered"), [("prec", "precision."), ("experiment=t", "experiment=tournament")])
+def test_tab_completion(line, offered, capsys, monkeypatch):
+    monkeypatch.setenv("COMP_LINE", f"mnk-sweep {line}")
+    assert main(["-sc", "query=bash"]) == 0
+    assert capsys.readouterr().out.split() == [offered]

@@ -21,7 +21,8 @@ JOB = ("boards=3x3x3", "agents.mine.python=own/bot.py:choose", "matchups=[mine-v
 BOT = """
 from pathlib import Path
 from bots import slow
-SECONDS = float(Path(__file__).with_name("seconds.txt").read_text())
+import os
+SECONDS = float(Path(__file__).with_name("seconds.txt").read_text()) * ("RAY_RAYLET_PID" in os.environ)
 def choose(state, rng):
     return slow(state, rng, SECONDS)
 """
@@ -47,16 +48,15 @@ class Node:
         assert self.process.poll() is None, log.read_text()
 
     def kill(self):
-        end_family(self.process.pid, str(self.home))
+        end_family(self.process.pid, self.home)
 
 
 def story(start):
     Path("own").mkdir()
     shutil.copy("bots.py", "own")
     Path("own/bot.py").write_text(BOT)
-    Path("own/seconds.txt").write_text("0")
-    expected = counts(pipeline.run([*JOB, "engine=inline"]))
     Path("own/seconds.txt").write_text("0.004")
+    expected = counts(pipeline.run([*JOB, "engine=inline"]))
     head = start(2, "--head", "--port=6399", "--num-cpus=0", "--include-dashboard=false")
 
     for token in ("", "0" * 64):
@@ -79,7 +79,6 @@ def story(start):
         wait_for(lambda: has_batches("headless"))
         head.kill()
         assert (run.finish(), "resume=headless" in run.err) == (1, True), run.err
-    Path("own/seconds.txt").write_text("0")
     assert counts(pipeline.run(["resume=headless", "engine=inline"])) == expected
 
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from pipeline.commands.sweep import main
-from pipeline.config.settings import EngineSettings
+from pipeline.config.keys import EngineKeys
 from pipeline.engine.ray_driver import explain
 from pipeline.engine.ray_engine import RayEngine
 from tests.helpers import ROOT
@@ -36,16 +36,18 @@ def test_an_address_where_nothing_listens_fails_with_the_cause(capsys):
         unused.bind(("127.0.0.1", 0))
         assert main(["engine=cluster", f"engine.address=127.0.0.1:{unused.getsockname()[1]}"]) == 1
     assert "no Ray head answers" in capsys.readouterr().err
+    assert not any(Path().iterdir())
 
 
 @pytest.mark.parametrize(("cores", "limit", "tasks"), [(100, 3, 3), (100, None, 200), (2, 3, 4)])
 def test_tasks_in_flight_keep_to_engine_workers(monkeypatch, cores, limit, tasks):
     monkeypatch.setattr(RayEngine, "_start", lambda engine: None)
-    engine = RayEngine(EngineSettings("cluster", limit, None))
-    engine._child = SimpleNamespace(receive=lambda timeout: ("workers", cores))
+    engine = RayEngine(EngineKeys("cluster", limit, None), False)
+    engine._child = SimpleNamespace(receive=lambda timeout: ("workers", cores, 0))
+    engine._send = lambda *_: None
     engine.poll(0)
     while engine.has_room:
-        engine.in_flight[len(engine.in_flight)] = None
+        engine.submit(SimpleNamespace(cpus=1))
     assert len(engine.in_flight) == tasks
 
 

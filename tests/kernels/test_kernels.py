@@ -43,7 +43,7 @@ def assert_follows_the_plain_rules(scenario, games):
         game = Game.from_row(number, row)
         states = game.states(scenario.board)
         for ply in range(scenario.opening_moves, len(game.moves)):
-            assert states[ply + 1].last_move in scenario.agents[game.first ^ ply & 1].candidates(states[ply])
+            assert states[ply + 1].last_move in scenario.agents[game.mover(ply)].candidates(states[ply])
         assert states[-1].is_over
         assert game.outcome == {"X": game.first, "O": 1 - game.first, None: DRAW}[states[-1].winner]
     assert (
@@ -140,7 +140,7 @@ def test_a_cpu_without_vector_extensions_plays_the_same_games(tmp_path, monkeypa
     monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
     monkeypatch.setenv("MNK_CACHE_DIR", str(tmp_path))
     assert subprocess.check_output([sys.executable, "-c", code]) == native
-    assert list(tmp_path.glob("kernels-*/*/*.nbc"))
+    assert list(tmp_path.glob("kernels-generic-*/*.nbc"))
 
 
 @pytest.mark.parametrize("bad", [{"games": -1}, {"games": 1.5}, {"seed": -1}, {"first": "c"}, {"a": "ai9"}, {"a": 2}])

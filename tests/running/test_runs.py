@@ -37,7 +37,7 @@ def test_the_standard_study(charts, capsys):
     markdown, html = (folder / "report.md").read_text(), (folder / "report.html").read_text()
     assert f"a win for ai0, {summary.wins_b[4]:,} times in {summary.games[4]:,} games" in markdown
     figures = re.findall(r"\]\((.*?)\)", markdown)
-    assert len(figures) == html.count("data:image/png") == 3
+    assert len(figures) == html.count("data:image/png") == 4
     assert all((folder / figure).is_file() for figure in figures)
     assert not re.search(r'(src|href)="(?!data:|#)', html)
 
@@ -173,7 +173,7 @@ def test_a_game_played_again_is_the_recorded_one(run, words, capsys):
     assert list(pd.read_parquet("run1/games").game) == list(range(5))
     shown = []
     for folder in ("run0", "run1"):
-        assert replay.main([folder, "--game", "17"]) == 0
+        assert replay.main([folder, "--game", "17", "--each-move"]) == 0
         shown.append(capsys.readouterr().out)
     assert shown[0] == shown[1]
     assert shown[0].count(") plays") == len(pd.read_parquet("run0/games").moves[17])

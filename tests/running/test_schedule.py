@@ -7,15 +7,16 @@ from hypothesis import strategies as st
 from mnk.arena.batch import Batch
 from mnk.arena.tally import Tally
 from pipeline.config.arguments import parse_arguments
+from pipeline.config.settings import stopping_rule
 from pipeline.running.plan import make_plan
 from pipeline.running.schedule import Schedule
-from pipeline.running.task import PlayedTask, play_task
+from pipeline.running.task import PlayedTask
 from pipeline.store.ledger import Ledger
 
 
 def prepared(*words):
     settings = make_plan(parse_arguments(words)).jobs[0].settings
-    ledgers = {scenario.id: Ledger(scenario.board, settings.rule) for scenario in settings.scenarios()}
+    ledgers = {scenario.id: Ledger(scenario.board, stopping_rule(settings.config)) for scenario in settings.scenarios()}
     return Schedule(settings, settings.scenarios(), ledgers), ledgers
 
 
@@ -28,8 +29,10 @@ def tallies_when_played(workers, random):
         while len(flying) < 2 * workers and (task := schedule.next_task(workers, len(flying) < workers, math.inf)):
             flying.append(task)
         task = flying.pop(random.randrange(len(flying)))
-        batches = play_task(task).batches
-        schedule.accept(task, PlayedTask(batches[: random.randint(1, len(batches))], random.choice([1e-4, 0.1, 30])))
+        batches = task.run({}).batches
+        schedule.accept(
+            task, PlayedTask(batches[: random.randint(1, len(batches) or 1)], random.choice([1e-4, 0.1, 30]))
+        )
     return [ledger.tally for ledger in ledgers.values()]
 
 
@@ -52,7 +55,7 @@ def test_slow_and_fast_scenarios_keep_every_worker_busy_to_the_end():
     now, busy, running = 0.0, 0.0, []
     while schedule.open:
         while len(running) < workers and (task := schedule.next_task(workers, True, math.inf)):
-            seconds = 0.001 + (task.ranges[-1][1] - task.ranges[0][0]) / speeds[task.scenario.a.name]
+            seconds = 0.001 + sum(stop - start for start, stop in task.ranges) / speeds[task.scenario.a.name]
             running.append((now + seconds, seconds, task))
         running.sort(key=lambda entry: entry[0])
         now, seconds, task = running.pop(0)

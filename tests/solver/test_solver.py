@@ -49,8 +49,8 @@ def cramped_solver(board):
 @given(states(st.sampled_from([Board(4, 4, 3), Board(4, 4, 4), Board(3, 5, 3), Board(2, 8, 3), Board(3, 5, 4)])))
 def test_a_small_shared_table_never_changes_a_value(state):
     solution = cramped_solver(state.board).solve(state, np.inf)
-    values = [tablebase.move_value(state, move) for move in state.legal_moves]
-    assert solution.value == max(values) == tablebase.move_value(state, solution.move)
+    scores = tablebase.move_scores(state)
+    assert solution.value == sign(max(scores.values())) == sign(scores[solution.move])
 
 
 @pytest.mark.parametrize("board", ["5x5x4", "6x5x4", "6x6x5"])

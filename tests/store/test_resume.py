@@ -174,7 +174,7 @@ def test_a_run_that_fails_at_once_prints_only_its_error():
     code = (
         "import sys; from pipeline.running import driver; from pipeline.commands.sweep import main\n"
         "def fail(*_): raise OSError('broken')\n"
-        "driver.play = fail; sys.exit(main(['engine=inline']))"
+        "driver.Driver.run = fail; sys.exit(main(['engine=inline']))"
     )
     with Command("-c", code) as command:
         assert (command.finish(), command.err.count("\n")) == (1, 1), command.err

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from mnk.agents.base import Agent, Player, refuse_unknown
-from mnk.agents.external.base import ExternalAgent, extra_files
+from mnk.agents.base import Agent, Keys, refuse_unknown
+from mnk.agents.external.base import COMMON_KEYS, ExternalAgent, common_fields
 from mnk.agents.external.faults import AgentFault
 from mnk.agents.external.files import Files, existing_file, local_needs
 from mnk.agents.external.modules import import_user_module
-from mnk.rules.board import Board, State
+from mnk.rules.board import Board
+from mnk.rules.state import Player, State
 from mnk.support.errors import InputError
 
 
@@ -20,7 +21,9 @@ def marks_of(module: ModuleType) -> dict[str | None, Any]:
 
 
 def as_lists(state: State, marks: Mapping[str | None, Any]) -> list[list[Any]]:
-    return [[marks[state[row, col]] for col in range(3)] for row in range(3)]
+    x, o = state.sides[:: -1 if state.to_move == "O" else 1]
+    cells = [marks["X" if x >> cell & 1 else "O" if o >> cell & 1 else None] for cell in range(9)]
+    return [cells[:3], cells[3:6], cells[6:]]
 
 
 @dataclass(frozen=True)
@@ -29,17 +32,17 @@ class Cs50(ExternalAgent):
     file: str
 
     @classmethod
-    def from_config(cls, name: str, config: Mapping[str, Any]) -> Agent:
-        refuse_unknown(name, config, ["cs50", "files"])
-        path, extras = existing_file(f"agents.{name}.cs50", config["cs50"]), extra_files(name, config)
+    def from_config(cls, name: str, config: Keys) -> Agent:
+        refuse_unknown(name, config, ["cs50", *COMMON_KEYS])
+        path, (extras, common) = existing_file(f"agents.{name}.cs50", config["cs50"]), common_fields(name, config)
         code, data = local_needs(path.parent, [path])
-        files = Files.of([*code, *extras], data)
-        return cls(name, files, tuple(map(str, extras)), files.name_of(path))
+        files = Files.of([*code, *extras], data, path.parent)
+        return cls(name, files, files.name_of(path), **common)
 
-    def config(self) -> dict[str, Any]:
+    def config(self) -> Keys:
         return {"cs50": str(self.files.path(self.file))} | super().config()
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> Keys:
         return {"cs50": self.files.path(self.file).name, "files": self.files.digest}
 
     def check(self, board: Board) -> None:
@@ -48,9 +51,9 @@ class Cs50(ExternalAgent):
 
     def module(self) -> ModuleType:
         path = self.files.path(self.file)
-        return import_user_module(self.files, path.parent, path.name)
+        return import_user_module(path.parent, path.name)
 
-    def check_loads(self) -> None:
+    def check_loads(self, board: Board) -> None:
         if not callable(getattr(self.module(), "minimax", None)):
             raise AgentFault(f"{self.file} has no minimax(board); for choose(state, rng), write {self.file}:choose")
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from mnk.support.errors import printable
 
-MAX_CAUSE, MAX_TRACE = 300, 4000  # characters
+MAX_CAUSE, MAX_TRACE, MAX_OUTPUT = 300, 4000, 1000  # characters
+ILLEGAL, TIMEOUT = "illegal move: ", "timeout: "  # how those causes begin
 PACKAGE = f"{Path(__file__).parents[2]}{os.sep}"
 
 
@@ -21,13 +22,22 @@ class AgentFault(Exception):
     def __str__(self) -> str:
         return self.cause
 
+    def with_output(self, output: str) -> "AgentFault":
+        if not output.strip():
+            return self
+        return AgentFault(self.cause, f"{self.trace.rstrip()}\n\nIts last output:\n{output.rstrip()}".lstrip())
+
 
 def too_slow(limit: float, trace: str = "") -> AgentFault:
-    return AgentFault(f"timeout: no move within move_timeout ({limit:g} s)", trace)
+    return AgentFault(f"{TIMEOUT}no move within move_timeout ({limit:g} s)", trace)
+
+
+def slow_set_up(limit: float, trace: str = "") -> AgentFault:
+    return AgentFault(f"{TIMEOUT}not ready to play within {limit:g} s; raise move_timeout to allow more", trace)
 
 
 def illegal(error: ValueError) -> AgentFault:
-    return AgentFault(f"illegal move: {error}")
+    return AgentFault(f"{ILLEGAL}{error}")
 
 
 def describe(error: BaseException) -> AgentFault:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import hashlib
+import itertools
 import os
 import shutil
 import tempfile
@@ -16,40 +17,56 @@ from mnk.support.errors import InputError
 from mnk.support.folders import cache_folder
 
 MAX_SHIPPED_BYTES = 1 << 30
+MAX_FOLDER_FILES = 32  # a setting that names a fuller folder names no model, but a place to keep things
 OUR_PACKAGES = ("mnk", "pipeline")
 Parcel = dict[str, tuple[bytes, int]]  # each file's content and mode
 
 
+def file_digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
 @dataclass(frozen=True)
 class Files:
+    """All names are relative to `root`, unless the files share no folder, as on two drives."""
+
     root: str
-    names: tuple[str, ...]  # relative to `root`
+    deciding: tuple[str, ...]  # part of the agent's identity
+    data: tuple[str, ...]  # named by its code or settings; it may write to these
     digest: str
-    is_copy: bool = False
+    home: str  # the folder of its code
+    working_folder: str
 
     @classmethod
-    def of(cls, deciding: Iterable[Path], beside: Iterable[Path] = ()) -> Files:
-        """`deciding` files are part of the agent's identity. Those `beside` only travel: it may write to them."""
-        deciding, beside = sorted(set(deciding)), list(beside)
-        root = Path(os.path.commonpath([path.parent for path in [*deciding, *beside]] or [Path.cwd()]))
-        digest = hashlib.sha256()
-        for path in deciding:
-            try:
-                with path.open("rb") as file:
-                    digest.update(hashlib.file_digest(file, "sha256").digest())
-            except OSError as error:
-                raise InputError(f'cannot read the agent\'s file "{path}": {error.strerror}') from None
-        names = sorted({path.relative_to(root).as_posix() for path in [*deciding, *beside]})
-        return cls(str(root), tuple(names), digest.hexdigest())
+    def of(cls, deciding: Iterable[Path], data: Iterable[Path], home: Path | None) -> Files:
+        deciding, data, home = sorted(set(deciding)), sorted(set(data)), home or Path.cwd()
+        try:
+            digest = hashlib.sha256(b"".join(map(file_digest, deciding))).hexdigest()
+        except OSError as error:
+            raise InputError(f'cannot read the agent\'s file "{error.filename}": {error.strerror}') from None
+        try:
+            root = os.path.commonpath([path.parent for path in [*deciding, *data]] or [home])
+        except ValueError:
+            root = ""
+        files = cls(root, (), (), digest, "", "")
+        deciding_names, data_names = (tuple(map(files.name_of, paths)) for paths in (deciding, data))
+        return cls(root, deciding_names, data_names, digest, files.name_of(home), str(Path.cwd()))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.deciding + self.data
 
     def name_of(self, path: Path) -> str:
-        return path.relative_to(self.root).as_posix()
+        return (path.relative_to(self.root) if self.root and path.is_relative_to(self.root) else path).as_posix()
 
     def path(self, name: str) -> Path:
         return Path(self.root, name)
 
     def pack(self) -> Parcel:
-        paths = {name: self.path(name) for name in self.names}
+        if not self.root:
+            raise InputError(f'the files of the agent in "{self.home}" lie on two drives; put them on one')
+        paths = {name: self.path(name) for name in self.names if self.path(name).is_file()}
         if sum(path.stat().st_size for path in paths.values()) > MAX_SHIPPED_BYTES:
             raise InputError(f'the agent\'s files in "{self.root}" pass 1 GiB; put the large ones on the nodes instead')
         return {name: (path.read_bytes(), path.stat().st_mode) for name, path in paths.items()}
@@ -68,7 +85,10 @@ class Files:
             with contextlib.suppress(OSError):  # another worker was quicker
                 draft.rename(folder)
             shutil.rmtree(draft, ignore_errors=True)
-        return replace(self, root=str(folder), is_copy=True)
+        working = self.name_of(Path(self.working_folder))  # where it finds its data files at home
+        has_copy = not Path(working).is_absolute() and (folder / working).is_dir()
+        home = self.home if not Path(self.home).is_absolute() else "."
+        return replace(self, root=str(folder), working_folder=str(folder / (working if has_copy else home)))
 
 
 def absolute(text: str) -> Path:
@@ -100,8 +120,22 @@ def module_sources(folder: Path, module: str) -> list[Path]:
     return [single] if single.is_file() else sorted((folder / module).rglob("*.py"))
 
 
+def named_files(value: object, folders: Iterable[Path], with_folders: bool = False) -> set[Path]:
+    """The files that the strings in `value` name, from any of `folders`."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return {path for item in items for path in named_files(item, folders, with_folders)}
+    if not isinstance(value, str) or not value.strip("./\\~ ") or "\0" in value:
+        return set()
+    paths = {Path(os.path.normpath(folder / os.path.expanduser(value))) for folder in folders}  # noqa: PTH111
+    for folder in [path for path in paths if with_folders and os.path.isdir(path)]:  # noqa: PTH112
+        inside = list(itertools.islice(folder.glob("*"), MAX_FOLDER_FILES + 1))
+        paths |= set(inside) if len(inside) <= MAX_FOLDER_FILES else set()
+    return {path for path in paths if os.path.isfile(path)}  # noqa: PTH113  (these never raise)
+
+
 def local_needs(folder: Path, sources: list[Path]) -> tuple[set[Path], set[Path]]:
-    """`sources` with the modules in `folder` that they import, and the files there that their strings name."""
+    """`sources` with the modules in `folder` that they import, and the files that their strings name."""
     code: set[Path] = set()
     data: set[Path] = set()
     waiting = list(sources)
@@ -112,14 +146,13 @@ def local_needs(folder: Path, sources: list[Path]) -> tuple[set[Path], set[Path]
         code.add(source)
         try:
             tree = ast.parse(source.read_bytes())
-        except (SyntaxError, ValueError, OSError):
+        except (SyntaxError, ValueError, OSError, RecursionError):
             continue  # loading it will say what is wrong
         for node in ast.walk(tree):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 names = [node.module or ""] if isinstance(node, ast.ImportFrom) else [item.name for item in node.names]
                 waiting += [path for name in names for path in module_sources(folder, name.partition(".")[0])]
             elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-                named = Path(os.path.normpath(source.parent / node.value))
-                if named.is_relative_to(folder) and os.path.isfile(named):  # noqa: PTH113  (never raises)
-                    data.add(named)
-    return code, data
+                named = named_files(node.value, (source.parent, Path.cwd()))
+                data |= {path for path in named if path.is_relative_to(folder) or path.is_relative_to(Path.cwd())}
+    return code, data - code

@@ -1,78 +1,154 @@
 """An engine that speaks the Gomocup protocol."""
 
+import contextlib
 import os
+import re
 import shlex
 import shutil
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from mnk.agents.base import Agent, Player, refuse_unknown
-from mnk.agents.external.base import ExternalAgent, extra_files
+from mnk.agents.base import Agent, Keys, refuse_unknown
+from mnk.agents.external.base import COMMON_KEYS, ExternalAgent, common_fields
 from mnk.agents.external.files import Files, absolute
+from mnk.agents.external.guest import player_for
+from mnk.agents.external.piskvork import RULE_NUMBERS, Brain, Terms
 from mnk.rules.board import Board
+from mnk.rules.state import Player
 from mnk.support import values
 from mnk.support.errors import InputError
 
-DEFAULT_TURN_TIME = 0.5  # seconds
 SAFE_SHARE = 0.75  # of move_timeout: engines overrun their time a little
+MAX_SEARCHED_BYTES = 1 << 27  # of a program, for the names of the files beside it
+MAX_CONFIG_BYTES = 1 << 16
+
+
+def _terms(name: str, config: Keys) -> Terms:
+    key, info = f"agents.{name}", config.get("info", {})
+    given = [time for time in ("turn_time", "match_time", "increment", "tolerance") if time in config]
+    times = {time: values.seconds(f"{key}.{time}", config[time], may_be_zero=True) for time in given}
+    if times.get("increment") and not times.get("match_time"):
+        raise InputError(f"{key}.increment needs a clock to add to, as in {key}.match_time=60")
+    if times.get("match_time"):
+        times.setdefault("turn_time", times["match_time"])
+    if not isinstance(info, dict):
+        raise InputError(f"{key}.info needs names, as in {key}.info.max_memory=350e6")
+    lines = tuple(sorted((str(word), _info_text(value)) for word, value in info.items() if value is not None))
+    for word, text in lines:
+        if not re.fullmatch(r"\S+", word) or not text.isprintable():
+            raise InputError(f"{key}.info.{word} must be one word with a value of one line")
+    return Terms(**times, strict=values.switch(f"{key}.strict", config.get("strict", False)), info=lines)
+
+
+def _info_text(value: object) -> str:
+    """Engines read whole numbers, so 1e6 and true are written as those."""
+    with contextlib.suppress(InputError):
+        return str(values.whole("", int(value) if isinstance(value, bool) else value, -(2**63), 2**63))
+    return str(value)
+
+
+def _words(key: str, command: object) -> list[str]:
+    if isinstance(command, str):
+        try:  # on Windows a backslash is part of a path
+            is_file = os.path.isfile(_program(command))  # noqa: PTH113  (never raises)
+            command = (
+                [command] if is_file else shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+            )
+        except ValueError:
+            command = None
+    if not isinstance(command, list) or not command:
+        raise InputError(f"{key} needs a program and its arguments, as in [./pbrain-x]")
+    return [_program(str(command[0])), *map(str, command[1:])]
+
+
+def _program(word: str) -> str:
+    return f"{word}.exe" if os.name == "nt" and os.path.isfile(absolute(f"{word}.exe")) else word  # noqa: PTH113
 
 
 def _is_installed(program: Path) -> bool:
     return program == Path(sys.executable) or str(program.parent) in os.get_exec_path()
 
 
+def _named_beside(program: Path) -> set[Path]:
+    """The files in a program's folder whose names it holds, or a small file that it names does."""
+    with contextlib.suppress(OSError):
+        others, found = (
+            {path for path in program.parent.iterdir() if path.suffix and path.is_file()} - {program},
+            set[Path](),
+        )
+        texts = [program.read_bytes()] if program.stat().st_size <= MAX_SEARCHED_BYTES else []
+        for text in texts:
+            named = {path for path in others - found if os.fsencode(path.name) in text}
+            texts += [path.read_bytes() for path in named if path.stat().st_size <= MAX_CONFIG_BYTES]
+            found |= named
+        return found
+    return set()
+
+
 @dataclass(frozen=True)
 class Gomocup(ExternalAgent):
     kind = "command"
     words: tuple[str, ...]  # one that is among its files stands for that file
-    turn_time: float
+    terms: Terms
+    log: str | None
 
     @classmethod
-    def from_config(cls, name: str, config: Mapping[str, Any]) -> Agent:
-        refuse_unknown(name, config, ["command", "turn_time", "files"])
-        key, command = f"agents.{name}.command", config["command"]
-        if isinstance(command, str):
-            try:
-                command = [command] if absolute(command).is_file() else shlex.split(command)
-            except ValueError:
-                command = None
-        if not isinstance(command, list) or not command:
-            raise InputError(f"{key} needs a program and its arguments, as in [./pbrain-x]")
-        words = [str(word) for word in command]
-        paths = {word: absolute(word) for word in words if os.path.isfile(absolute(word))}  # noqa: PTH113
-        if not shutil.which(paths.get(words[0], words[0])):
+    def from_config(cls, name: str, config: Keys) -> Agent:
+        refuse_unknown(name, config, ["command", *asdict(Terms()), "log", "outputs", *COMMON_KEYS])
+        key = f"agents.{name}.command"
+        words, outputs = _words(key, config["command"]), config.get("outputs", [])
+        inputs = [word for word in words if word not in (outputs if isinstance(outputs, list) else [outputs])]
+        paths = {word: absolute(word) for word in inputs if os.path.isfile(absolute(word))}  # noqa: PTH113
+        if not shutil.which(str(paths.get(words[0], words[0]))):
             mend = "make it executable with chmod +x" if words[0] in paths else "give its path, as in [./pbrain-x]"
             raise InputError(f'{key}: "{words[0]}" is not a program that can be run; {mend}')
         if words[0] in paths and _is_installed(paths[words[0]]):
             words[0] = str(paths.pop(words[0]))
-        extras = extra_files(name, config)
-        files = Files.of([*paths.values(), *extras])
-        turn_time = values.seconds(f"agents.{name}.turn_time", config.get("turn_time", DEFAULT_TURN_TIME))
+        extras, common = common_fields(name, config)
+        program = next(iter(paths.values()), None)  # or the script that an installed program runs
+        data = _named_beside(program) - {*paths.values(), *extras} if program else set()
+        files = Files.of([*paths.values(), *extras], data, program.parent if program else None)
         words = [files.name_of(paths[word]) if word in paths else word for word in words]
-        return cls(name, files, tuple(map(str, extras)), tuple(words), turn_time)
+        log = str(absolute(str(config["log"]))) if config.get("log") else None
+        return cls(name, files, tuple(words), _terms(name, config), log, **common)
 
-    def _command(self) -> list[str]:
-        return [str(self.files.path(word)) if word in self.files.names else word for word in self.words]
+    def _stored_command(self) -> list[str]:
+        return [str(self.files.path(word)) if word in self.files.deciding else word for word in self.words]
 
-    def config(self) -> dict[str, Any]:
-        return {"command": self._command(), "turn_time": self.turn_time} | super().config()
+    def _from_anywhere(self, word: str) -> str:
+        """An argument that names a place in the user's folder, made to work from the engine's."""
+        option, sign, value = word.rpartition("=")
+        path, is_path = Path(self.files.working_folder, value), "/" in value or os.sep in value
+        is_there = value.strip() and (os.path.exists(path) or (is_path and os.path.isdir(path.parent)))  # noqa: PTH110, PTH112
+        return f"{option}{sign}{path}" if is_there and (is_path or not path.is_dir() or sign) else word
 
-    def identity(self) -> dict[str, Any]:
-        return {"command": self.words, "turn_time": self.turn_time, "files": self.files.digest}
+    def _given_terms(self) -> Keys:
+        """Only `turn_time` is there at its default too, as in the first release."""
+        usual = asdict(Terms())
+        given = {key: value for key, value in asdict(self.terms).items() if value != usual[key] or key == "turn_time"}
+        return given | ({"info": dict(self.terms.info)} if self.terms.info else {})
+
+    def config(self) -> Keys:
+        unborn = [word for word in self.words[1:] if word not in self.files.deciding and re.search(r"\.[a-z]+$", word)]
+        more = {key: value for key, value in {"log": self.log, "outputs": unborn}.items() if value}
+        return {"command": self._stored_command()} | self._given_terms() | more | super().config()
+
+    def identity(self) -> Keys:
+        return {"command": self.words, "files": self.files.digest} | self._given_terms()
 
     def within(self, move_timeout: float) -> Agent:
-        return replace(self, turn_time=min(self.turn_time, SAFE_SHARE * move_timeout))
+        return replace(self, terms=replace(self.terms, turn_time=min(self.terms.turn_time, SAFE_SHARE * move_timeout)))
 
     def check(self, board: Board) -> None:
-        if board.rows != board.cols or board.k != 5 or not board.is_winnable:
-            raise InputError(
-                f'agent "{self.name}" is a Gomocup engine, which plays square boards with k=5, not {board}; use 15x15x5'
-            )
+        if board.k != 5 or not board.is_winnable or board.rule not in RULE_NUMBERS:
+            plays = f"boards with k=5 under the rules {', '.join(RULE_NUMBERS)}"
+            raise InputError(f'agent "{self.name}" is a Gomocup engine, which plays {plays}, not {board}; use 15x15x5')
+
+    def check_loads(self, board: Board) -> None:
+        player_for(self, board)
 
     def player(self, board: Board) -> Player:
-        from mnk.agents.external.piskvork import Brain
-
-        return Brain(self._command(), board, self.turn_time)
+        program, *arguments = self._stored_command()
+        command = [program, *map(self._from_anywhere, arguments)]
+        return Brain(command, self.files.path(self.files.home), board, self.terms, self.log)

@@ -1,5 +1,6 @@
-"""A user's function `choose(state, rng)`, or a class whose instances have that method."""
+"""A user's function `choose(state, rng)`, or a class whose instances have that method or `choose_many(view)`."""
 
+import dataclasses
 import functools
 import importlib.machinery
 import importlib.util
@@ -7,17 +8,19 @@ import inspect
 import json
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mnk.agents.base import Agent, Player, refuse_unknown
-from mnk.agents.external.base import ExternalAgent, extra_files
+from mnk.agents.base import Agent, Keys, refuse_unknown
+from mnk.agents.external.base import COMMON_KEYS, ExternalAgent, common_fields
+from mnk.agents.external.batched import Batched
 from mnk.agents.external.faults import AgentFault
-from mnk.agents.external.files import Files, existing_file, local_needs, module_sources
+from mnk.agents.external.files import Files, existing_file, local_needs, module_sources, named_files
 from mnk.agents.external.modules import import_user_module
 from mnk.rules.board import Board
+from mnk.rules.state import Player
 from mnk.support.errors import InputError, suggest
 
 INSTALLED = {"site-packages", "dist-packages"}
@@ -40,14 +43,14 @@ def _find_module(key: str, module: str, earlier_folder: str | None) -> Path | No
 @dataclass(frozen=True)
 class Python(ExternalAgent):
     kind = "python"
-    folder: str | None  # within its files; None for an installed module
+    is_installed: bool
     module: str  # or a file's name
     attribute: str
     settings: str  # as JSON, which can be hashed
 
     @classmethod
-    def from_config(cls, name: str, config: Mapping[str, Any]) -> Agent:
-        refuse_unknown(name, config, ["python", "settings", "files", "path"])
+    def from_config(cls, name: str, config: Keys) -> Agent:
+        refuse_unknown(name, config, ["python", "settings", "path", *COMMON_KEYS])
         key, settings = f"agents.{name}.python", config.get("settings", {})
         module, _, attribute = (part.strip() for part in str(config["python"]).rpartition(":"))
         if not module or not all(part.isidentifier() for part in attribute.split(".")):
@@ -55,36 +58,36 @@ class Python(ExternalAgent):
         if not isinstance(settings, dict):
             raise InputError(f"agents.{name}.settings needs names, as in agents.{name}.settings.depth=3")
         folder: Path | None
-        if module.lower().endswith(".py") or os.sep in module:
+        if module.lower().endswith(".py") or os.sep in module or "/" in module:
             path = existing_file(key, module)
             folder, module, sources = path.parent, path.name, [path]
         else:
             folder = _find_module(key, module, config.get("path"))
             sources = module_sources(folder, module.partition(".")[0]) if folder else []
         code, data = local_needs(folder, sources) if folder else (set(), set())
-        extras = extra_files(name, config)
-        files = Files.of([*code, *extras], data)
-        within = os.path.relpath(folder, files.root) if folder else None
+        extras, common = common_fields(name, config)
+        data |= named_files(settings, (Path.cwd(), folder or Path.cwd()), with_folders=True) - code
+        files = Files.of([*code, *extras], data - set(extras), folder)
         encoded = json.dumps(settings, sort_keys=True, default=str)
-        return cls(name, files, tuple(map(str, extras)), within, module, attribute, encoded)
+        return cls(name, files, not folder, module, attribute, encoded, **common)
 
     def _folder(self) -> Path:
-        return Path(os.path.normpath(self.files.path(self.folder))) if self.folder else Path.cwd()
+        return self.files.path(self.files.home)
 
-    def config(self) -> dict[str, Any]:
-        if self.module in (Path(name).name for name in self.files.names):
+    def config(self) -> Keys:
+        if self.module in (Path(name).name for name in self.files.deciding):
             source = {"python": f"{self._folder() / self.module}:{self.attribute}"}
         else:
             source = {"python": f"{self.module}:{self.attribute}"}
-            source |= {"path": str(self._folder())} if self.folder else {}
+            source |= {} if self.is_installed else {"path": str(self._folder())}
         settings = json.loads(self.settings)
         return source | ({"settings": settings} if settings else {}) | super().config()
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> Keys:
         return {"python": f"{self.module}:{self.attribute}", "settings": self.settings, "files": self.files.digest}
 
     def _target(self) -> Any:
-        target = import_user_module(self.files, self._folder(), self.module)
+        target = import_user_module(self._folder(), self.module)
         for part in self.attribute.split("."):
             if not hasattr(target, part):
                 known = [name for name in dir(target) if callable(getattr(target, name)) and name[0] != "_"]
@@ -92,12 +95,12 @@ class Python(ExternalAgent):
             target = getattr(target, part)
         return target
 
-    def check_loads(self) -> None:
+    def check_loads(self, board: Board) -> None:
         target = self._target()
-        if not callable(target) and not hasattr(target, "choose"):
+        if not (callable(target) or hasattr(target, "choose") or hasattr(target, "choose_many")):
             raise AgentFault(f'"{self.attribute}" is neither a function nor a class')
         if inspect.isclass(target) or inspect.isfunction(target):
-            arguments = () if inspect.isclass(target) else ("state", "rng")
+            arguments = () if inspect.isclass(target) else ("view",) if _is_batched(target) else ("state", "rng")
             try:
                 inspect.signature(target).bind(*arguments, **json.loads(self.settings))
             except TypeError as error:
@@ -105,15 +108,47 @@ class Python(ExternalAgent):
                 raise AgentFault(f"{call} cannot be called: {error}") from None
 
     def player(self, board: Board) -> Player:
-        choose, twin = _built(self), Board(board.rows, board.cols, board.k)
-        return lambda state, rng: choose(state.copy_onto(twin), rng)
+        return _player(_built_once(self), board)
+
+
+@dataclass(frozen=True, eq=False)
+class Live(Agent):
+    """A function or object of the caller's, which runs in the caller's process."""
+
+    kind, is_external = "live", True
+    target: Any
+
+    def identity(self) -> Keys:
+        return {"live": getattr(self.target, "__qualname__", type(self.target).__qualname__)}
+
+    @functools.cached_property
+    def _built(self) -> Callable[..., Any] | Batched:
+        return _build(self.target, {})
+
+    def player(self, board: Board) -> Player:
+        return _player(self._built, board)
+
+
+def _is_batched(function: object) -> bool:
+    return getattr(function, "__name__", "") == "choose_many"
+
+
+def _build(target: Any, settings: Keys) -> Callable[..., Any] | Batched:
+    if inspect.isclass(target):
+        target, settings = target(**settings), {}
+    choose = getattr(target, "choose_many", None) or getattr(target, "choose", target)
+    bound = functools.partial(choose, **settings) if settings else choose
+    return Batched(bound) if hasattr(target, "choose_many") or _is_batched(choose) else bound
 
 
 @functools.cache
-def _built(agent: Python) -> Any:
-    """Its choose function. A class is built once a process, whatever the boards, so that a model loads once."""
-    target, settings = agent._target(), json.loads(agent.settings)
-    if inspect.isclass(target):
-        target, settings = target(**settings), {}
-    choose = getattr(target, "choose", target)
-    return functools.partial(choose, **settings) if settings else choose
+def _built_once(agent: Python) -> Callable[..., Any] | Batched:
+    """Once a process, whatever the boards, so that a model loads once."""
+    return _build(agent._target(), json.loads(agent.settings))
+
+
+def _player(choose: Callable[..., Any] | Batched, board: Board) -> Player:
+    if isinstance(choose, Batched):
+        return choose
+    twin = dataclasses.replace(board)
+    return lambda state, rng: choose(state.copy_onto(twin), rng)

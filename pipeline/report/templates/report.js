@@ -1,29 +1,42 @@
-// Turns each sample game, which is plain text without scripts, into a board to step through.
+// Without scripts each game shows its final position, with numbered moves. This adds stepping through it.
 for (const replay of document.querySelectorAll(".replay")) {
-  const numbers = (text) => (text ? text.split(",").map(Number) : []);
+  const stones = [...replay.querySelectorAll(".X, .O")];
+  if (!stones.length) continue;
   const add = (parent, tag, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties));
-  const moves = numbers(replay.dataset.moves);
-  const line = numbers(replay.dataset.line);
-  const { rows, cols } = replay.dataset;
-  replay.querySelector("pre").remove();
-  const grid = add(replay, "div", { className: "grid" });
-  grid.style.gridTemplateColumns = `repeat(${cols}, auto)`;
-  grid.style.fontSize = `${Math.min(20, Math.max(8, 160 / cols))}px`;
-  const cells = Array.from({ length: rows * cols }, () => add(grid, "span", {}));
-  let shown = moves.length;
+  const controls = add(replay, "div", { className: "controls" });
+  const slider = add(controls, "input", { type: "range", min: 0, max: stones.length, ariaLabel: "Moves shown" });
   const show = (count) => {
-    shown = Math.min(Math.max(count, 0), moves.length);
-    moves.forEach((cell, ply) => {
-      const mark = ply < shown ? "XO"[ply % 2] : "";
-      const isWinning = shown === moves.length && line.includes(cell);
-      cells[cell].textContent = mark;
-      cells[cell].className = `${mark} ${isWinning ? "line" : ply === shown - 1 ? "last" : ""}`;
+    slider.value = count;
+    const shown = slider.valueAsNumber;
+    stones.forEach((stone, ply) => {
+      stone.classList.toggle("unplayed", ply >= shown);
+      stone.classList.toggle("last", ply === shown - 1);
     });
-    counter.textContent = ` move ${shown} of ${moves.length}`;
+    replay.querySelector(".line").classList.toggle("unplayed", shown < stones.length);
+    counter.textContent = ` move ${shown} of ${stones.length}`;
   };
-  add(replay, "button", { textContent: "Start", onclick: () => show(0) });
-  add(replay, "button", { textContent: "Back", onclick: () => show(shown - 1) });
-  add(replay, "button", { textContent: "Next", onclick: () => show(shown + 1) });
-  const counter = add(replay, "output", {});
-  show(shown);
+  const steps = { ArrowLeft: -1, ArrowRight: 1, Home: -stones.length, End: stones.length };
+  add(controls, "button", { textContent: "Back", onclick: () => show(slider.valueAsNumber - 1) });
+  add(controls, "button", { textContent: "Next", onclick: () => show(slider.valueAsNumber + 1) });
+  const counter = add(controls, "output", {});
+  slider.oninput = () => show(slider.valueAsNumber);
+  replay.tabIndex = 0;
+  replay.onkeydown = (event) => {
+    if (!(event.key in steps)) return;
+    event.preventDefault();
+    show(slider.valueAsNumber + steps[event.key]);
+  };
+  addEventListener("beforeprint", () => show(stones.length));
+  show(stones.length);
 }
+
+// A table that is wider than the screen says so.
+const widths = new ResizeObserver((entries) => {
+  for (const { target } of entries) target.previousElementSibling.classList.toggle("shown", target.scrollWidth > target.clientWidth + 1);
+});
+document.querySelectorAll(".table").forEach((table) => widths.observe(table));
+
+// Paper has no folds. The style sheet opens them too, in browsers that can.
+let opened = [];
+addEventListener("beforeprint", () => (opened = [...document.querySelectorAll("details:not([open])")]).forEach((fold) => (fold.open = true)));
+addEventListener("afterprint", () => opened.forEach((fold) => (fold.open = false)));

@@ -1,10 +1,12 @@
 """Writing a file whole or not at all."""
 
 import os
+import sys
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
+
+class FileInUse(OSError):
+    """Windows lets no one replace a file that a program such as a spreadsheet has open."""
 
 
 def write_whole(path: Path, content: bytes | str) -> None:
@@ -17,13 +19,9 @@ def write_whole(path: Path, content: bytes | str) -> None:
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
+        if isinstance(error, PermissionError) and draft.exists() and sys.platform == "win32":
+            raise FileInUse(f'cannot replace "{path}"; close the program that has it open') from None
         raise OSError(f'cannot write "{path}": {error.strerror}') from None
     finally:
         if draft.exists():
             draft.unlink()
-
-
-def parquet_bytes(table: pa.Table) -> bytes:
-    sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd")
-    return sink.getvalue().to_pybytes()

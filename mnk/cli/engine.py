@@ -1,0 +1,135 @@
+"""mnk-engine: any agent as a Gomocup engine, on standard input and output."""
+
+import contextlib
+import io
+import itertools
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from importlib import metadata
+
+import numpy as np
+
+from mnk.agents.asking import player_of
+from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
+from mnk.agents.external import hosts
+from mnk.agents.external.faults import AgentFault
+from mnk.agents.registry import parse_agent
+from mnk.arena.scenario import MAX_SEED
+from mnk.rules.board import Board
+from mnk.rules.state import Move, Player, State
+from mnk.support import values
+from mnk.support.command import DONE, Parser, command
+from mnk.support.errors import InputError, printable
+
+EXACTLY, CONTINUOUS, RENJU, CARO = 1, 2, 4, 8  # the bits of INFO rule
+
+
+class Session:
+    def __init__(self, agent: Agent, seed: int | None, move_timeout: float) -> None:
+        self._agent, self._move_timeout, self._rng = agent, move_timeout, np.random.default_rng(seed)
+        self._size: tuple[int, int] | None = None
+        self._rule = 0
+        self._stones: dict[Move, bool] = {}  # in the order played; True for our own
+        self._players: dict[Board, Player] = {}
+
+    def _board(self) -> Board:
+        if not self._size:
+            raise InputError("there is no board yet; send START first")
+        if self._rule & (CONTINUOUS | CARO):
+            raise InputError(f"rule {self._rule} is not supported; use 0, {EXACTLY} or {RENJU}")
+        return Board(*self._size, 5, "renju" if self._rule & RENJU else "exactly" if self._rule & EXACTLY else "free")
+
+    def _player(self) -> Player:
+        if (board := self._board()) not in self._players:
+            self._agent.check(board)
+            hosts.check_loads(self._agent, board, self._move_timeout)
+            self._players[board] = player_of(self._agent, board, self._move_timeout)
+        return self._players[board]
+
+    def _numbers(self, text: str, count: int) -> list[int]:
+        if len(numbers := re.findall(r"-?\d{1,9}", text)) != count:
+            raise InputError(f'"{text[:40]}" should be {count} whole number{"s" * (count > 1)}')
+        return list(map(int, numbers))
+
+    def _put(self, col: int, row: int, is_own: bool) -> None:
+        if (row, col) not in self._board().numbers or (row, col) in self._stones:
+            raise InputError(f"{col},{row} is off the board or taken")
+        self._stones[row, col] = is_own
+
+    def _state(self) -> State:
+        board = self._board()
+        own, theirs = (
+            board.bits(move for move in self._stones if self._stones[move] == mine) for mine in (True, False)
+        )
+        if theirs.bit_count() - own.bit_count() not in (0, 1):
+            raise InputError("it is not this engine's turn")
+        last = next((move for move in reversed(self._stones) if not self._stones[move]), None)
+        return board.position(*((own, theirs) if len(self._stones) % 2 == 0 else (theirs, own)), last)
+
+    def _move(self) -> str:
+        if (state := self._state()).is_over:
+            raise InputError("there is no legal move")
+        row, col = self._player()(state, self._rng)
+        self._stones[row, col] = True
+        return f"{col},{row}"
+
+    def answer(self, line: str, lines: Iterator[str]) -> str | None:
+        word, rest = [*line.split(None, 1), ""][:2]
+        match word.upper():
+            case "START" | "RECTSTART" as start:
+                cols, rows = (self._numbers(rest, 1 + (start == "RECTSTART")) * 2)[:2]
+                self._size, self._stones = (rows, cols), {}
+                self._player()
+            case "RESTART":
+                self._stones = {}
+            case "TAKEBACK":
+                col, row = self._numbers(rest, 2)
+                if self._stones.pop((row, col), None) is None:
+                    raise InputError(f"there is no stone on {col},{row}")
+            case "INFO":
+                with contextlib.suppress(InputError):  # it has no answer, not even an error
+                    self._rule = self._numbers(rest, 1)[0] if rest.lower().startswith("rule") else self._rule
+                return None
+            case "BEGIN":
+                return self._move()
+            case "TURN":
+                col, row = self._numbers(rest, 2)
+                self._put(col, row, False)
+                return self._move()
+            case "BOARD":
+                self._stones = {}
+                for text in list(itertools.takewhile(lambda text: text.upper() != "DONE", lines)):
+                    col, row, owner = self._numbers(text, 3)
+                    self._put(col, row, owner == 1)
+                return self._move()
+            case "ABOUT":
+                return f'name="mnk-{self._agent.name}", version="{metadata.version("mnk")}"'
+            case _:
+                return f"UNKNOWN command {word[:40]}"
+        return "OK"
+
+
+@command
+def main(arguments: Sequence[str]) -> int:
+    parser = Parser(prog="mnk-engine", description="Serve an agent as a Gomocup engine on standard input and output.")
+    parser.add_argument("agent", help="expert, mcts:simulations=500, bot.py:choose, ...")
+    parser.add_argument("--seed", metavar="N", help="makes its moves repeatable")
+    parser.add_argument("--move-timeout", default=DEFAULT_MOVE_TIMEOUT, metavar="SECONDS", help="for your own agent")
+    options = parser.parse_args(arguments)
+    seed = None if options.seed is None else values.whole("--seed", options.seed, 0, MAX_SEED)
+    agent = parse_agent(options.agent)
+    session = Session(agent, seed, values.seconds("--move-timeout", options.move_timeout))
+    if not agent.is_external:
+        agent.warm_up()
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace", newline=None)
+    lines = filter(None, (line.strip("\ufeff \t\r\n") for line in sys.stdin))
+    for line in itertools.takewhile(lambda line: line.upper() != "END", lines):
+        try:
+            reply = session.answer(line, lines)
+        except (InputError, AgentFault) as error:
+            reply = f"ERROR {error}"
+        if reply:
+            print(printable(reply), flush=True)
+    return DONE

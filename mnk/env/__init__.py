@@ -1,0 +1,33 @@
+"""Environments to train in: many games at once, and adapters for Gymnasium and PettingZoo."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mnk.rules.board import Board
+from mnk.support.errors import RunError
+
+if TYPE_CHECKING:
+    from mnk.env.for_gymnasium import GymnasiumEnv
+    from mnk.env.for_pettingzoo import PettingZooEnv
+
+__all__ = ["gymnasium_env", "pettingzoo_env"]
+MISSING = 'this needs the package {}; install it with pip install "mnk[rl]"'
+
+
+def gymnasium_env(board: Board | str, opponent: object = "ai2", first: str = "random") -> GymnasiumEnv:
+    """One game at a time against `opponent`."""
+    try:
+        from mnk.env.for_gymnasium import GymnasiumEnv
+    except ModuleNotFoundError as error:
+        raise RunError(MISSING.format(error.name)) from None
+    return GymnasiumEnv(board, opponent, first)
+
+
+def pettingzoo_env(board: Board | str) -> PettingZooEnv:
+    """One game at a time, with both sides played by the caller."""
+    try:
+        from mnk.env.for_pettingzoo import PettingZooEnv
+    except ModuleNotFoundError as error:
+        raise RunError(MISSING.format(error.name)) from None
+    return PettingZooEnv(board)

@@ -1,0 +1,52 @@
+"""One game against an agent, as a Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from mnk.arena.scenario import MAX_SEED
+from mnk.env.vector import Env
+from mnk.rules.board import Board
+from mnk.support.arrays import Flags, Planes
+from mnk.support.errors import InputError
+
+
+class GymnasiumEnv(gymnasium.Env[Planes, int]):
+    """The learner's stones are always the first plane. An illegal action loses, as tools that know no masks expect."""
+
+    def __init__(self, board: Board | str, opponent: object, first: str) -> None:
+        if opponent is None:
+            raise InputError('a Gymnasium environment needs an opponent, such as "ai2"; for self-play use mnk.Env')
+        self._env = Env(board, 1, opponent=opponent, first=first)
+        board = self._env.board
+        self.observation_space = gymnasium.spaces.Box(0, 1, (2, board.rows, board.cols), np.int8)
+        self.action_space: Any = gymnasium.spaces.Discrete(board.size)
+        self._view = self._env.reset(int(self.np_random.integers(MAX_SEED)))
+        self._is_fresh = True  # a new game has begun, and the learner has not seen it
+
+    def action_masks(self) -> Flags:
+        """Where sb3-contrib looks. Others look for "action_mask" in the info."""
+        return self._view.legal[0].copy()
+
+    def _info(self) -> dict[str, Any]:
+        return {"action_mask": self._view.legal[0].astype(np.int8)}
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Planes, dict[str, Any]]:
+        super().reset(seed=seed)
+        if seed is not None or not self._is_fresh:
+            self._view = self._env.reset(None if seed is None else seed % MAX_SEED)
+        self._is_fresh = False
+        return self._view.observation[0].copy(), self._info()
+
+    def step(self, action: int) -> tuple[Planes, float, bool, bool, dict[str, Any]]:
+        cell, before = int(action), self._view.observation[0].copy()
+        if not (0 <= cell < self._env.board.size and self._view.legal[0, cell]):
+            return before, -1.0, True, False, self._info() | {"illegal": True}
+        self._view, reward, done = self._env.step([cell])
+        self._is_fresh = bool(done[0])
+        if not done[0]:
+            return self._view.observation[0].copy(), 0.0, False, False, self._info()
+        final = self._env.final_observation[0]
+        own_first = final if final[0].flat[cell] else final[::-1].copy()
+        return own_first, float(reward[0]), True, False, {"action_mask": np.zeros(self._env.board.size, np.int8)}

@@ -1,0 +1,219 @@
+"""Alpha-beta for boards with gravity that fit in a word, a column after another with a spare bit above each:
+
+    3 7 11    spare
+    2 6 10
+    1 5 9     on 3x3
+    0 4 8
+
+Adding the bottom row to the stones then gives the playable cells. Each search asks one question: does the side to
+move reach a goal, which is a win or at least a draw?
+"""
+
+import numpy as np
+
+from mnk.kernels.bits import ONE, ZERO, leading_zeros, lowest_bit, near_wins, popcount, prefetch, unsigned
+from mnk.kernels.jit import helper, inline, kernel
+from mnk.kernels.stream import mix
+from mnk.rules.board import Board
+from mnk.rules.state import State
+from mnk.support.arrays import Record, Records, Word, Words
+
+MAX_COLUMNS = 32
+# An entry is the top of a position's hash, which with its place in the table is the whole position; then the
+# logarithm of the work it took, and whether the mover can win, can draw, cannot win and cannot draw.
+FACTS, WORK_SHIFT, DATA = unsigned(15), unsigned(4), unsigned(1023)
+LEAST_ENTRIES = 1 << 12
+FEW_CELLS = 8  # with no more left, searching is quicker than the table
+MIRROR_PLIES = 12  # later, a position's mirror image hardly ever comes up
+
+GAME = np.dtype(
+    [
+        *((name, "i8") for name in ("k", "height", "cols", "size", "nodes", "limit", "root")),
+        *((name, "u8") for name in ("bottom", "full", "odd_from_top")),
+        ("favoured", "u8", (2,)),  # [ply & 1]: the rows on which that side gets to play when the columns fill up
+        ("centrality", "i8", (64,)),
+        ("moves", "u8", (64, MAX_COLUMNS, 4)),  # [ply, rank]: the cell's bit, its score, its threats and its hash
+    ],
+    align=True,
+)
+
+
+def suits(board: Board) -> bool:
+    return board.variant.has_gravity and (board.rows + 1) * board.cols <= 64 and (board.rows + 2) * (board.k - 1) < 64
+
+
+@inline
+def _starts(stones: Word, step: Word, k: int) -> Word:
+    """The first cell of each line in one direction that lies within `stones`."""
+    for _ in range(k - 1):
+        stones &= stones >> step
+    return stones
+
+
+@inline
+def _gaps(game: Record, stones: Word) -> Word:
+    """The cells, free or not, that would give `stones` a line."""
+    height, cells = unsigned(game.height), ZERO
+    if game.k == 4:  # unrolled, which halves the time of a node
+        cells = (stones << ONE) & (stones << unsigned(2)) & (stones << unsigned(3))
+        for turn in range(3):
+            step = height - ONE + unsigned(turn)
+            below, above = stones << step, stones >> step
+            cells |= below & (below << step) & (above | (below << step << step))
+            cells |= above & (above >> step) & (below | (above >> step >> step))
+    else:
+        for step in (ONE, height - ONE, height, height + ONE):
+            cells |= near_wins(stones, _starts(game.full, step, game.k), step, game.k)
+    return cells & game.full
+
+
+@inline
+def _has_line(game: Record, stones: Word) -> bool:
+    height, starts = unsigned(game.height), ZERO
+    for turn in range(4):
+        step = height - unsigned(2) + unsigned(turn) if turn else ONE
+        starts |= _starts(stones, step, 4) if game.k == 4 else _starts(stones, step, game.k)
+    return starts != 0
+
+
+@inline
+def _hash(game: Record, mine: Word, taken: Word, ply: int) -> Word:
+    key = mine + taken + game.bottom  # each column's stones of the mover, under a bit that marks its height
+    if ply <= MIRROR_PLIES:
+        height, rest, mirrored = unsigned(game.height), key, ZERO
+        for _ in range(game.cols):
+            mirrored, rest = (mirrored << height) | (rest & ~(~ZERO << height)), rest >> height
+        key = min(key, mirrored)
+    return mix(key)
+
+
+@inline
+def _slot(table: Words, key: Word) -> Word:
+    return (key << ONE) & unsigned(len(table) - 1)
+
+
+@inline
+def _facts(table: Words, key: Word) -> Word:
+    slot = _slot(table, key)
+    first, second = table[slot], table[slot + ONE]
+    return ((first if first ^ key <= DATA else ZERO) | (second if second ^ key <= DATA else ZERO)) & FACTS
+
+
+@inline
+def _remember(table: Words, key: Word, facts: Word, nodes: int) -> None:
+    """Of two slots, the first keeps the result that took more work, and the second the latest."""
+    slot, work = _slot(table, key), unsigned(64 - leading_zeros(unsigned(nodes)))
+    entry = (key & ~DATA) | (work << WORK_SHIFT) | facts | _facts(table, key)
+    if work >= (table[slot] & DATA) >> WORK_SHIFT:
+        table[slot], entry = entry, table[slot]
+    table[slot + ONE] = entry
+
+
+@inline
+def _follow_up(game: Record, mine: Word, taken: Word, playable: Word) -> int:
+    """The most that the mover gets if, with an even number of cells left, the other side always answers on top of
+    its stone, or at the foot of another column of odd room (Allis's claimeven and baseinverse)."""
+    free = game.full & ~taken
+    mover_gets = (free & game.odd_from_top) | playable
+    other_gets = (taken ^ mine) | (free & ~mover_gets)
+    return 1 if _has_line(game, mine | mover_gets) else -1 if _has_line(game, other_gets) else 0
+
+
+@helper
+def _reaches(game: Record, table: Words, mine: Word, taken: Word, dangers: Word, ply: int, goal: int) -> bool:
+    """For a mover that cannot win at once. `dangers` are the free cells on which the other side would win."""
+    game.nodes += 1
+    playable = (taken + game.bottom) & game.full
+    forced = playable & dangers
+    safe = (forced if forced else playable) & ~(dangers >> ONE)
+    if not safe or forced & (forced - ONE):
+        return False
+    left = game.size - ply
+    if left <= 2 and ply != game.root:
+        return goal == 0
+    if not left & 1 and ply != game.root and _follow_up(game, mine, taken, playable) < goal:
+        return False
+
+    moves, count, is_tabled = game.moves[unsigned(ply)], 0, left > FEW_CELLS
+    while safe:
+        bit = safe & -safe
+        safe ^= bit
+        key = _hash(game, taken ^ mine, taken | bit, ply + 1) if is_tabled else ZERO
+        prefetch(table, _slot(table, key))
+        threats = _gaps(game, mine | bit) & ~(taken | bit)
+        useful = threats & ~(dangers << ONE)
+        score = (
+            64 * popcount(useful) + 48 * popcount(useful & game.favoured[ply & 1]) + game.centrality[lowest_bit(bit)]
+        )
+        score += 256 * ((useful & (useful >> ONE)) != 0)
+        rank = unsigned(count)
+        while rank and moves[rank - ONE, 1] < unsigned(score):
+            for item in range(4):
+                moves[rank, item] = moves[rank - ONE, item]
+            rank -= ONE
+        moves[rank, 0], moves[rank, 1], moves[rank, 2], moves[rank, 3] = bit, score, threats, key
+        count += 1
+    # The other side's goal is the opposite one. Results in the table come first, so they are looked up for all moves.
+    reached, missed = (unsigned(2), unsigned(8)) if goal else (ONE, unsigned(4))
+    for index in range(count if is_tabled else 0):
+        facts = _facts(table, moves[index, 3])
+        moves[index, 1] = facts & reached
+        if facts & missed:
+            moves[0, 0] = moves[index, 0]
+            return True
+    for index in range(count):
+        if is_tabled and (moves[index, 1] or (index and _facts(table, moves[index, 3]) & reached)):
+            continue
+        bit, began = moves[index, 0], game.nodes
+        other_reaches = _reaches(game, table, taken ^ mine, taken | bit, moves[index, 2], ply + 1, 1 - goal)
+        if game.nodes >= game.limit:
+            return False
+        if is_tabled:
+            facts = (unsigned(2) if goal else unsigned(3)) if other_reaches else unsigned(12 if goal else 4)
+            _remember(table, moves[index, 3], facts, game.nodes - began)
+        if not other_reaches:
+            moves[0, 0] = bit
+            return True
+    return False
+
+
+@kernel
+def _ask(record: Records, table: Words, mine: Word, taken: Word, goal: int, nodes: int) -> tuple[bool, int]:
+    game, ply = record[0], popcount(taken)
+    game.limit, game.root = game.nodes + nodes, ply
+    is_reached = _reaches(game, table, mine, taken, _gaps(game, taken ^ mine) & ~taken, ply, goal)
+    return is_reached, lowest_bit(game.moves[ply, 0, 0])
+
+
+class Columns:
+    def __init__(self, board: Board, megabytes: float) -> None:
+        self._board, self._record = board, np.zeros(1, GAME)
+        self._most_entries = max(1 << (int(megabytes * 2**20 / 8).bit_length() - 1), LEAST_ENTRIES)
+        self._table = np.zeros(min(self._most_entries, 1 << 19), np.uint64)
+        self._places = [col * (board.rows + 1) + board.rows - 1 - row for row, col in board.cells]
+        game = self._record[0]
+        game["k"], game["height"], game["cols"], game["size"] = board.k, board.rows + 1, board.cols, board.size
+        game["full"], game["bottom"] = self._word(board.everywhere), self._rows(range(board.rows - 1, board.rows))
+        game["odd_from_top"] = self._rows(range(1, board.rows, 2))
+        game["favoured"] = [self._rows(range((board.size + side + 1) % 2, board.rows, 2)) for side in range(2)]
+        game["centrality"][self._places] = [min(4 * len(lines), 63) for lines in board.lines_through]
+
+    def _word(self, cells: int) -> int:
+        return sum(1 << place for cell, place in enumerate(self._places) if cells >> cell & 1)
+
+    def _rows(self, rows: range) -> int:
+        return self._word(self._board.bits(move for move in self._board.cells if move[0] in rows))
+
+    @property
+    def nodes(self) -> int:
+        return int(self._record[0]["nodes"])
+
+    def reaches(self, state: State, goal: int, nodes: int) -> tuple[bool | None, int]:
+        """None if `nodes` were too few; asking again goes on from the table. With True comes the cell to play."""
+        if self.nodes > len(self._table) < self._most_entries:  # fresh memory costs more than a short search takes
+            self._table = np.tile(self._table, min(4, self._most_entries // len(self._table)))
+        mine, theirs = map(self._word, state.sides)
+        is_reached, place = _ask(self._record, self._table, unsigned(mine), unsigned(mine | theirs), goal, nodes)
+        if self.nodes >= self._record[0]["limit"]:
+            return None, -1
+        return is_reached, self._places.index(place) if is_reached else -1

@@ -1,0 +1,117 @@
+"""Strength against a value: of a setting that a multirun sweeps, or of the number in the names of checkpoints."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mnk.support.arrays import Numbers
+from pipeline.analysis.results import BoardRatings, JobResult, Results, ScenarioResult
+from pipeline.stats.scores import rivals_of_best, score_of
+
+NUMBER = r"\d+(?:\.\d+)?(?:e[-+]?\d+)?"
+CHECKPOINT_WORDS = r"step|epoch|iter|gen|ckpt|checkpoint|model|net|^v\d"  # unlike the numbered folders of a class
+
+
+@dataclass(frozen=True)
+class Point:
+    label: str
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Curve:
+    title: str
+    setting: str
+    is_rating: bool  # or else a score
+    points: list[Point]
+    places: list[float] | None  # the number that each point stands for, if all have one
+    best: int
+    rivals: list[int]  # those that cannot be told from the best
+
+
+def _places(labels: Sequence[str]) -> list[float] | None:
+    """The one number in which the labels differ."""
+    signed = [[label] if re.fullmatch(f"-{NUMBER}", label) else re.findall(NUMBER, label) for label in labels]
+    if len({re.sub(f"^-(?={NUMBER}$)|{NUMBER}", "", label) for label in labels}) > 1 or len(set(map(len, signed))) > 1:
+        return None
+    varying = [column for column in zip(*signed, strict=True) if len(set(column)) > 1]
+    places = list(map(float, varying[0])) if len(varying) == 1 else []
+    return places if len(set(places)) == len(labels) and all(map(math.isfinite, places)) else None
+
+
+def _curve(
+    title: str, setting: str, is_rating: bool, points: list[Point], covariance: Numbers, confidence: float
+) -> Curve:
+    places = _places([point.label for point in points])
+    order = np.argsort(places) if places else np.arange(len(points))
+    points, covariance = [points[index] for index in order], covariance[np.ix_(order, order)]
+    best, rivals = rivals_of_best([point.value for point in points], covariance, confidence)
+    return Curve(title, setting, is_rating, points, places and sorted(places), best, rivals)
+
+
+def _score_curves(setting: str, entries: list[tuple[str, str, ScenarioResult, int]]) -> Iterator[Curve]:
+    """An entry is a curve's title, a point's label, a scenario and the side that is scored. Seeds are pooled."""
+    curves: dict[str, dict[str, dict[str, Numbers]]] = {}
+    for title, label, row, side in entries:
+        if row.games:
+            counts = row.rule.scores(row.tally)
+            counts = counts if len(counts) == 5 else np.insert(counts, [1, 2], 0)  # on the scale of pairs
+            curves.setdefault(title, {}).setdefault(label, {})[row.scenario_id] = counts[:: -1 if side else 1]
+    for title, by_label in curves.items():
+        confidence = entries[0][2].rule.precision.confidence
+        scores = {label: score_of(np.sum([*pooled.values()], axis=0), confidence) for label, pooled in by_label.items()}
+        if len(scores) > 1:
+            points = [Point(label, score.mean, score.low, score.high) for label, score in scores.items()]
+            yield _curve(title, setting, False, points, np.diag([s.variance for s in scores.values()]), confidence)
+
+
+def _swept(job: JobResult) -> dict[str, str]:
+    pairs = re.findall(r"(agents\.[^ =]+)=('(?:\\.|[^'])*'|\S*)", job.overrides)
+    return {key: text.strip("'") for key, text in pairs}
+
+
+def _over_jobs(results: Results) -> Iterator[Curve]:
+    keys = list(_swept(results.jobs[0]))
+    owners, entries = {key.split(".")[1].lower() for key in keys}, []
+    short = [key.rpartition(".")[2] for key in keys]
+    for row in results.rows:
+        names, swept = (row.a, row.b), list(_swept(row.job).values())
+        label = ", ".join(swept)
+        for side in [side for side in range(2) if names[side].lower() in owners and row.a != row.b][:1]:
+            starts = (
+                "" if len({job.manifest.keys.first for job in results.jobs}) == 1 else f", first={row.config.first}"
+            )
+            entries.append((f"{names[side]} against {names[1 - side]} on {row.board}{starts}", label, row, side))
+    yield from _score_curves(", ".join(short), entries)
+
+
+def _over_entrants(group: BoardRatings) -> Iterator[Curve]:
+    names = [name for name in group.job.manifest.entrants.keys if name in group.ratings]
+    is_in_setting = any("=" in pattern for pattern in group.rows[0].config.entrants or ())
+    are_checkpoints = _places(names) and re.search(CHECKPOINT_WORDS, names[0], re.IGNORECASE)
+    if len(names) < 2 or not (is_in_setting or are_checkpoints):
+        return
+    entrants = group.job.manifest.entrants.keys
+    yardsticks = [
+        (f"Against {own[1 - side]} on {group.label}", own[side], row, side)
+        for row in group.rows
+        for own in [(row.a, row.b)]
+        for side in range(2)
+        if own[side] in entrants and own[1 - side] not in entrants
+    ]
+    yield from _score_curves("checkpoint", yardsticks)
+    if len(yardsticks) < len(group.rows):
+        ratings = [group.ratings[name] for name in names]
+        points = [Point(name, rating.elo, rating.low, rating.high) for name, rating in zip(names, ratings, strict=True)]
+        covariance = np.array([[rating.covariances.get(name, 0.0) for name in names] for rating in ratings])
+        confidence = group.rows[0].rule.precision.confidence
+        yield _curve(f"Rating on {group.label}", "checkpoint", True, points, covariance, confidence)
+
+
+def curves(results: Results) -> list[Curve]:
+    return [*_over_jobs(results), *(curve for group in results.tournaments for curve in _over_entrants(group))]

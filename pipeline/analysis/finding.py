@@ -1,0 +1,79 @@
+"""Games of a stored run: from its records, from its samples, or played again from their number."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mnk.agents.entrants import name_key
+from mnk.arena.batch import play_batch
+from mnk.arena.scenario import MAX_GAMES
+from mnk.rules.board import as_board
+from mnk.rules.games import Game
+from mnk.support.errors import InputError, suggest
+from pipeline.analysis.results import Results, ScenarioResult
+from pipeline.config.keys import EngineKeys
+from pipeline.config.settings import make_settings
+from pipeline.running.checks import check_unchanged
+from pipeline.store.run import RunStore
+
+MAX_LISTED = 12
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", name_key(text))
+
+
+def scenarios(results: Results, board: str | None, matchup: str | None) -> list[ScenarioResult]:
+    found = [row for row in results.rows if not board or row.board == as_board(board)]
+    found = [row for row in found if not matchup or _letters(row.matchup) == _letters(matchup)]
+    if not found:
+        raise which_one("the run has no such scenario", results)
+    return [row for row in found if row.matchup == matchup] or found
+
+
+def which_one(problem: str, results: Results) -> InputError:
+    names = zip(*((str(row.board), row.matchup) for row in results.rows), strict=True)
+    boards, matchups = (list(dict.fromkeys(own)) for own in names)
+    shown = [", ".join(own[:MAX_LISTED]) + ", ..." * (len(own) > MAX_LISTED) for own in (boards, matchups)]
+    return InputError(f"{problem}; give --board ({shown[0]}) and --matchup ({shown[1]})")
+
+
+def losing_sides(rows: list[ScenarioResult], loser: str) -> list[tuple[ScenarioResult, int]]:
+    found = [
+        (row, side) for row in rows for side, name in enumerate((row.a, row.b)) if name_key(name) == name_key(loser)
+    ]
+    if not found:
+        raise InputError(
+            f'"{loser}" plays in no such scenario; {suggest(loser, {n: 0 for r in rows for n in (r.a, r.b)})}'
+        )
+    return found
+
+
+def kept_games(results: Results, row: ScenarioResult, outcome: int | None = None) -> Iterator[Game]:
+    """The recorded ones, and then the samples beyond those. A sample also has the cause of its forfeit."""
+    samples = {game.number: game for game in row.tally.examples if outcome in (game.outcome, None)}
+    for game in RunStore(results.path, {}).find_games(row.scenario_id, outcome=outcome) if row.config.record else ():
+        if game.number < row.games:
+            yield samples.pop(game.number, game)
+    yield from samples.values()
+
+
+def game_by_number(results: Results, row: ScenarioResult, number: int) -> tuple[Game, bool]:
+    """The game, and whether it was played again by agents of a user's, which may then have played another."""
+    samples = (game for game in row.tally.examples if game.number == number)
+    if game := next(samples, None) or next(RunStore(results.path, {}).find_games(row.scenario_id, number), None):
+        return game, False
+    stored = row.job.manifest
+    try:
+        settings = make_settings(replace(stored.keys, engine=EngineKeys("inline", None, None)), stored.entrants)
+        check_unchanged(settings, stored, only=(row.a, row.b))
+    except InputError as error:
+        raise InputError(f"game {number} was not recorded, and cannot be played again: {error}") from None
+    (scenario,) = (scenario for scenario in settings.scenarios() if scenario.id == row.scenario_id)
+    start = number & ~1 if row.is_paired else number
+    batch = play_batch(scenario, start, start + 1 + row.is_paired, record=MAX_GAMES)
+    assert batch.log is not None
+    told = [game for game in batch.tally.examples if game.number == number]
+    return told[0] if told else Game.from_row(number, batch.log[number - start]), any(
+        a.is_external for a in scenario.agents
+    )

@@ -1,0 +1,79 @@
+"""What a reader must know before trusting the results, grouped by kind, the gravest first."""
+
+from mnk.rules.board import unwinnable_note
+from mnk.support.text import counted
+from pipeline.analysis.results import Results, ScenarioResult
+from pipeline.report.document import Notice
+from pipeline.report.words import duration, game_result, side_name, time_advice
+from pipeline.store.folder import resume_command
+
+MAX_OF_A_KIND = 5
+SUSPECT, FORFEITS, REPEATS, LATE, BOOK = "Probably a bug", "Forfeits", "Repeated games", "Late moves", "A short book"
+
+
+def _first_cause(row: ScenarioResult) -> str:
+    game = next((game for game in row.tally.examples if game.forfeited), None)
+    return f" The first was game {game.number}: {game_result(row, game)}" if game else ""
+
+
+def _of_row(row: ScenarioResult) -> dict[str, str]:
+    found, tally, games = {}, row.tally, counted(row.games, "game")
+    if row.is_suspect:
+        found[SUSPECT] = "an estimate is further from the exact value than chance allows. This is probably a bug."
+    if row.stop_reason == "failed":
+        found[FORFEITS] = f"failed, because every game was forfeited ({games}).{_first_cause(row)}"
+    elif any(tally.forfeits):
+        found[FORFEITS] = f"{sum(tally.forfeits):,} of {games} ended in a forfeit.{_first_cause(row)}"
+    if tally.repeats:
+        found[REPEATS] = (
+            f"every game was the same whenever the same side started, so the agents look deterministic and "
+            f"{games} say no more than {row.evidence.sum():.0f}. Vary them with openings=balanced or opening_moves=2."
+        )
+    if late := [f"{counted(n, 'move')} of {side_name(row, side)}" for side, n in enumerate(tally.overruns) if n]:
+        found[LATE] = f"{' and '.join(late)} overran turn_time."
+    if row.rule.book_size and (row.stop_reason == "book" or row.rule.weight(tally) < 1):
+        ending = f"so its {games} count as {2 * row.rule.book_size:,}" if row.rule.weight(tally) < 1 else "and ran out"
+        found[BOOK] = f"the book has {counted(row.rule.book_size, 'opening')}, {ending}. A longer one would say more."
+    return found
+
+
+def _unfinished(results: Results) -> list[str]:
+    unfinished = [row for row in results.rows if not row.ledger.stop_reason]
+    if not unfinished:
+        return []
+    is_timed_out = all(row.stop_reason == "max_time" for row in unfinished)
+    text = (
+        f"{'max_time ran out' if is_timed_out else 'The run was interrupted'} before "
+        f"{len(unfinished):,} of {counted(len(results.rows), 'scenario')} reached the goal."
+    )
+    works = [sum(row.tally.seconds) * (row.ledger.games_needed() / row.games - 1) for row in unfinished if row.games]
+    if is_timed_out and any(works):
+        work = sum(works) * len(unfinished) / len(works)  # those without games are taken to be like the rest
+        text += f" The rest takes about {duration(work)} of one core. {time_advice(unfinished[0].rule, work)}"
+    return [text, f"To go on: {resume_command(results.path)}"]
+
+
+def notices(results: Results) -> list[Notice]:
+    kinds: dict[str, list[str]] = {kind: [] for kind in (SUSPECT, FORFEITS, REPEATS, LATE, BOOK)}
+    for row in results.rows:
+        for kind, text in _of_row(row).items():
+            kinds[kind].append(f"{row.label}: {text}")
+    if len(kinds[FORFEITS]) > MAX_OF_A_KIND and results.tournaments:
+        lost, games = sum(sum(row.tally.forfeits) for row in results.rows), sum(row.games for row in results.rows)
+        kinds[FORFEITS] = [
+            f"{lost:,} of {counted(games, 'game')} ended in a forfeit. The standings say whose, and why."
+        ]
+    boards = dict.fromkeys(row.board for row in results.rows)
+    kinds["No line fits"] = [unwinnable_note(board) for board in boards if not board.is_winnable]
+    for texts in kinds.values():
+        if len(texts) > MAX_OF_A_KIND:
+            texts[MAX_OF_A_KIND:] = [f"And {len(texts) - MAX_OF_A_KIND:,} more like these, which summary.csv shows."]
+    lost_records = (
+        f"A part of games/ is missing or damaged, with {counted(results.lost_records, 'recorded game')}. The counts "
+        f"are whole. To record them again: {resume_command(results.path)}"
+    )
+    kinds = {
+        "Partial results": _unfinished(results),
+        "Missing records": [lost_records] * bool(results.lost_records),
+    } | kinds
+    return [Notice(title, texts) for title, texts in kinds.items() if texts]

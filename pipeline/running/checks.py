@@ -1,0 +1,91 @@
+"""All that can be refused about a job before a folder is made or Ray starts."""
+
+import json
+import shutil
+from collections.abc import Collection
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+
+from mnk.agents.external import hosts
+from mnk.agents.external.base import ExternalAgent
+from mnk.agents.external.faults import AgentFault
+from mnk.agents.external.reading import FileUse
+from mnk.arena.openings import check_openings
+from mnk.arena.scenario import STREAM_VERSION
+from mnk.support.errors import InputError
+from mnk.support.machine import usable_cores
+from pipeline.config.keys import as_plain
+from pipeline.config.settings import Settings
+from pipeline.store.manifest import RunManifest
+
+FIXED_KEYS = ("seed", "first", "opening_moves", "boards", "matchups", "entrants", "move_timeout")
+LEAST_LOADERS = 4  # an import that hangs holds one up
+START_ANEW = "or start a new run"
+
+
+def check_stream(stored: RunManifest) -> None:
+    if stored.stream_version != STREAM_VERSION:
+        raise InputError(
+            f"the run was played with stream_version {stored.stream_version} and this mnk has {STREAM_VERSION}, so "
+            "its games would differ; start a new run (mnk-report still reads this one)"
+        )
+
+
+def check_unchanged(settings: Settings, stored: RunManifest, only: Collection[str] = ()) -> None:
+    """Refuse, by name, anything that would mix other games into a stored run, or into those between `only`."""
+    check_stream(stored)
+    for key in FIXED_KEYS:
+        was, now = (as_plain(getattr(config, key)) for config in (stored.keys, settings.config))
+        if (set(was) != set(now)) if isinstance(was, list) and isinstance(now, list) else was != now:
+            raise InputError(f"{key} cannot change in a stored run: it is {was}, not {now}; leave it out, {START_ANEW}")
+    names = set(only or {*settings.agents, *stored.agents})
+    for name, agent in (item for item in settings.agents.items() if item[0] in names):
+        was, now = stored.agents.get(name, {}), json.loads(json.dumps(agent.identity()))
+        if was and was.get("revision", 1) != agent.revision:
+            raise InputError(
+                f'agent "{name}" was at revision {was.get("revision", 1)} in this run, and this mnk has '
+                f"{agent.revision}, which plays other games; start a new run (mnk-report still reads this one)"
+            )
+        if isinstance(agent, ExternalAgent) and (path := stored.files.get(name, FileUse()).changed_file(agent.files)):
+            raise InputError(
+                f'agent "{name}" has changed since the run began: "{path}" differs; restore it, {START_ANEW}'
+            )
+        for key in sorted(was.keys() | now.keys(), key=lambda key: key == "files") if was else ():
+            if was.get(key) != now.get(key):
+                change = "its files differ" if key == "files" else f"{key} was {was.get(key)} and is now {now.get(key)}"
+                raise InputError(f'agent "{name}" has changed since the run began: {change}; restore it, {START_ANEW}')
+    ids = {scenario.id for scenario in settings.scenarios() if {scenario.a.name, scenario.b.name} <= names}
+    if ids != {entry.scenario_id for entry in stored.scenarios if {entry.agent_a, entry.agent_b} <= names}:
+        book = settings.config.openings or stored.keys.openings
+        what = f'the openings ("{book}") differ' if book else "the players differ"
+        raise InputError(f"{what} from those that the run began with; restore them, {START_ANEW}")
+
+
+def check_room(settings: Settings, folder: Path) -> None:
+    config = settings.config
+    if not (config.games and config.record):
+        return
+    # Measured: a recorded game takes about a byte for each move, and lasts at least 2k - 1.
+    needed = min(config.record, config.games) * sum(2 * min(s.board.k, s.board.size) for s in settings.scenarios())
+    free = shutil.disk_usage(
+        next(path for path in [folder.absolute(), *folder.absolute().parents] if path.exists())
+    ).free
+    if needed > free:
+        sizes = f"at least {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free"
+        raise InputError(f"record would take {sizes}; keep only the first games, as in record=1e5")
+
+
+def load_agents(settings: Settings) -> dict[str, FileUse | AgentFault]:
+    """For each user's agent, the files that it uses on loading, or why it does not load."""
+    config = settings.config
+    for agent in settings.agents.values():
+        for board in config.boards:
+            agent.check(board)
+    for scenario in {scenario.board: scenario for scenario in settings.scenarios()}.values():
+        check_openings(scenario)
+    users = {name: agent for name, agent in settings.agents.items() if isinstance(agent, ExternalAgent)}
+    if not users:
+        return {}
+    with ThreadPool(min(max(usable_cores(), LEAST_LOADERS), len(users))) as pool:
+        found = pool.map(lambda agent: hosts.try_loading(agent, config.boards, config.move_timeout), users.values(), 1)
+    return dict(zip(users, found, strict=True))

@@ -1,0 +1,17 @@
+"""What a run tells of itself while it goes on. This one ignores it all."""
+
+from pipeline.stats.stopping import StoppingRule
+
+
+class Listener:
+    def note(self, text: str) -> None:
+        """Something that the user should know."""
+
+    def waiting(self, text: str | None) -> None:
+        """What takes the time now, other than games; None when nothing does any more."""
+
+    def progress(self, games: int, finished: int, scenarios: int, elapsed: float, left: float) -> None:
+        """`elapsed` and `left` are in seconds."""
+
+    def too_little_time(self, needed: float, max_time: float, rule: StoppingRule) -> None:
+        """The run will be cut short."""

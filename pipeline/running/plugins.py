@@ -1,0 +1,93 @@
+"""Hydra's own launchers and sweepers.
+
+A sweeper gets a launcher of ours, which plans the jobs that it asks for. A launcher gets jobs that are planned and
+have their folders, and has only to call `play` for each. So a run is stored in one way, whatever starts it.
+"""
+
+import contextlib
+import functools
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from hydra._internal.callbacks import Callbacks
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
+from hydra.core.utils import JobReturn, JobStatus
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig, OmegaConf
+
+from mnk.support.errors import InputError, RunError
+from pipeline.config.arguments import quoted, read_overrides
+from pipeline.config.compose import PRIMARY, own_hydra
+from pipeline.config.sweeps import check_job_count
+from pipeline.running.plan import Job, Plan, new_job
+
+HIGHER_IS_BETTER = {
+    "hydra.sweeper.direction": "maximize",
+    "hydra.sweeper.optim.maximize": "true",
+    "hydra.sweeper.ax_config.experiment.minimize": "false",
+}
+
+
+@contextlib.contextmanager
+def _hydra_for(plan: Plan, folder: Path, more: Sequence[str] = ()) -> Iterator[dict[str, Any]]:
+    """The arguments with which Hydra sets a plug-in up. What goes wrong inside the plug-in becomes our error."""
+    places = [f"hydra.sweep.dir={quoted(str(folder.absolute()))}", "hydra.sweep.subdir=.", "hydra.job.chdir=false"]
+    with own_hydra() as instance:
+        config = instance.compose_config(PRIMARY, [*more, *plan.first.hydra_words, *places], RunMode.MULTIRUN)
+        try:
+            yield {"config": config, "hydra_context": HydraContext(instance.config_loader, Callbacks(config))}
+        except (InputError, RunError):
+            raise
+        except Exception as error:
+            raise RunError(f"Hydra's plug-in failed: {' '.join(str(error).split())[:400] or repr(error)}") from None
+
+
+def _play_numbered(
+    play: Callable[..., None], jobs: list[tuple[object, ...]], working_folder: Path, _: DictConfig
+) -> None:
+    os.chdir(working_folder)
+    play(*jobs[HydraConfig.get().job.num])
+
+
+def launch(plan: Plan, folder: Path, play: Callable[..., None], jobs: list[tuple[object, ...]]) -> None:
+    """Have the launcher call `play` with each of `jobs` as its arguments, wherever it runs them."""
+    with _hydra_for(plan, folder) as arguments:
+        task = functools.partial(_play_numbered, play, jobs, Path.cwd())
+        launcher = Plugins.instance().instantiate_launcher(task_function=task, **arguments)
+        for returned in launcher.launch([[] for _ in jobs], initial_job_idx=0):
+            if returned.status != JobStatus.COMPLETED:
+                raise RunError(f"a job failed: {str(returned._return_value).partition('. What was stored')[0]}")
+
+
+class _Planner:
+    """Stands in for the sweeper's launcher."""
+
+    def __init__(self, plan: Plan, run: Callable[[list[Job]], list[float]]) -> None:
+        self._plan, self._run = plan, run
+
+    def launch(self, job_overrides: Sequence[Sequence[str]], initial_job_idx: int) -> list[JobReturn]:
+        request, chosen = self._plan.request, [read_overrides(words) for words in job_overrides]
+        check_job_count(initial_job_idx + len(chosen))
+        numbered = enumerate(chosen, initial_job_idx)
+        scores = self._run([new_job(request, request.overrides | own, list(own), n, True)[0] for n, own in numbered])
+        return [
+            JobReturn(overrides=words, status=JobStatus.COMPLETED, _return_value=score)
+            for words, score in zip(job_overrides, scores, strict=True)
+        ]
+
+
+def search(plan: Plan, folder: Path, run: Callable[[list[Job]], list[float]]) -> None:
+    """Let the sweeper choose jobs for `run`, which returns A's score in each."""
+    if not plan.searched:
+        raise InputError("the sweeper has nothing to choose; give a sweep, as in agents.mcts.simulations=range(10,999)")
+    check_job_count(OmegaConf.select(plan.first.hydra, "sweeper.n_trials", default=1))
+    known = [
+        key for key in HIGHER_IS_BETTER if OmegaConf.select(plan.first.hydra, key.removeprefix("hydra.")) is not None
+    ]
+    with _hydra_for(plan, folder, [f"{key}={HIGHER_IS_BETTER[key]}" for key in known]) as arguments:
+        sweeper = Plugins.instance().instantiate_sweeper(task_function=lambda config: None, **arguments)
+        getattr(sweeper, "sweeper", sweeper).launcher = _Planner(plan, run)  # most plug-ins wrap the real one
+        sweeper.sweep([f"++{key}={text}" for key, text in plan.searched.items()])
