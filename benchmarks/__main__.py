@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 
 import mnk
-from benchmarks import peers
+from benchmarks import peers, trivial
 from benchmarks.tools import print_table, rate_of, short
 from mnk.agents.registry import parse_agent
 from mnk.rules.board import Board, as_board
 from mnk.search.mcts import search
 
-BOARDS = ("3x3x3", "4x4x4", "7x7x5", "9x9x5", "15x15x5")
+BOARDS = ("3x3x3", "4x4x4", "7x7x5", "9x9x5", "15x15x5", "3x64x3", "21x21x21")
+TRIVIAL = Path(__file__).with_name("trivial.py")
 
 
 def _plain_rules(board: Board) -> float:
@@ -57,15 +58,24 @@ def _against(ours: float, peer: Callable[[], float | None]) -> str:
     return f"{short(theirs)} ({ours / theirs:,.{1 if ours < 100 * theirs else 0}f}×)" if theirs else "–"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    help_text = "a program to time too: ROWS COLS K FIRST_LEVEL SECOND_LEVEL GAMES prints games a second last"
-    parser.add_argument("--yardstick", type=Path, metavar="PROGRAM", help=help_text)
-    parser.add_argument("--boards", nargs="+", default=BOARDS)
-    options = parser.parse_args()
-    with contextlib.suppress(AttributeError):  # JAX would otherwise take every core
-        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+def _steps(board: Board | str) -> float:
+    """Both environments replay moves that were chosen beforehand, so that only the steps are timed."""
+    env, moves = mnk.Env(board, peers.BOARDS_A_STEP), []
+    view = env.reset(0)
+    for _ in range(peers.STEPS):
+        moves.append(trivial.choose_many(view))
+        view = env.step(moves[-1])[0]
 
+    def replay(times: int) -> None:
+        for _ in range(times):
+            env.reset(0)
+            for cells in moves:
+                env.step(cells)
+
+    return peers.BOARDS_A_STEP * peers.STEPS * rate_of(replay)
+
+
+def _kernels(options: argparse.Namespace) -> None:
     rivals: dict[str, Callable[[Board], float | None]] = {
         **({"tuned C": functools.partial(_yardstick, options.yardstick)} if options.yardstick else {}),
         "Pgx": peers.pgx_games,
@@ -78,23 +88,60 @@ def main() -> None:
         rows.append([str(board), short(ours), *(_against(ours, functools.partial(r, board)) for r in rivals.values())])
     print_table(["games a second", "mnk", *rivals], rows)
 
-    small, large = Board(7, 7, 5), Board(15, 15, 5)
-    others: list[tuple[str, float, Callable[[], float | None]]] = [
-        ("`mcts` simulations on 7x7x5", _mcts(small), lambda: peers.openspiel_mcts(small)),
-        ("`mcts` simulations on 15x15x5", _mcts(large), lambda: peers.openspiel_mcts(large)),
-        *(
-            (
-                f"games of a Python agent that draws with `{draw}`, against `ai2` on 3x3x3",
-                _simulate("3x3x3", f"{Path(__file__).with_name('trivial.py')}:{function}", "ai2"),
-                lambda: peers.openspiel_python_loop(Board(3, 3, 3)),
-            )
-            for draw, function in (("rng.random", "choose"), ("rng.integers", "choose_by_integers"))
-        ),
-        ("games of `perfect` against `ai2` on 4x4x4", _simulate("4x4x4", "perfect", "ai2"), lambda: None),
-    ]
-    print_table(
-        ["a second", "mnk", "OpenSpiel"], [[name, short(rate), _against(rate, peer)] for name, rate, peer in others]
-    )
+
+def _rules(_: argparse.Namespace) -> None:
+    rows = []
+    for board in map(as_board, ("connect4", "15x15x5-exactly", "15x15x5-renju")):
+        ours, free = _simulate(board, "ai2", "ai1"), Board(board.rows, board.cols, board.k)
+        rivals = functools.partial(_simulate, free, "ai2", "ai1"), functools.partial(_plain_rules, board)
+        rows.append([str(board), short(ours), *(_against(ours, rival) for rival in rivals)])
+    print_table(["games a second", "mnk", "the free rule", "plain rules"], rows)
+
+
+def _agents(_: argparse.Namespace) -> None:
+    tiny, small, large = Board(3, 3, 3), Board(7, 7, 5), Board(15, 15, 5)
+    matchups = [(board, "choose", "ai2") for board in (tiny, small, large)]
+    matchups += [(tiny, "choose_by_integers", "ai2"), (tiny, "choose", "choose"), (tiny, "choose_many", "ai2")]
+    rows = []
+    for board, *names in matchups:
+        rate = _simulate(board, *(name if name == "ai2" else f"{TRIVIAL}:{name}" for name in names))
+        peer = _against(rate, functools.partial(peers.openspiel_python_loop, board))
+        rows.append([f"games of `{names[0]}` against `{names[1]}` on {board}", short(rate), peer])
+    for board in (small, large):
+        rate = _mcts(board)
+        rows.append(
+            [
+                f"`mcts` simulations on {board}",
+                short(rate),
+                _against(rate, functools.partial(peers.openspiel_mcts, board)),
+            ]
+        )
+    rows.append(["games of `perfect` against `ai2` on 4x4x4", short(_simulate("4x4x4", "perfect", "ai2")), "–"])
+    print_table(["a second", "mnk", "OpenSpiel"], rows)
+
+
+def _environment(_: argparse.Namespace) -> None:
+    rows = []
+    for board, name in (("3x3x3", "tic_tac_toe"), ("connect4", "connect_four")):
+        ours = _steps(board)
+        rows.append([board, short(ours), _against(ours, functools.partial(peers.pgx_steps, name))])
+    print_table(["steps a second", "`mnk.Env`", "Pgx"], rows)
+
+
+TABLES = {"kernels": _kernels, "rules": _rules, "agents": _agents, "environment": _environment}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    help_text = "a program to time too: ROWS COLS K FIRST_LEVEL SECOND_LEVEL GAMES prints games a second last"
+    parser.add_argument("--yardstick", type=Path, metavar="PROGRAM", help=help_text)
+    parser.add_argument("--boards", nargs="+", default=BOARDS)
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
+    options = parser.parse_args()
+    with contextlib.suppress(AttributeError):  # JAX would otherwise take every core
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    for name in options.tables:
+        TABLES[name](options)
 
 
 if __name__ == "__main__":

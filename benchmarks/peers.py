@@ -7,6 +7,7 @@ from benchmarks.tools import rate_of
 from mnk import Board
 
 PGX_BATCH = 4096
+BOARDS_A_STEP, STEPS = 1024, 100
 
 
 def _openspiel_game(board: Board) -> Any:
@@ -64,3 +65,45 @@ def pgx_games(board: Board) -> float | None:
         return jax.lax.scan(move, starts, jax.random.split(key, board.size))[1]
 
     return PGX_BATCH * rate_of(lambda count: [batch(jax.random.key(i)).block_until_ready() for i in range(count)])
+
+
+def pgx_steps(name: str) -> float:
+    """One compiled call a step, in which finished games start anew."""
+    import jax
+    import pgx
+
+    game, keys = pgx.make(name), jax.random.split(jax.random.key(0), BOARDS_A_STEP)
+    starts = jax.vmap(game.init)(keys)
+
+    @jax.jit
+    @jax.vmap
+    def step(state: Any, action: Any, start: Any) -> Any:
+        state = game.step(state, action)
+        return jax.tree.map(lambda new, old: jax.numpy.where(state.terminated, new, old), start, state), state.rewards
+
+    states, moves = starts, []
+    for number in range(STEPS):
+        logits = jax.numpy.where(states.legal_action_mask, 0.0, -jax.numpy.inf)
+        moves.append(jax.random.categorical(jax.random.key(number), logits))
+        states, _ = step(states, moves[-1], starts)
+
+    def replay(times: int) -> None:
+        for _ in range(times):
+            states = starts
+            for actions in moves:
+                states, _ = step(states, actions, starts)
+                states.observation.block_until_ready()  # a learner needs it before it can choose
+
+    return BOARDS_A_STEP * STEPS * rate_of(replay)
+
+
+def bitbully_values(games: list[str]) -> list[int]:
+    """Win, draw or loss after each string of columns: two searches with a null window, and no opening book."""
+    from bitbully import bitbully_core
+
+    solver, values = bitbully_core.BitBullyCore(), []
+    for columns in games:
+        board = bitbully_core.BoardCore()
+        board.setBoard(list(map(int, columns)))
+        values.append(1 if solver.negamax(board, 0, 1, 0) > 0 else -1 if solver.negamax(board, -1, 0, 0) < 0 else 0)
+    return values

@@ -1,14 +1,14 @@
 """Measures the ratings' coverage and the sequential test's error rates on games drawn from known strengths."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from benchmarks.tools import print_table
 from pipeline.stats.ratings import Pairing, rate
 from pipeline.stats.sprt import Sprt, expected_score, game_scores, pair_scores
-from pipeline.stats.stopping import LADDER
+from pipeline.stats.stopping import FINE_LADDER
 
 ADVANTAGE = 100  # Elo for moving first, in the ratings' games
 SWING = 0.7  # an opening moves the score this share of the way to certainty, for one side or the other
@@ -52,7 +52,13 @@ def rating_coverage(
 
 
 def wrong_verdicts(
-    test: Sprt, truth: str, drawish: float, is_paired: bool, runs: int, rng: np.random.Generator
+    test: Sprt,
+    truth: str,
+    drawish: float,
+    is_paired: bool,
+    runs: int,
+    rng: np.random.Generator,
+    looks: Iterable[int] = FINE_LADDER,
 ) -> tuple[float, float]:
     """The share of wrong verdicts when the lead is exactly that of hypothesis `truth`, and the mean games."""
     score = expected_score(test.elo0 if truth == "H0" else test.elo1)
@@ -61,7 +67,7 @@ def wrong_verdicts(
     )
     counts, games = np.zeros((runs, len(chances))), 0
     wrong = total = 0
-    for checkpoint in LADDER:
+    for checkpoint in looks:
         counts += rng.multinomial((checkpoint - games) // (1 + is_paired), chances, len(counts))
         verdicts = [test.verdict(ratio) for ratio in test.log_likelihood_ratio(counts)]
         wrong += sum(verdict not in (truth, None) for verdict in verdicts)
@@ -80,13 +86,25 @@ def main() -> None:
         rows.append([", ".join(map(str, elos)), str(games), f"{drawish:.0%}", *(f"{share:.1%}" for share in shares)])
     print_table(["true ratings", "games a pairing", "draws between equals", "coverage", "with openings"], rows)
     rows = []
-    for test, drawish, is_paired in itertools.product((Sprt(0, 10), Sprt(0, 100)), (0.0, 0.6), (False, True)):
+    for test, drawish, is_paired in itertools.product((Sprt(0, 20), Sprt(0, 100)), (0.0, 0.6), (False, True)):
         (false_h1, mean_games), (false_h0, _) = (
             wrong_verdicts(test, h, drawish, is_paired, RUNS, rng) for h in ("H0", "H1")
         )
+        _, least = wrong_verdicts(test, "H0", drawish, is_paired, RUNS // 2, rng, itertools.count(FINE_LADDER[0], 2))
         setting = [f"{test.elo0:g}, {test.elo1:g}", f"{drawish:.0%}", "yes" if is_paired else "no"]
-        rows.append([*setting, f"{false_h1:.1%}", f"{false_h0:.1%}", f"{mean_games:,.0f}"])
-    print_table(["bounds", "draws between equals", "openings", "wrong H1", "wrong H0", "mean games at H0"], rows)
+        rows.append([*setting, f"{false_h1:.1%}", f"{false_h0:.1%}", f"{mean_games:,.0f}", f"{mean_games / least:.2f}"])
+    print_table(
+        [
+            "bounds",
+            "draws between equals",
+            "openings",
+            "wrong H1",
+            "wrong H0",
+            "mean games at H0",
+            "against a look after every pair",
+        ],
+        rows,
+    )
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 import numpy as np
 
 from mnk import State
+from mnk.rules.view import View
+from mnk.support.arrays import Counts
 
 
 def choose(state: State, rng: np.random.Generator) -> tuple[int, int]:
@@ -14,3 +16,8 @@ def choose_by_integers(state: State, rng: np.random.Generator) -> tuple[int, int
     """The way most people write it. NumPy's `integers` alone takes over a microsecond."""
     moves = state.legal_moves
     return moves[rng.integers(len(moves))]
+
+
+def choose_many(view: View) -> Counts:
+    seen = view.legal.cumsum(axis=1, dtype=np.int16)
+    return (seen > (view.random * seen[:, -1]).astype(np.int16)[:, None]).argmax(axis=1)

@@ -2,6 +2,7 @@ import contextlib
 import os
 import subprocess
 import sys
+import textwrap
 import time
 import uuid
 from pathlib import Path
@@ -11,27 +12,44 @@ import psutil
 from hypothesis import strategies as st
 
 from mnk import Board
+from mnk.rules.variants import RULES
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 COUNTS = ["scenario_id", "games", "wins_a", "wins_b", "draws", "forfeits_a", "forfeits_b", "mean_moves", "stop_reason"]
 
 
-def boards(most=7, longest=6):
-    return st.builds(Board, st.integers(1, most), st.integers(1, most), st.integers(1, longest))
+def boards(most=7, longest=6, rule="free"):
+    if rule == "renju":
+        return st.builds(Board, st.integers(1, max(most, 5)), st.integers(5, max(most, 5)), st.just(5), st.just(rule))
+    return st.builds(Board, st.integers(1, most), st.integers(1, most), st.integers(1, longest), st.just(rule))
+
+
+def any_boards(most=7, longest=6):
+    return st.one_of(boards(most, longest, rule) for rule in RULES)
 
 
 @st.composite
 def states(draw, of=None, most_free=None):
     """A position that play can reach and that is not over."""
     state = draw(boards() if of is None else of).start()
-    order = draw(st.permutations(state.legal_moves))
+    order = draw(st.permutations(state.board.cells))
     size = state.board.size
     wanted = draw(st.integers(max(size - (most_free or size), 0), size - 1))
     for _ in range(wanted):
-        quiet = [move for move in order if state[move] is None and not state.play(move).is_over]
-        state = state.play(quiet[0]) if quiet else state
+        after = (state.play(move) for move in order if move in state.legal_moves)
+        state = next((quiet for quiet in after if not quiet.is_over), state)
     return state
+
+
+def write(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(textwrap.dedent(text), encoding="utf-8")
+
+
+def recorded(folder):
+    return pd.read_parquet(Path(folder, "games")).sort_values(["scenario_id", "game"], ignore_index=True)
 
 
 def counts(summary):

@@ -15,6 +15,9 @@ from mnk.support.errors import InputError, printable
 _PATH = re.compile(r"(?:(?<==)[^=,]*[*?][^,]*|^[^=]*?[*?].*?(?=:[\w.]+(?:[:=]|$)|$))")
 
 
+_SUFFIX = re.compile(r"\.(py|exe|pth?|np[yz]|onnx|ckpt|safetensors|pkl|json|txt|bin|h5|keras)$", re.IGNORECASE)
+
+
 def _natural(text: str) -> list[tuple[int, str]]:
     """Orders step_9 before step_10."""
     return [(int(part), "") if part.isdecimal() else (-1, part) for part in re.split(r"(\d{1,18})", text.casefold())]
@@ -24,7 +27,7 @@ def expand(pattern: str) -> list[str]:
     """An agent in one word for each file that matches. A file's name matches in any letter case."""
     if not (match := _PATH.search(pattern)):
         return [pattern]
-    folder, name = os.path.split(os.path.expanduser(match[0].strip()))  # noqa: PTH111
+    folder, name = os.path.split(os.path.expanduser(match[0].strip()))
     name = re.sub(
         r"\[.*?\]|([a-zA-Z])", lambda found: f"[{found[1].lower()}{found[1].upper()}]" if found[1] else found[0], name
     )
@@ -32,11 +35,12 @@ def expand(pattern: str) -> list[str]:
     paths = [path for path in found[0] or found[1] if not {"__MACOSX", "__pycache__"} & set(PurePath(path).parts)]
     if not paths:
         raise InputError(f'no file matches "{match[0]}"; give the pattern from the working folder, in quotes')
-    quote = '"' if match.start() else ""
-    return [
-        f"{pattern[: match.start()]}{quote}{path}{quote}{pattern[match.end() :]}"
-        for path in sorted(paths, key=_natural)
-    ]
+    return [_with_path(match, path) for path in sorted(paths, key=_natural)]
+
+
+def _with_path(match: re.Match[str], path: str) -> str:
+    quote = '"' if match.start() else ""  # a setting's value may hold commas
+    return f"{match.string[: match.start()]}{quote}{path}{quote}{match.string[match.end() :]}"
 
 
 def name_key(name: str) -> str:
@@ -50,18 +54,14 @@ def _shared_start(lists: list[list[str]]) -> int:
 
 def names_for(words: Sequence[str], pattern: str = "", used: Collection[str] = ()) -> list[str]:
     """Each is named after the folders or the file in which it differs from the rest, or the `pattern` from it."""
-    pieces = [re.split(r"""[/\\:=,"]+""", word) for word in [*words, *filter(None, [os.path.expanduser(pattern)])]]  # noqa: PTH111
+    like = [_with_path(match, os.path.expanduser(match[0].strip()))] if (match := _PATH.search(pattern)) else []
+    pieces = [re.findall(r'[^/\\:"]+', word) for word in [*words, *like]]
     shared_head = _shared_start(pieces)
     shared_tail = _shared_start([[piece.lower() for piece in own[shared_head:]][::-1] for own in pieces])
     taken, names = {*BUILT_IN, "all", *used}, []
     for word, own in zip(words, pieces, strict=False):
         differing = own[shared_head : len(own) - shared_tail] or [piece for piece in own if piece.strip(".")][-2:][:1]
-        stem = re.sub(
-            r"\.(py|exe|pth?|np[yz]|onnx|ckpt|safetensors|pkl|json|txt|bin|h5|keras)$",
-            "",
-            "-".join(differing),
-            flags=re.I,
-        )
+        stem = _SUFFIX.sub("", "-".join(differing))
         name = stem = " ".join(printable(unicodedata.normalize("NFC", stem or word)).split())
         for number in range(2, len(taken) + 2):
             name = f"{stem} ({number})" if name_key(name) in taken else name

@@ -73,7 +73,7 @@ def _typed(text: str) -> Any:
 def split_settings(text: str) -> tuple[str, Keys]:
     """`bot.py:Bot:depth=3,name=x` as `bot.py:Bot` and its settings."""
     match = re.fullmatch(r"(.+?):(\s*[\w.]+\s*=.*)", text := text.strip(), re.DOTALL)
-    if not match or os.path.isfile(text):  # noqa: PTH113  (never raises)
+    if not match or os.path.isfile(text):
         return text, {}
     settings: Keys = {}
     for item in filter(str.strip, _items(match[2])):
@@ -94,7 +94,7 @@ def keys_of(text: str) -> Keys:
         return {"python": word, "settings": settings}
     if word.lower().endswith(".py"):
         return {"cs50": word, **settings}
-    if os.sep in word or "/" in word or os.path.isfile(word):  # noqa: PTH113
+    if os.sep in word or "/" in word or os.path.isfile(word):
         info = {key.partition(".")[2]: settings.pop(key) for key in list(settings) if key.lower().startswith("info.")}
         return {"command": [word], "info": info, **_lower(settings)}
     raise InputError(f'there is no agent "{text}"; {suggest(name, BUILT_IN)} (your own is written as bot.py:choose)')

@@ -127,7 +127,7 @@ def _reaches(game: Record, table: Words, mine: Word, taken: Word, dangers: Word,
     forced = playable & dangers
     safe = (forced if forced else playable) & ~(dangers >> ONE)
     if not safe or forced & (forced - ONE):
-        return False
+        return not playable and goal == 0
     left = game.size - ply
     if left <= 2 and ply != game.root:
         return goal == 0

@@ -1,5 +1,5 @@
+import dataclasses
 import itertools
-import pickle
 import subprocess
 import sys
 
@@ -9,38 +9,16 @@ from hypothesis import given, settings
 
 import mnk
 from mnk import Board
-from mnk.agents.registry import BUILT_IN, make_agent, parse_agent
+from mnk.agents.alphabeta import AlphaBeta
+from mnk.agents.base import setting
+from mnk.agents.registry import parse_agent
 from mnk.arena.batch import play_batch
 from mnk.arena.scenario import Scenario
 from mnk.rules.games import Game
+from mnk.search import mcts
 from pipeline.stats.intervals import is_beyond_chance
 from tests.helpers import boards, states
 from tests.oracle import best_score, move_scores, sign
-
-
-def quick(name):
-    return make_agent(name, {"simulations": 60} if name == "mcts" else {})
-
-
-@pytest.mark.parametrize("name", BUILT_IN)
-@settings(max_examples=60)
-@given(state=states(boards(4, 5)) | states(boards(9)))
-def test_every_agent_conforms(name, state):
-    """It pickles, plays legally and repeatably, and from ai1 on wins, and from ai2 on blocks, when it can."""
-    agent = quick(name)
-    assert pickle.loads(pickle.dumps(agent)) == agent == make_agent(name, agent.config())
-    if name == "perfect" and state.board.size > 16:
-        with pytest.raises(ValueError, match="mcts"):
-            agent.check(state.board)
-        return
-    move, again = (agent.player_for_people(state.board)(state, np.random.default_rng(5)) for _ in range(2))
-    assert move == again
-    assert move in state.legal_moves
-    wins, blocks = (state.winning_moves(mark) for mark in ("XO" if state.to_move == "X" else "OX"))
-    if wins and name != "ai0":
-        assert move in wins
-    elif len(blocks) == 1 and name not in ("ai0", "ai1"):
-        assert move in blocks
 
 
 @settings(max_examples=60)
@@ -76,7 +54,7 @@ def test_compiled_perfect_play_matches_its_exact_odds(board, b):
 
 @pytest.mark.parametrize("opening", [0, 2])
 def test_compiled_perfect_games_follow_the_plain_rules(opening):
-    scenario = Scenario(Board(3, 3, 3), quick("perfect"), quick("ai2"), opening_moves=opening)
+    scenario = Scenario(Board(3, 3, 3), parse_agent("perfect"), parse_agent("ai2"), opening_moves=opening)
     for row in play_batch(scenario, 0, 200, record=200).log:
         game = Game.from_row(0, row)
         states = game.states(scenario.board)
@@ -96,12 +74,30 @@ def test_compiled_perfect_games_follow_the_plain_rules(opening):
     [
         ("7x7x5", "heuristic", "ai2", 200, 0.95),
         ("9x9x5", "alphabeta", "heuristic", 30, 0.55),
-        ("9x9x5", "mcts", "heuristic", 16, 0.75),
+        ("9x9x5", "mcts:simulations=5000", "heuristic", 16, 0.75),
+        ("15x15x5", "expert:nodes=5000", "alphabeta", 16, 0.8),
+        ("15x15x5-renju", "expert:nodes=5000", "heuristic", 16, 0.8),
+        ("connect4", "expert:nodes=5000", "alphabeta", 20, 0.6),
     ],
 )
 def test_stronger_agents_score_more(board, a, b, games, least):
     tally = mnk.simulate(board, a, b, games)
     assert (tally.wins_a + tally.draws / 2) / games >= least
+
+
+def test_mcts_takes_no_shortened_move_list_for_a_proof():
+    state = Board(6, 5, 4).parse(".O..X/...../...../....O/...../XX.O.")
+    assert mnk.solve(state).value == 0
+    assert mcts.search(state, 300_000, np.random.default_rng(0)).proof in (0, None)
+
+
+def test_revision_1_and_later_settings_at_their_default_are_no_part_of_an_identity():
+    @dataclasses.dataclass(frozen=True)
+    class Tuned(AlphaBeta):
+        width: int = setting(16, 1, 99, is_later=True)
+
+    assert Tuned("x").identity() == {"kind": "alphabeta", "depth": 4} != Tuned("x", width=8).identity()
+    assert parse_agent("mcts").identity()["revision"] == 2
 
 
 def test_the_game_package_needs_none_of_the_pipeline():

@@ -1,3 +1,4 @@
+import re
 import sys
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 
 from pipeline.config.arguments import parse_arguments
 from pipeline.running.plan import make_plan
+from tests.helpers import write
 
 pytestmark = pytest.mark.usefixtures("agents")
 
@@ -19,7 +21,7 @@ def engine(*quirks):
 
 
 @pytest.mark.parametrize("opening", [0, 3])
-@pytest.mark.parametrize("quirks", [(), ("cr", "--flag"), ("no-restart",), ("suggest",)])
+@pytest.mark.parametrize("quirks", [(), ("cr", "--flag"), ("no-restart",), ("suggest",), ("deaf",)])
 def test_an_engine_plays_column_first_and_is_kept_alive(run, quirks, opening):
     summary = run(*engine(*quirks), "games=6", "record=all", f"opening_moves={opening}")
     assert summary.forfeits_a[0] == 0
@@ -32,7 +34,14 @@ def test_an_engine_plays_column_first_and_is_kept_alive(run, quirks, opening):
 
 
 @pytest.mark.parametrize(
-    ("quirk", "cause"), [("error", "ERROR out of ideas"), ("quit", "status 4"), ("hang", "timeout")]
+    ("quirk", "cause"),
+    [
+        ("error", "ERROR out of ideas"),
+        ("quit", "status 4"),
+        ("quit", "no weights"),
+        ("hang", "timeout"),
+        ("hang", "MESSAGE thinking"),
+    ],
 )
 def test_a_failing_engine_forfeits_with_the_cause(run, quirk, cause):
     summary = run(*engine(quirk), "games=2", f"move_timeout={0.5 if quirk == 'hang' else 30}")
@@ -43,3 +52,44 @@ def test_a_failing_engine_forfeits_with_the_cause(run, quirk, cause):
 def test_an_engine_is_asked_to_think_for_less_than_move_timeout():
     settings = make_plan(parse_arguments([*engine(), "agents.mine.turn_time=9", "move_timeout=2"])).jobs[0].settings
     assert settings.agents["mine"].terms.turn_time == 1.5
+
+
+def test_an_engine_starts_in_its_folder_and_still_finds_the_users_files(run):
+    write({"own/weights.txt": "", "book.txt": "", "own/engine.py": Path("engine.py").read_text()})
+    command = f"agents.mine.command=[{sys.executable},own/engine.py,read:weights.txt,book.txt]"
+    assert run(*engine(), command, "games=2").forfeits_a[0] == 0
+    assert Path("own/ended.log").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "lines"),
+    [
+        (["boards=6x9x5"], ["RECTSTART 9,6", "INFO rule 0", "INFO timeout_match 0", "END"]),
+        (["boards=9x9x5-exactly", "agents.mine.turn_time=0"], ["INFO rule 1", "INFO timeout_turn 0"]),
+        (["boards=9x9x5-renju", "agents.mine.info.max_memory=350e6"], ["INFO rule 4", "INFO max_memory 350000000"]),
+    ],
+)
+def test_the_log_shows_what_the_engine_was_told(run, words, lines):
+    run(*engine(), "games=2", "agents.mine.log=talk.txt", *words)
+    assert set(lines) <= set(re.findall("> (.*)", Path("talk.txt").read_text()))
+
+
+def test_a_match_clock_runs_down_gains_its_increment_and_starts_anew(run):
+    clock = ("agents.mine.match_time=60", "agents.mine.increment=10", "agents.mine.log=talk.txt")
+    run(*engine("slow"), "games=2", *clock)
+    left = [int(number) for number in re.findall(r"time_left (\d+)", Path("talk.txt").read_text())]
+    assert (left.count(60_000), 60_000 < left[1] <= 69_850) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("terms", "forfeits"), [(["turn_time=0.01"], 0), (["turn_time=0.01", "strict=true"], 1), (["match_time=0.2"], 1)]
+)
+def test_a_late_move_is_counted_and_forfeits_under_a_clock_or_when_asked(run, terms, forfeits):
+    summary = run(*engine("slow"), "games=1", *(f"agents.mine.{term}" for term in terms))
+    assert (summary.forfeits_a[0], summary.overruns_a[0] > 0) == (forfeits, "turn_time" in terms[0])
+    assert ("lost on time" if forfeits else "overran turn_time") in Path("run0/report.md").read_text()
+
+
+def test_an_engine_that_speaks_no_protocol_is_quoted_before_the_run(run):
+    with pytest.raises(ValueError, match="usage: engine"):
+        run(*engine("usage"))

@@ -1,9 +1,15 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+import mnk
 from mnk import tictactoe
+from mnk.agents.registry import parse_agent
+from mnk.analysis.exam import every_position
 from mnk.cli.audit import main
+from tests.helpers import write
+from tests.oracle import best_score, move_scores, sign
 
 SOURCE = Path(tictactoe.__file__).read_text()
 STUDENTS = {
@@ -56,7 +62,7 @@ def test_a_hang_is_a_finding(audit):
 
 def test_a_rare_random_mistake_is_found_and_perfect_play_is_not_blamed(audit):
     assert audit("ai2")[0] == 1
-    assert audit("perfect", "--board", "4x3x3")[0] == 0
+    assert audit("perfect", "--board", "3x4x3-gravity")[0] == 0
 
 
 def test_a_larger_board_is_sampled(audit):
@@ -67,3 +73,42 @@ def test_a_larger_board_is_sampled(audit):
 @pytest.mark.parametrize("words", [["gone.py"], ["perfect", "--board", "15x15x5"], ["gone/*.py"]])
 def test_what_cannot_be_audited_is_bad_input(audit, words):
     assert audit(*words) == (2, "")
+
+
+@pytest.mark.parametrize("agent", ["bots.py:first_free", lambda state, rng: state.legal_moves[0]])
+def test_the_mistake_rate_is_the_share_of_all_unfinished_positions(agents, agent):
+    states = [state for state in every_position(mnk.Board(3, 3, 3)) if not state.is_over]
+    wrong = sum(sign(move_scores(state)[state.legal_moves[0]]) != sign(best_score(state)) for state in states)
+    assert (len(states), mnk.audit(agent, "3x3x3").mistake_rate) == (4520, wrong / 4520)
+
+
+def test_illegal_moves_are_told_and_advice_on_minimax_is_for_a_minimax():
+    off_by_one = mnk.audit(lambda state, rng: (state.legal_moves[0][0] + 1, state.legal_moves[0][1] + 1))
+    assert "made an illegal move" in off_by_one.feedback
+    perfect = parse_agent("perfect").player(mnk.Board(3, 3, 3))
+    bad_as_o = mnk.audit(lambda state, rng: perfect(state, rng) if state.to_move == "X" else state.legal_moves[0])
+    assert (bad_as_o.passed, "minimax" in bad_as_o.feedback) == (False, False)
+
+
+@pytest.mark.parametrize("board", ["connect4", "15x15x5"])
+def test_on_a_large_board_it_shows_a_proved_mistake_and_says_what_is_unknown(board):
+    found = mnk.audit("ai1", board, time_limit=0.3)
+    assert all(words in found.feedback for words in ("FAIL", "The right move is", "a sample", "unknown"))
+
+
+def test_a_class_gets_a_grade_sheet_and_feedback(audit):
+    hanging = SOURCE.replace("    if terminal(board):\n        return None", "    while True: pass")
+    sources = {
+        "José Ñ": SOURCE,
+        "2 syntax": "def f(:",
+        "=1+1": SOURCE.replace("else min", "else max"),
+        "hangs": hanging,
+    }
+    write({f"subs/{name}/tictactoe.py": text for name, text in sources.items()})
+    assert audit("subs/*/tictactoe.py", "--out", "grades", "--move-timeout", "1")[0] == 1
+    sheet = pd.read_csv("grades/grades.csv", index_col="agent")
+    assert list(sheet) == ["passed", "mistake_rate", "first_fault"]
+    assert sheet.passed.to_dict() == {"José Ñ": True, "2 syntax": False, "'=1+1": False, "hangs": False}
+    assert list(sheet.mistake_rate[["José Ñ", "2 syntax", "hangs"]]) == [0, 1, 1]
+    assert ("SyntaxError" in sheet.first_fault["2 syntax"], "timeout" in sheet.first_fault["hangs"]) == (True, True)
+    assert "PASS" in Path("grades/feedback/José Ñ.md").read_text(encoding="utf-8")

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -141,6 +142,18 @@ def test_a_cpu_without_vector_extensions_plays_the_same_games(tmp_path, monkeypa
     monkeypatch.setenv("MNK_CACHE_DIR", str(tmp_path))
     assert subprocess.check_output([sys.executable, "-c", code]) == native
     assert list(tmp_path.glob("kernels-generic-*/*.nbc"))
+
+
+def test_a_damaged_or_unwritable_cache_costs_only_time(tmp_path):
+    def draws(cache):
+        code = "import mnk; print(mnk.simulate('3x3x3', 'perfect', 'perfect', 9).draws)"
+        return subprocess.check_output([sys.executable, "-c", code], env={**os.environ, "MNK_CACHE_DIR": str(cache)})
+
+    assert int(draws(tmp_path)) == 9
+    for path in (files := list(tmp_path.glob("kernels-*/*"))):
+        path.write_bytes(path.read_bytes()[:200])
+    assert int(draws(tmp_path)) == int(draws(files[0])) == 9
+    assert max(path.stat().st_size for path in files) > 200
 
 
 @pytest.mark.parametrize("bad", [{"games": -1}, {"games": 1.5}, {"seed": -1}, {"first": "c"}, {"a": "ai9"}, {"a": 2}])

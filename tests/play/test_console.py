@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -125,3 +126,38 @@ def test_on_a_terminal_colour_is_optional_and_ctrl_c_is_quiet(no_color):
     assert game.returncode == 130
     assert (b"\x1b[1;34m" in screen) == (not no_color)
     assert b"Traceback" not in os.read(ours, 4096)
+
+
+PEOPLE = ["--opponent", "human", "--board"]
+
+
+def test_a_saved_game_goes_on_with_its_rule_and_opponent_and_overwrites_nothing(play):
+    before = play(["--board", "connect4", "--opponent", "ai2", "--first", "human"], "4", "d", "save mine")
+    after = play(["--load", "mine.sgf"], "undo", "undo", "undo")
+    assert re.findall(r"(?m)^6 .*", before)[-1] == re.findall(r"(?m)^6 .*", after)[0]
+    assert all(words in after for words in ("stones fall", "You are X", "nothing to undo"))
+    assert "exists" in play(GAME, "save mine")
+
+
+def test_undo_and_redo_work_after_the_end_and_analyse_finds_the_mistake(play):
+    out = play([*PEOPLE, "3x3x3"], "a1", "b1", "a2", "b2", "a3", "analyse", "undo", "redo", "n")
+    assert out.count("Score: X 1, O 0, drawn 0") == 2
+    assert "2. O (human) 1 2: MISTAKE: turns a draw into a loss. Better: 2 2" in out
+    assert "O wins" in play([*PEOPLE, "3x3x3"], "a1", "b1", "a2", "b2", "a3", "undo", "c3", "b3")
+
+
+def test_renju_shows_and_refuses_forbidden_cells(play):
+    out = play([*PEOPLE, "15x15x5-renju"], "f8", "a1", "g8", "a3", "h6", "a5", "h7", "a7", "h8")
+    assert " X  X  # " in out
+    assert "8 8 is forbidden to X: it makes two threes" in out
+
+
+def test_a_position_is_played_from(play):
+    assert "(wins at once)" in play([*GAME, "--position", "XX./OO./..."], "hint")
+
+
+@pytest.mark.parametrize("content", ["", "(;SZ[3];B[aa]", "(;SZ[3];B[aa];W[aa])", "(;SZ[3];W[aa])", "(;SZ[99])"])
+def test_a_bad_file_is_refused(content, capsys):
+    Path("bad.sgf").write_text(content)
+    assert main(["--load", "bad.sgf"]) == 2
+    assert "bad.sgf" in capsys.readouterr().err

@@ -9,10 +9,13 @@ import mnk
 from mnk import Board
 from mnk.cli.solve import main
 from mnk.rules.board import as_board
+from mnk.search import shapes, threats
 from mnk.solver import tablebase
+from mnk.solver.negamax import Negamax
 from mnk.solver.solving import Solver
 from tests.helpers import boards, states
 from tests.oracle import best_score, move_scores, sign
+from tests.reference import CONNECT4
 
 PUBLISHED = {"3x3x3": 0, "4x3x3": 1, "4x4x3": 1, "4x4x4": 0, "5x5x4": 0, "6x5x4": 1, "5x6x4": 1, "6x6x5": 0, "7x7x5": 0}
 
@@ -65,6 +68,41 @@ def test_a_value_is_the_best_of_its_moves(board):
             )
             assert not values or solution.value == max(values.values()) == values[solution.move]
             state = state.play(state.legal_moves[rng.integers(len(state.legal_moves))])
+
+
+@pytest.mark.parametrize("board", ["4x4x3-gravity", "3x5x4-gravity", "5x3x3-gravity", "4x4x3-exactly", "2x8x3-exactly"])
+@settings(max_examples=60)
+@given(data=st.data())
+def test_whole_games_under_other_rules_match_the_table(board, data):
+    state = data.draw(states(st.just(as_board(board))))
+    solution, scores = mnk.solve(state, None, memory=1), tablebase.move_scores(state)
+    assert solution.value == sign(max(scores.values())) == sign(scores[solution.move])
+
+
+def test_connect_four_has_the_values_that_another_solver_gives():
+    solver = Solver(as_board("connect4"))
+    for columns, value in CONNECT4.items():
+        state = as_board("connect4").start()
+        for column in columns:
+            state = state.play(next(move for move in state.legal_moves if move[1] == int(column)))
+        solution = solver.solve(state, np.inf)
+        assert solution.value == value == solver.move_value(state, solution.move, np.inf)
+
+
+@pytest.mark.parametrize("board", ["5x5x4", "5x5x4-exactly", "6x6x5-renju"])
+def test_a_win_by_threats_is_one_that_a_full_search_confirms(board):
+    board, rng, wins = as_board(board), np.random.default_rng(2), 0
+    record, full = shapes.new_shapes(board), Negamax(board, 16)
+    for _ in range(150):
+        state = board.start()
+        while not state.is_over and board.size - state.ply > 16:
+            state = state.play(state.legal_moves[rng.integers(len(state.legal_moves))])
+        for attacker in (0, 1) if not state.is_over else ():
+            shapes.load(record, state)
+            if threats.prove(record, np.zeros(4096, threats.PROOF), (state.ply + attacker) % 2, 5000)[0] > 0:
+                wins += 1
+                assert full.reaches(state, 1 - attacker, 10**9)[0] == (not attacker)
+    assert wins > 20
 
 
 def test_a_short_win_is_found_on_a_gomoku_board():

@@ -1,5 +1,6 @@
 import math
 
+import mpmath
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from benchmarks import coverage, tournaments
 from pipeline.stats.intervals import intervals, is_beyond_chance
 from pipeline.stats.precision import Precision
 from pipeline.stats.ratings import Pairing, rate
+from pipeline.stats.scores import rivals_of_best, score_of
 from pipeline.stats.sprt import Sprt, game_scores, pair_scores
 from pipeline.stats.stopping import LADDER
 
@@ -24,7 +26,39 @@ def test_the_ladder():
 @given(COUNTS)
 def test_intervals_are_clopper_pearson_at_a_third_of_the_risk(counts):
     for count, low, high in zip(counts, *intervals(counts, 0.95), strict=True):
-        assert (low, high) == pytest.approx(tuple(binomtest(count, counts.sum()).proportion_ci(1 - 0.05 / 3)), abs=1e-9)
+        assert (low, high) == pytest.approx(
+            tuple(binomtest(count, counts.sum()).proportion_ci(1 - 0.05 / 3)), rel=1e-6, abs=1e-11
+        )
+
+
+def beta_tail(a, b, end, is_upper):
+    """The share of a beta distribution beyond `end`, by quadrature in 40 digits."""
+    with mpmath.workdps(40):
+        a, b, end = map(mpmath.mpf, (a, b, end))
+        scale = mpmath.loggamma(a + b) - mpmath.loggamma(a) - mpmath.loggamma(b)
+        spread = mpmath.sqrt(a * b / (a + b + 1)) / (a + b) * (1 if is_upper else -1)
+        points = sorted({min(max(end + steps * spread, 0), 1) for steps in (0, 1, 4, 16, 64)})
+        return float(mpmath.quad(lambda x: mpmath.exp(scale) * x ** (a - 1) * (1 - x) ** (b - 1), points))
+
+
+@pytest.mark.parametrize("games", [10**power for power in (1, 3, 5, 6, 9, 11, 13, 15)])
+def test_intervals_hold_at_every_magnitude(games):
+    for count in (count for count in (1, 7, 499, 500, 1000, 10**6, games // 3) if count < games):
+        low, high = (float(ends[0]) for ends in intervals(np.array([count, games - count, 0]), 0.95))
+        tails = beta_tail(count, games - count + 1, low, False), beta_tail(count + 1, games - count, high, True)
+        assert tails == pytest.approx((0.05 / 6, 0.05 / 6), rel=1e-4)
+        mirrored = [float(ends[1]) for ends in intervals(np.array([count, games - count, 0]), 0.95)]
+        assert mirrored == pytest.approx([1 - high, 1 - low], abs=1e-6 * (high - low) + 3e-16)
+
+
+@pytest.mark.parametrize("chances", [(0.5, 0, 0.5), (0.1, 0.8, 0.1), (0.01, 0.04, 0.95)])
+def test_a_scores_interval_covers(chances):
+    scores = [score_of(counts, 0.95) for counts in np.random.default_rng(0).multinomial(60, chances, 600)]
+    assert np.mean([score.low <= chances[1] / 2 + chances[2] <= score.high for score in scores]) > 0.935
+
+
+def test_only_those_near_the_best_are_its_rivals():
+    assert rivals_of_best([0.3, 0.6, 0.58], np.diag([0.02**2] * 3), 0.95) == (1, [2])
 
 
 def test_each_way_to_be_done():

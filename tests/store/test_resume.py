@@ -14,7 +14,7 @@ import pipeline
 from mnk.support.errors import InputError, RunError
 from pipeline.commands import replay, report
 from pipeline.store.folder import locked
-from tests.helpers import DATA, Command, assert_batches_sum_to, counts, has_batches, sweep_command, wait_for
+from tests.helpers import DATA, Command, assert_batches_sum_to, counts, has_batches, recorded, sweep_command, wait_for
 
 ONE = ("boards=3x3x3", "matchups=ai2-vs-ai1")
 
@@ -23,11 +23,11 @@ def resume(*words, folder="run0"):
     return pipeline.run([f"resume={folder}", *words])
 
 
-def assert_whole(summary, folder, recorded):
+def assert_whole(summary, folder, kept):
     assert_batches_sum_to(summary, folder)
     games = pd.read_parquet(f"{folder}/games")
     for row in summary.itertuples():
-        assert sorted(games[games.scenario_id == row.scenario_id].game) == list(range(min(recorded, row.games)))
+        assert sorted(games[games.scenario_id == row.scenario_id].game) == list(range(min(kept, row.games)))
 
 
 @pytest.mark.parametrize(
@@ -208,18 +208,31 @@ def test_a_newer_version_is_refused_clearly(run, key, opens, capsys):
     assert report.main(["run0"]) == (0 if opens else 2)
 
 
-def test_a_stored_run_of_format_1_opens_whole_and_extends():
-    """The folder pins the format, and its games pin the random stream of every kernel and built-in agent."""
-    shutil.copytree(DATA / "format-1", "old")
+def games_in(folder):
+    return {(game.scenario_id, game.game): list(game.moves) for game in recorded(folder).itertuples()}
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
+def test_a_stored_run_opens_whole(name):
+    shutil.copytree(DATA / name, "old")
     stored = pd.read_parquet("old/summary.parquet")
+    assert counts(pipeline.load("old")) == counts(stored)
     assert report.main(["old"]) == 0
     pd.testing.assert_frame_equal(pd.read_parquet("old/summary.parquet")[list(stored)], stored, check_dtype=False)
-    games = pd.concat(pd.read_parquet(path) for path in sorted(Path("old").glob("*/games")))
-    for path in Path("old").glob("*/batches"):
-        shutil.rmtree(path)
-    assert counts(resume(folder="old")) == counts(stored)
-    again = pd.concat(pd.read_parquet(path) for path in sorted(Path("old").glob("*/games")))
-    assert {(g.scenario_id, g.game): list(g.moves) for g in again.itertuples()} == {
-        (g.scenario_id, g.game): list(g.moves) for g in games.itertuples()
-    }
-    assert set(resume("games=30", folder="old").games) == {30}
+    assert name != "format-1" or set(pipeline.load("old").rule) == {"free"}
+
+
+@pytest.mark.parametrize("job", ["format-1/0", "format-2"])
+def test_a_stored_run_extends_and_its_games_come_out_the_same_again(job):
+    for folder in ("old", "again"):
+        shutil.copytree(DATA / job, folder)
+    shutil.rmtree("again/batches")
+    assert counts(resume(folder="again")) == counts(pipeline.load("old"))
+    assert games_in("again") == games_in("old")
+    assert_whole(resume("games=30", folder="old"), "old", 30)
+
+
+def test_only_a_run_with_an_agent_that_has_been_revised_is_not_extended():
+    shutil.copytree(DATA / "format-1", "old")
+    with pytest.raises(InputError, match=r'"mcts" was at revision 1.*job 1'):
+        resume("games=30", folder="old")

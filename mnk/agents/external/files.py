@@ -92,7 +92,7 @@ class Files:
 
 
 def absolute(text: str) -> Path:
-    return Path(os.path.normpath(Path(os.path.expanduser(text.strip())).absolute()))  # noqa: PTH111  (never raises)
+    return Path(os.path.normpath(Path(os.path.expanduser(text.strip())).absolute()))
 
 
 def existing_file(key: str, text: object) -> Path:
@@ -127,11 +127,11 @@ def named_files(value: object, folders: Iterable[Path], with_folders: bool = Fal
         return {path for item in items for path in named_files(item, folders, with_folders)}
     if not isinstance(value, str) or not value.strip("./\\~ ") or "\0" in value:
         return set()
-    paths = {Path(os.path.normpath(folder / os.path.expanduser(value))) for folder in folders}  # noqa: PTH111
-    for folder in [path for path in paths if with_folders and os.path.isdir(path)]:  # noqa: PTH112
+    paths = {Path(os.path.normpath(folder / os.path.expanduser(value))) for folder in folders}
+    for folder in [path for path in paths if with_folders and os.path.isdir(path)]:
         inside = list(itertools.islice(folder.glob("*"), MAX_FOLDER_FILES + 1))
         paths |= set(inside) if len(inside) <= MAX_FOLDER_FILES else set()
-    return {path for path in paths if os.path.isfile(path)}  # noqa: PTH113  (these never raise)
+    return {path for path in paths if os.path.isfile(path)}
 
 
 def local_needs(folder: Path, sources: list[Path]) -> tuple[set[Path], set[Path]]:

@@ -51,7 +51,7 @@ def _info_text(value: object) -> str:
 def _words(key: str, command: object) -> list[str]:
     if isinstance(command, str):
         try:  # on Windows a backslash is part of a path
-            is_file = os.path.isfile(_program(command))  # noqa: PTH113  (never raises)
+            is_file = os.path.isfile(_program(command))
             command = (
                 [command] if is_file else shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
             )
@@ -63,7 +63,7 @@ def _words(key: str, command: object) -> list[str]:
 
 
 def _program(word: str) -> str:
-    return f"{word}.exe" if os.name == "nt" and os.path.isfile(absolute(f"{word}.exe")) else word  # noqa: PTH113
+    return f"{word}.exe" if os.name == "nt" and os.path.isfile(absolute(f"{word}.exe")) else word
 
 
 def _is_installed(program: Path) -> bool:
@@ -99,7 +99,7 @@ class Gomocup(ExternalAgent):
         key = f"agents.{name}.command"
         words, outputs = _words(key, config["command"]), config.get("outputs", [])
         inputs = [word for word in words if word not in (outputs if isinstance(outputs, list) else [outputs])]
-        paths = {word: absolute(word) for word in inputs if os.path.isfile(absolute(word))}  # noqa: PTH113
+        paths = {word: absolute(word) for word in inputs if os.path.isfile(absolute(word))}
         if not shutil.which(str(paths.get(words[0], words[0]))):
             mend = "make it executable with chmod +x" if words[0] in paths else "give its path, as in [./pbrain-x]"
             raise InputError(f'{key}: "{words[0]}" is not a program that can be run; {mend}')
@@ -120,7 +120,7 @@ class Gomocup(ExternalAgent):
         """An argument that names a place in the user's folder, made to work from the engine's."""
         option, sign, value = word.rpartition("=")
         path, is_path = Path(self.files.working_folder, value), "/" in value or os.sep in value
-        is_there = value.strip() and (os.path.exists(path) or (is_path and os.path.isdir(path.parent)))  # noqa: PTH110, PTH112
+        is_there = value.strip() and (os.path.exists(path) or (is_path and os.path.isdir(path.parent)))
         return f"{option}{sign}{path}" if is_there and (is_path or not path.is_dir() or sign) else word
 
     def _given_terms(self) -> Keys:

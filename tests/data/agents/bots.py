@@ -81,3 +81,19 @@ class Model:
 
     def choose(self, state, rng):
         return state.legal_moves[self.index]
+
+
+class Many:
+    """Plays at random, and with a `fault` fails on any call that holds a first move in the centre."""
+
+    def __init__(self, fault=None):
+        self.fault = fault
+
+    def choose_many(self, view):
+        cells = (view.legal.cumsum(1) > (view.random * view.legal.sum(1)).astype(int)[:, None]).argmax(1)
+        is_hit = (view.observation.sum((1, 2, 3)) == 1) & (view.observation[:, 1, 1, 1] == 1)
+        if self.fault == "taken":
+            cells[is_hit] = 4
+        elif self.fault and is_hit.any():
+            return FAULTS[self.fault]()
+        return cells

@@ -1,10 +1,16 @@
 """A Gomocup engine that fills its column top down. Its arguments switch on quirks."""
 
+import os
 import sys
 import time
 from pathlib import Path
 
-quirks, size, taken = sys.argv[1:], 0, set()
+quirks, size, taken = sys.argv[1:], (0, 0), set()
+if "usage" in quirks:
+    print("usage: engine [--serve]", flush=True)
+    time.sleep(600)
+for name in (quirk.removeprefix("read:") for quirk in quirks if quirk.startswith("read:") or os.sep in quirk):
+    Path(name).read_text()
 
 
 def say(text):
@@ -17,21 +23,27 @@ def move():
     if "error" in quirks:
         return say("ERROR out of ideas")
     if "quit" in quirks:
+        print("no weights", file=sys.stderr)
         sys.exit(4)
+    if "slow" in quirks:
+        time.sleep(0.15)
     if "hang" in quirks:
         time.sleep(600)
-    x, y = next((x, y) for x in range(size) for y in range(size) if (x, y) not in taken)
+    x, y = next((x, y) for x in range(size[0]) for y in range(size[-1]) if (x, y) not in taken)
     if "suggest" in quirks:
         say(f"SUGGEST {x},{y}")
         assert input().strip() == f"PLAY {x},{y}"
     taken.add((x, y))
-    return say(f"{x},{y}")
+    say(f"{x},{y}")
+    if "deaf" in quirks:  # to the first word that comes, as a busy Rapfi is
+        while sys.stdin.read(1) not in (" ", "\n", ""):
+            pass
 
 
 for line in sys.stdin:
     command, _, rest = line.strip().partition(" ")
-    if command == "START" or (command == "RESTART" and "no-restart" not in quirks):
-        size, taken = int(rest or size), set()
+    if command in ("START", "RECTSTART") or (command == "RESTART" and "no-restart" not in quirks):
+        size, taken = [int(side) for side in rest.split(",")] if rest else size, set()
         with Path("engine.log").open("a") as log:
             log.write(f"{command}\n")
         say("OK")
@@ -40,6 +52,7 @@ for line in sys.stdin:
         taken.update(tuple(map(int, stone.split(",")[:2])) for stone in stones)
         move()
     elif command == "END":
+        Path("ended.log").touch()
         break
     elif command != "INFO":
-        say("UNKNOWN command")
+        say(f"ERROR Unknown command: {command}")

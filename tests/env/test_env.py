@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import api_test, seed_test
+
+import mnk
+from mnk.rules.board import as_board
+from pipeline.stats.intervals import is_beyond_chance
+from tests.reference import EXACT
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # the checkers' advice on taste
+
+
+def at_random(view):
+    return (view.legal.cumsum(1) > (view.random * view.legal.sum(1)).astype(int)[:, None]).argmax(1)
+
+
+def first_results(env):
+    """The reward with which each board's first game ends."""
+    view, results = env.reset(), np.full(env.size, np.nan)
+    while np.isnan(results).any():
+        view, reward, done = env.step(at_random(view))
+        results = np.where(done & np.isnan(results), reward, results)
+    return results
+
+
+@pytest.mark.parametrize("first", "ab")
+@pytest.mark.parametrize(("opponent", "level"), [("ai2", "ai2"), ("bots.py:at_random", "ai0"), ("bots.py:Many", "ai0")])
+def test_rewards_against_an_opponent_match_the_exact_odds(agents, opponent, level, first):
+    results = first_results(mnk.Env("3x3x3", 4000, opponent=opponent, first=first))
+    counts = [(results == reward).sum() for reward in ((1, -1, 0) if first == "a" else (-1, 1, 0))]
+    order = ("ai0", level) if first == "a" else (level, "ai0")
+    assert not is_beyond_chance(np.array(counts), np.array(EXACT["3x3x3", *order][:3]))
+
+
+def test_a_seed_gives_the_same_games():
+    one, again, other = (first_results(mnk.Env("4x4x3", 99, seed, "heuristic")) for seed in (1, 1, 2))
+    assert np.array_equal(one, again)
+    assert not np.array_equal(*(mnk.Env("4x4x3", 9, seed).reset().random for seed in (1, 2)))
+    assert (other == -1).mean() > 0.8
+
+
+@pytest.mark.parametrize("opponent", [None, "ai2"])
+def test_returned_arrays_are_the_callers_and_an_illegal_move_changes_nothing(opponent):
+    env, twin = (mnk.Env("connect4", 50, opponent=opponent) for _ in range(2))
+    view, kept = env.reset(), []
+    twin.reset()
+    for _ in range(30):
+        cells = at_random(view)
+        for bad in (-1, 42, int(view.legal[7].argmin())):
+            with pytest.raises(ValueError, match="board 7"):
+                env.step(np.where(np.arange(50) == 7, bad, cells))
+        view.observation[:], view.legal[:] = 9, False
+        view, *rest = env.step(cells)
+        twins_view, *twins_rest = twin.step(cells)
+        arrays = (*twins_view, *twins_rest, twin.final_observation)
+        np.testing.assert_equal((*view, *rest, env.final_observation), arrays)
+        kept.append((arrays, [array.copy() for array in arrays]))
+    for arrays, copies in kept:
+        np.testing.assert_equal(arrays, copies)
+
+
+@pytest.mark.parametrize(("board", "count"), [("4x4x3", 8), ("3x4x3", 4), ("connect4", 2)])
+def test_a_symmetry_maps_games_onto_games(board, count):
+    images = mnk.Env(board, 1).symmetries
+    env = mnk.Env(board, count)
+    view = env.reset()
+    assert images.shape == (count, as_board(board).size)
+    for _ in range(40):
+        cell = at_random(view)[0]
+        view, reward, done = env.step((images == cell).argmax(1))
+        assert len({*zip(reward, done, strict=True)}) == 1
+        assert np.array_equal(view.legal, view.legal[0][images])
+
+
+def test_an_opponents_fault_is_the_learners_win_and_is_told(agents):
+    env = mnk.Env("3x3x3", 5, opponent="bots.py:raises", first="a")
+    view = env.reset()
+    with pytest.warns(UserWarning, match="ZeroDivisionError"):
+        _, reward, done = env.step(at_random(view))
+    assert (reward.tolist(), done.all(), env.forfeits) == ([1] * 5, True, 5)
+
+
+@pytest.mark.parametrize("board", ["3x3x3", "connect4", "9x9x5-renju"])
+def test_the_adapters_pass_their_libraries_checkers(board):
+    check_env(mnk.env.gymnasium_env(board, "ai2"))
+    api_test(mnk.env.pettingzoo_env(board), num_cycles=100)
+    seed_test(lambda: mnk.env.pettingzoo_env(board), num_cycles=50)
+
+
+def test_gymnasium_shows_the_last_position_with_the_learners_stones_first():
+    env, rewards = mnk.env.gymnasium_env("3x3x3", "ai1"), set()
+    for seed in range(60):
+        (_, info), own, is_over = env.reset(seed=seed), [], False
+        while not is_over:
+            assert np.array_equal(info["action_mask"], env.action_masks())
+            own.append(int(env.action_masks().argmax()))
+            stones, reward, is_over, _, info = env.step(own[-1])
+        assert np.flatnonzero(stones[0]).tolist() == sorted(own)
+        rewards.add(reward)
+    assert {1, -1} <= rewards
+
+
+def test_pettingzoo_shows_the_loser_its_reward():
+    env, moves, last_rewards = mnk.env.pettingzoo_env("3x3x3"), iter([0, 3, 1, 4, 2]), {}
+    for agent in env.agent_iter():
+        _, last_rewards[agent], is_over, _, _ = env.last()
+        env.step(None if is_over else next(moves))
+    assert last_rewards == {"player_0": 1, "player_1": -1}

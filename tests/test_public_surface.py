@@ -1,0 +1,57 @@
+"""Every name that docs/python.md lists, used as it says. A program like this must work in every later release."""
+
+import inspect
+
+import pytest
+
+import mnk
+import pipeline
+
+
+def test_the_rules():
+    board = mnk.Board(rows=3, cols=3, k=3)
+    assert (board.rows, board.cols, board.k, board.rule, len(board.lines)) == (3, 3, 3, "free", 8)
+    state = board.parse("XX./O../...").play((1, 1))
+    assert isinstance(state, mnk.State)
+    assert {state: 1}[board.parse(str(state))]
+    assert (state.board, state.to_move, state.last_move, board.start().last_move) == (board, "X", (1, 1), None)
+    assert (state[0, 0], state[2, 2], state.winner, state.is_over) == ("X", None, None, False)
+    assert (state.legal_moves[0], state.winning_moves("X"), state.winning_moves("O")) == ((0, 2), ((0, 2),), ((1, 2),))
+    assert state.to_numpy().tolist() == [[1, 1, 0], [-1, -1, 0], [0, 0, 0]]
+    with pytest.raises(ValueError, match="taken"):
+        state.play((0, 0))
+
+
+def test_measuring_and_solving():
+    tally = mnk.simulate(board="3x3x3", a="perfect", b="ai0", games=100, seed=1, first="a")
+    assert (tally.games, tally.wins_a + tally.draws, tally.wins_b, 5 < tally.mean_moves < 9) == (100, 100, 0, True)
+    odds = mnk.exact_odds(board=mnk.Board(3, 3, 3), a="perfect", b="perfect", first="random")
+    assert (odds.a, odds.b, odds.draw, odds.mean_moves) == pytest.approx((0, 0, 1, 9))
+    solution = mnk.solve(position="4x3x3", time_limit=60, memory=16)
+    assert (solution.value, len(solution.move), solution.nodes > 0) == (1, 2, True)
+    found = mnk.audit(agent="ai0", board="2x3x2", positions=9, seed=0, move_timeout=30, time_limit=10)
+    assert (found.passed, 0 < found.mistake_rate < 1, "as " in found.first_fault, "FAIL" in found.feedback) == (
+        False,
+        True,
+        True,
+        True,
+    )
+
+
+def test_runs():
+    summary = pipeline.run(overrides=["boards=3x3x3", "games=10", "engine=inline"])
+    assert list(pipeline.load(folder=summary.attrs["folder"]).games) == [10] * 3
+
+
+@pytest.mark.parametrize(
+    ("function", "defaults"),
+    [
+        (mnk.simulate, {"games": 100_000, "seed": 0, "first": "random"}),
+        (mnk.exact_odds, {"first": "random"}),
+        (mnk.solve, {"time_limit": 60, "memory": 512}),
+        (mnk.Env, {"size": 1024, "seed": 0, "opponent": None, "first": "random"}),
+    ],
+)
+def test_the_defaults_and_their_order(function, defaults):
+    parameters = [own for own in inspect.signature(function).parameters.values() if own.default is not own.empty]
+    assert [(own.name, own.default) for own in parameters][: len(defaults)] == list(defaults.items())
