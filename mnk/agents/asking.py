@@ -45,8 +45,9 @@ class Questioner:
     is_hosted: bool = False
     move_timeout: float = np.inf
 
-    def __post_init__(self) -> None:
-        self._random = GameRandom(np.zeros(2, np.uint64), 0)
+    @functools.cached_property
+    def _random(self) -> GameRandom:
+        return GameRandom(np.zeros(2, np.uint64), 0)
 
     def answer(
         self, view: View, last: Counts, cells: Indices, tell: Tell, start: int = 0, width: int | None = None

@@ -1,6 +1,5 @@
 """The referee for agents that have `choose_many`: plays a group of games side by side, a side's moves in one call."""
 
-import functools
 import time
 
 import numpy as np
@@ -85,7 +84,6 @@ def play_group(scenario: Scenario, seat: Seat, log: Log, stretch: Stretch) -> No
     seat.status[ROW] = stretch.rows.stop
 
 
-@functools.cache
 def warm_up() -> None:
     board, rows = Board(1, 1, 1), np.zeros(1, np.int64)
     boards = kernels.new_boards(board, 1, np.zeros(2, np.uint64))

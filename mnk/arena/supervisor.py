@@ -18,6 +18,7 @@ from mnk.agents.external.batched import Batched
 from mnk.agents.external.desk import BUSY, OVERRUNS, ROW, STOP, THINKING, Desk, new_status
 from mnk.agents.external.faults import AgentFault
 from mnk.agents.external.guest import Guest, player_for
+from mnk.agents.external.modules import users_modules_hidden
 from mnk.agents.external.randomness import GlobalRandom, callers_globals_kept
 from mnk.agents.external.reading import FileUse
 from mnk.arena import turns
@@ -63,19 +64,19 @@ def _in_guest(
 
 
 @functools.cache
-def _warm_agent(agent: Agent) -> None:
-    agent.warm_up()
+def _warm_code(built_in: tuple[Agent, ...], is_batched: bool) -> None:
+    with users_modules_hidden():
+        if is_batched:
+            from mnk.arena import batched
+
+            batched.warm_up()
+        for agent in built_in:
+            agent.warm_up()
 
 
 def _warm_up(_: Guest | None, scenario: Scenario, is_batched: bool) -> bool:
     """Compile or load the built-in code. Returns whether this process has any."""
-    if is_batched:
-        from mnk.arena import batched
-
-        batched.warm_up()
-    for agent in scenario.agents:
-        if not agent.is_external:
-            _warm_agent(agent)
+    _warm_code(tuple(agent for agent in scenario.agents if not agent.is_external), is_batched)
     return "numba" in sys.modules
 
 

@@ -116,6 +116,14 @@ def count_pairs(log: Log) -> Counts:
     return np.bincount(3 * log[0::2, OUTCOME] + log[1::2, OUTCOME], minlength=9).reshape(3, 3)
 
 
+def _smallest(hashes: Counts) -> tuple[int, ...]:
+    found: list[int] = []
+    while len(hashes) and len(found) < KEPT_FINGERPRINTS:
+        found.append(int(hashes.min()))
+        hashes = hashes[hashes > found[-1]]
+    return tuple(found)
+
+
 def tally_log(log: Log, start: int, paired: bool, seconds: tuple[float, ...], forfeits: list[Game]) -> Tally:
     """The tally of a log whose first row is game number `start`."""
     cells = log.shape[1] - MOVES
@@ -130,6 +138,6 @@ def tally_log(log: Log, start: int, paired: bool, seconds: tuple[float, ...], fo
         tuple(lost.tolist()),
         count_pairs(log) if paired else np.zeros((3, 3), np.int64),
         seconds,
-        tuple(np.unique(log @ multipliers)[:KEPT_FINGERPRINTS].tolist()),
+        _smallest(log @ multipliers),
         earliest((*samples, *forfeits)),
     )

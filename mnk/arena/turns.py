@@ -4,7 +4,8 @@ import contextlib
 import os
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from multiprocessing import connection
 
 from mnk.agents.external.guest import Guest
@@ -20,11 +21,14 @@ class PeerGone(Exception):
 
 class Peer:
     def __init__(self, link: connection.Connection) -> None:
-        self._link = link
+        self._send: Callable[[bytes], object] = link.send_bytes
+        self._receive: Callable[[int], bytes] = link.recv_bytes
+        if sys.platform != "win32":  # without the framing, which takes as long as the move itself
+            self._send, self._receive = partial(os.write, link.fileno()), partial(os.read, link.fileno())
 
     def hand_over(self, token: bytes = MOVED) -> None:
         try:
-            self._link.send_bytes(token)
+            self._send(token)
         except OSError:
             raise PeerGone from None
 
@@ -35,9 +39,11 @@ class Peer:
                 break
             os.sched_yield()
         try:
-            return self._link.recv_bytes(1)
+            if token := self._receive(1):
+                return token
         except (EOFError, OSError):
-            raise PeerGone from None
+            pass
+        raise PeerGone
 
 
 _ends: list[connection.Listener | connection.Connection] = []  # this process's end, between its two requests

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from mnk.kernels.bits import Ir, signed, unsigned
+from mnk.kernels.bits import ONE, Ir, lowest_bit, near_wins, popcount, signed, unsigned
 from mnk.kernels.jit import helper, inline, kernel
 from mnk.kernels.stream import GAMMA, game_counter, mix
 from mnk.kernels.tracks import Tracks, flip, is_forbidden, tracks_of, wins
@@ -165,25 +165,38 @@ def step_all(
     return -1
 
 
+@inline
+def _list_wins(tracks: Tracks, marks: Words, side: int, legal: Planes, cells: Counts) -> int:
+    """Fill `cells` with the legal ones on which `side` would win, and return their number."""
+    count = 0
+    for track in range(len(tracks.on_track)):
+        word, room = marks[unsigned(side), track], tracks.on_track[track]
+        if popcount(word) + 1 >= tracks.k:
+            gaps = near_wins(word, room & (room >> unsigned(tracks.k - 1)), ONE, tracks.k) & ~word
+            while gaps:
+                cell = tracks.cell[track, unsigned(lowest_bit(gaps))]
+                gaps &= gaps - ONE
+                is_new = legal[cell] != 0 and wins(tracks, marks, side, cell)
+                for index in range(count):
+                    is_new &= cells[index] != cell
+                cells[unsigned(count)] = cell
+                count += is_new
+    return count
+
+
 @kernel
 def choose_by_level(boards: Boards, rows: Counts, level: int, spare: Counts, cells: Counts) -> None:
     """The moves of ai0, ai1 or ai2."""
     for place in range(len(rows)):
-        row = rows[place]
-        marks, legal, side = boards.marks[row], boards.planes[row, LEGAL], boards.plies[row] & 1
-        count, found = 0, 0
-        for cell in range(len(boards.tracks.track)):
-            spare[count] = cell
+        row = unsigned(rows[place])
+        legal, ply, count = boards.planes[row, LEGAL], boards.plies[row], 0
+        for rank in range(level):  # wins, and then blocks
+            if not count and (ply + rank) // 2 + 1 >= boards.tracks.k:
+                count = _list_wins(boards.tracks, boards.marks[row], (ply + rank) & 1, legal, spare)
+        for cell in range(0 if count else len(boards.tracks.track)):
+            spare[unsigned(count)] = cell
             count += legal[cell]
-        for rank in range(level if boards.plies[row] + 3 >= 2 * boards.tracks.k else 0):  # wins, and then blocks
-            for index in range(count):
-                if wins(boards.tracks, marks, side ^ rank, spare[index]):
-                    spare[found] = spare[index]
-                    found += 1
-            if found:
-                count = found
-                break
-        cells[place] = spare[int(_random(boards, row) * count)]
+        cells[place] = spare[unsigned(_random(boards, row) * count)]
 
 
 def new_boards(board: Board, count: int, key: Words) -> Boards:

@@ -8,10 +8,12 @@ import numpy as np
 from mnk.kernels.bits import unsigned
 from mnk.kernels.jit import inline, kernel
 from mnk.kernels.stream import below, game_counter
-from mnk.kernels.threats import TAKEN, Players, Table, clear, first_mover, forget, new_table, place, write_end
+from mnk.kernels.threats import TAKEN, Players, Table, clear, first_mover, forget, is_dead, new_table, place, write_end
 from mnk.rules.board import Board
 from mnk.rules.games import DRAW, LENGTH, MOVES
 from mnk.support.arrays import Counts, Log, Word, Words
+
+LOOK_PLIES = 32  # between looks at whether any line is left
 
 
 @inline
@@ -26,41 +28,58 @@ def _draw_free(table: Table, counter: Word, listed: int) -> tuple[Word, int, Wor
             return counter, listed, cell
 
 
+@inline
+def _play_game(table: Table, counter: Word, levels: tuple[int, int], moves: Log, opening: int, is_logged: bool) -> int:
+    """The length of a game that its last mover wins, or 0 for a draw. `levels` are those of X and O."""
+    size, level = len(table.free), levels[0]
+    listed, mine, theirs = size, 0, 0
+    clear(table)
+    for ply in range(size):
+        side = ply & 1
+        if is_logged and ply < opening:
+            cell = np.uint16(moves[ply])
+        elif not mine | theirs:
+            counter, listed, cell = _draw_free(table, counter, listed)
+        elif mine and level:
+            if not is_logged:
+                return ply + 1
+            counter, index = below(counter, mine)
+            cell = table.threats[unsigned(side), unsigned(index)]
+        elif theirs and level == 2:
+            counter, index = below(counter, theirs)
+            cell = table.threats[unsigned(side ^ 1), unsigned(index)]
+        else:
+            counter, listed, cell = _draw_free(table, counter, listed)
+        if is_logged:
+            moves[ply] = cell
+        if table.flags[cell] or table.tracks.k == 1:
+            if table.flags[cell] & (1 << side) or table.tracks.k == 1:
+                return ply + 1
+            theirs = forget(table.threats[unsigned(side ^ 1)], theirs, cell)
+        mine, theirs = theirs, place(table, side, cell, mine)
+        if not is_logged:  # then the moves that cannot change the result need not be made
+            if theirs > 1 and level and not mine:
+                return ply + 3
+            if ply % LOOK_PLIES == LOOK_PLIES - 1 and is_dead(table):
+                break
+        level ^= levels[0] ^ levels[1]
+    return 0
+
+
 @kernel
 def _play(table: Table, players: Players, start: int, stop: int, ends: Counts, log: Log) -> None:
     key, first, level_a, level_b = players
-    size = len(table.free)
-    plies = size if len(log) or table.starts.any() else 0  # with no line to win, only the moves could differ
+    has_lines = table.starts.any()
     for number in range(start, stop):
-        counter = game_counter(unsigned(number), key)
+        counter, row = game_counter(unsigned(number), key), log[number - start]
         mover = first_mover(first, counter, number)
-        level = level_b if mover else level_a
-        opening = log[number - start, LENGTH] if len(log) else 0
-        clear(table)
-        listed, mine, theirs, outcome, length = size, 0, 0, DRAW, size
-        for ply in range(plies):
-            side = ply & 1
-            if ply < opening:
-                cell = np.uint16(log[number - start, MOVES + ply])
-            elif mine and level:
-                counter, index = below(counter, mine)
-                cell = table.threats[side, index]
-            elif theirs and level == 2:
-                counter, index = below(counter, theirs)
-                cell = table.threats[side ^ 1, index]
-            else:
-                counter, listed, cell = _draw_free(table, counter, listed)
-            if len(log):
-                log[number - start, MOVES + ply] = cell
-            flags = table.flags[cell]
-            if flags & (1 << side) or table.tracks.k == 1:
-                outcome, length = mover ^ side, ply + 1
-                break
-            if flags:
-                theirs = forget(table.threats[side ^ 1], theirs, cell)
-            mine, theirs = theirs, place(table, side, cell, mine)
-            level ^= level_a ^ level_b
-        write_end(ends, log, number - start, mover, outcome, length)
+        levels, length = (level_b, level_a) if mover else (level_a, level_b), 0
+        if len(log):
+            length = _play_game(table, counter, levels, row[MOVES:], row[LENGTH], True)
+        elif has_lines:
+            length = _play_game(table, counter, levels, row[MOVES:], 0, False)
+        outcome = mover ^ ((length - 1) & 1) if length else DRAW
+        write_end(ends, log, number - start, mover, outcome, length or len(table.free))
 
 
 @kernel

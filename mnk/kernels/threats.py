@@ -12,17 +12,19 @@ from mnk.kernels.jit import inline
 from mnk.kernels.tracks import Tracks, tracks_of
 from mnk.rules.board import Board
 from mnk.rules.games import ALTERNATE, COIN, FIRST, LENGTH, OUTCOME
-from mnk.support.arrays import Bytes, Counts, Indices, Log, Word, Words
+from mnk.support.arrays import Bytes, Counts, Indices, Log, Records, Word, Words
 
 TAKEN = 4  # a cell's flag; bits 0 and 1 say that it is listed as a threat of X and of O
 MAX_SPAN = 7  # a longer line is screened by a part of it, which keeps the table in the fastest cache
 
+# By direction, in one cache line: two fields of Tracks, and the rotation that centres the screened window on the cell.
+SPOT = np.dtype({"names": ["bit", "track", "turn"], "formats": ["4u8", "4u2", "4u1"], "itemsize": 64}, align=True)
 Players = tuple[Words, int, int, int]  # the key, the first mover, and the levels of A and of B
 
 
 class Table(NamedTuple):
     tracks: Tracks
-    turn: Bytes  # [cell, direction]: the rotation that centres the screened window on the cell
+    spots: Records  # [cell]
     starts: Words  # [track]: the bits at which a line begins
     promising: Bytes  # [window]
     marks: Words  # [side, track]; this and the rest are working space
@@ -32,23 +34,20 @@ class Table(NamedTuple):
 
 
 @inline
-def _is_promising(table: Table, word: Word, turn: Word) -> Word:
-    rotated = (word >> (turn & unsigned(63))) | (word << (-turn & unsigned(63)))
-    return table.promising[rotated & unsigned(len(table.promising) - 1)] & (popcount(word) + 1 >= table.tracks.k)
-
-
-@inline
 def place(table: Table, side: int, cell: Word, known: int) -> int:
     """Mark `cell`, list the threats that this makes after the `known` ones, and return their new number."""
-    tracks, marks, flags = table.tracks, table.marks[unsigned(side)], table.flags
+    tracks, marks, flags, spot = table.tracks, table.marks[unsigned(side)], table.flags, table.spots[cell]
     flags[cell] = TAKEN
     found = 0
     for direction in range(4):
-        track = tracks.track[cell, direction]
-        marks[track] = word = marks[track] | tracks.bit[cell, direction]
-        found |= _is_promising(table, word, unsigned(table.turn[cell, direction])) << direction
+        track, turn = spot.track[direction], unsigned(spot.turn[direction])
+        marks[track] = word = marks[track] | spot.bit[direction]
+        rotated = (word >> (turn & unsigned(63))) | (word << (-turn & unsigned(63)))
+        found |= table.promising[rotated & unsigned(len(table.promising) - 1)] << direction
+    for direction in range(4 if tracks.k > MAX_SPAN else 0):
+        found &= ~((popcount(marks[spot.track[direction]]) + 1 < tracks.k) << direction)
     while found:
-        track = tracks.track[cell, unsigned(lowest_bit(found))]
+        track = spot.track[unsigned(lowest_bit(found))]
         found &= found - 1
         gaps = near_wins(marks[track], table.starts[track], ONE, tracks.k)
         gaps &= ~(table.marks[0, track] | table.marks[1, track])
@@ -64,9 +63,10 @@ def place(table: Table, side: int, cell: Word, known: int) -> int:
 
 @inline
 def forget(threats: Indices, known: int, cell: Word) -> int:
-    for index in range(known):
-        if threats[index] == cell:
-            threats[index] = threats[known - 1]
+    index = unsigned(0)
+    while threats[index] != cell:
+        index += ONE
+    threats[index] = threats[unsigned(known - 1)]
     return known - 1
 
 
@@ -79,6 +79,26 @@ def clear(table: Table) -> None:
         flags[cell] = 0
     for track in range(len(first)):
         first[track] = second[track] = 0
+
+
+@inline
+def _has_run(word: Word, length: int) -> bool:
+    covered = 1
+    while covered < length:
+        step = min(covered, length - covered)
+        word &= word >> unsigned(step)
+        covered += step
+    return word != 0
+
+
+@inline
+def is_dead(table: Table) -> bool:
+    """Whether every line has marks of both sides."""
+    for track in range(len(table.starts)):
+        for side in range(2):
+            if _has_run(table.tracks.on_track[track] & ~table.marks[side, track], table.tracks.k):
+                return False
+    return True
 
 
 @inline
@@ -102,9 +122,11 @@ def _screen(span: int) -> Bytes:
 
 def new_table(board: Board) -> Table:
     tracks, span = tracks_of(board), min(board.k, MAX_SPAN)
+    spots = np.zeros(board.size, SPOT)
+    spots["bit"], spots["track"], spots["turn"] = tracks.bit, tracks.track, (tracks.along.astype(int) - span + 1) % 64
     return Table(
         tracks,
-        ((tracks.along.astype(np.int64) - span + 1) % 64).astype(np.uint8),
+        spots,
         np.array([word & (word >> (tracks.k - 1)) for word in tracks.on_track.tolist()], np.uint64),
         _screen(span),
         np.zeros((2, len(tracks.on_track)), np.uint64),

@@ -23,6 +23,7 @@ MAX_COLUMNS = 32
 # logarithm of the work it took, and whether the mover can win, can draw, cannot win and cannot draw.
 FACTS, WORK_SHIFT, DATA = unsigned(15), unsigned(4), unsigned(1023)
 LEAST_ENTRIES = 1 << 12
+NODES_AN_ENTRY = 16  # before the table grows: a larger one is slower to reach, and most nodes are never met again
 FEW_CELLS = 8  # with no more left, searching is quicker than the table
 MIRROR_PLIES = 12  # later, a position's mirror image hardly ever comes up
 
@@ -210,7 +211,7 @@ class Columns:
 
     def reaches(self, state: State, goal: int, nodes: int) -> tuple[bool | None, int]:
         """None if `nodes` were too few; asking again goes on from the table. With True comes the cell to play."""
-        if self.nodes > len(self._table) < self._most_entries:  # fresh memory costs more than a short search takes
+        if self.nodes // NODES_AN_ENTRY > len(self._table) < self._most_entries:
             self._table = np.tile(self._table, min(4, self._most_entries // len(self._table)))
         mine, theirs = map(self._word, state.sides)
         is_reached, place = _ask(self._record, self._table, unsigned(mine), unsigned(mine | theirs), goal, nodes)

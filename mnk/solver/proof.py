@@ -198,8 +198,6 @@ def _absorb(search: Search, depth: int, result: int, zone: Word) -> tuple[int, W
         return OPEN if frame.tried < frame.count else WINS, ZERO
     if result == WINS:
         return WINS, ZERO
-    if search.handicap.width < UNLIMITED or search.handicap.quiet_moves < UNLIMITED:
-        zone = EVERYWHERE  # the defender held only against some of the moves
     frame.zone |= zone
     frame.unanswered &= zone
     frame.tried += 1

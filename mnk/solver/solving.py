@@ -28,8 +28,8 @@ DEFAULT_SECONDS, DEFAULT_MEGABYTES, MAX_MEGABYTES = 60.0, 512, 1 << 20
 # The work between looks at the clock, each some milliseconds. A search that starts again from its table gets more.
 SLICE_CELLS, THREAT_NODES, NEGAMAX_NODES, GRAVITY_NODES = 200_000, 20_000, 20_000, 400_000
 PROOF_ENTRIES = 1 << 20
-# They find short wins on boards where a wrong first try would never end.
-HANDICAPS = (Handicap(12, 1), Handicap(8, 2), Handicap(2), Handicap(4), Handicap(8))
+# Ever wider and longer. They find wins on boards where refuting a wrong first try would never end.
+HANDICAPS = (Handicap(12, 1), Handicap(8, 2), Handicap(2), Handicap(4), Handicap(12, 4), Handicap(16, 5), Handicap(8))
 Answer = tuple[int, Move | None]  # WINS or HOLDS, and the first move of the side to move if it got its way
 Work = Iterator[Answer | None]  # None after each slice, and at last the answer
 

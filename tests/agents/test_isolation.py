@@ -22,6 +22,12 @@ def test_a_late_import_finds_the_agents_own_module(run):
     assert list(recorded("run0").moves[0]) == [0, 8, 1, 7, 2]
 
 
+def test_an_agents_modules_do_not_stand_in_for_libraries_of_ours():
+    bot = "import coverage\ndef choose(state, rng): return state.legal_moves[coverage.INDEX]"
+    write({"a/bot.py": bot, "a/coverage.py": "INDEX = 0", "a/llvmlite.py": ""})
+    assert mnk.simulate("3x3x3", "a/bot.py:choose", "heuristic", 2).forfeits == (0, 0)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on memory")
 def test_a_leak_costs_only_the_agent_that_leaks_and_it_starts_afresh(run):
     leaky = """

@@ -11,7 +11,7 @@ import numpy as np
 from mnk.support.arrays import Words
 
 TRIAL_GAMES = 32
-SLOW_TRIAL_SECONDS = 0.05  # beside games that take longer than this, seeding costs nothing worth saving
+QUICK_SECONDS = 0.002  # beside a game that takes longer, seeding costs nothing worth saving, so the trial begins anew
 
 
 class GameRandom:
@@ -69,9 +69,8 @@ class GlobalRandom:
             if self._trials_left:
                 generator.left_at = generator.state()
         if self._trials_left:
-            self._began, self._trials_left = self._began or time.monotonic(), self._trials_left - 1
-            for generator in self._generators:
-                generator.is_used |= time.monotonic() - self._began > SLOW_TRIAL_SECONDS
+            before, self._began = self._began, time.monotonic()
+            self._trials_left = self._trials_left - 1 if self._began - before < QUICK_SECONDS else TRIAL_GAMES
             self.is_needed = bool(self._trials_left) or any(generator.is_used for generator in self._generators)
 
     def was_missed(self) -> bool:
