@@ -5,14 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mnk.rules.board import Board
+from mnk.rules.view import View
 from mnk.support.errors import RunError
 
 if TYPE_CHECKING:
     from mnk.env.for_gymnasium import GymnasiumEnv
     from mnk.env.for_pettingzoo import PettingZooEnv
 
-__all__ = ["gymnasium_env", "pettingzoo_env"]
-MISSING = 'this needs the package {}; install it with pip install "mnk[rl]"'
+__all__ = ["View", "gymnasium_env", "pettingzoo_env"]
+MISSING = 'this needs the package {}; install the extra, as in pip install -e ".[rl]"'
 
 
 def gymnasium_env(board: Board | str, opponent: object = "ai2", first: str = "random") -> GymnasiumEnv:

@@ -35,7 +35,9 @@ def read_typed(path: Path, most_bytes: int) -> str:
 def command_line(words: Sequence[str]) -> str:
     """`words` quoted to be pasted into this system's shell."""
     if os.name != "nt":
-        return shlex.join(words)
+        return " ".join(
+            f'"{word}"' if re.fullmatch(r"""(?=.*')[^"$`\\!]*""", word) else shlex.quote(word) for word in words
+        )
     quoted = (subprocess.list2cmdline([word]) for word in words)
     # cmd.exe and PowerShell give these a meaning outside double quotes.
     return " ".join(f'"{word}"' if word[0] != '"' and set(word) & set("&|<>^()[]{},;'") else word for word in quoted)

@@ -28,6 +28,7 @@ WIDTH, DPI = 4.6, 160  # inches: at 358 px, text of 10 points is 11 px high
 ROW_HEIGHT = 0.44
 MAX_ROWS, MAX_RATED = 20, 40  # as many as fit on a sheet of paper
 MAX_NAMED_LINES = 10
+LEAST_POINTS = 4  # fewer show no trend
 MAX_LABEL, MAX_NAME = 52, 18  # characters, across the chart and beside it
 MIN_HEAT_BOARDS, MAX_HEAT_PANELS, MAX_HEAT_SHAPES = 6, 6, 40
 STYLE = {"font.size": 10, "axes.spines.top": False, "axes.spines.right": False, "text.parse_math": False}
@@ -171,7 +172,7 @@ def _short_count(count: float) -> str:
 
 
 def errors(rows: Sequence[ScenarioResult]) -> list[Figure]:
-    lines = [(row.label, path) for row in rows if len(path := _error_path(row)) > 1]
+    lines = [(row.label, path) for row in rows if len(path := _error_path(row)) >= LEAST_POINTS]
     if not lines:
         return []
     canvas, axes = _line_canvas(lines)

@@ -76,8 +76,10 @@ def _introduction(results: Results) -> list[Block]:
     return [Paragraph(text), *([Paragraph(f"{agents}.")] if agents else [])]
 
 
-def _cut(things: Sequence[object], most: int, noun: str, where: str) -> list[Block]:
-    return [Paragraph(f"Only the first {most:,} of {len(things):,} {noun} are shown; {where}.")] * (len(things) > most)
+def _cut(things: Sequence[object], most: int, noun: str, where: str, lead: str = "Only") -> list[Block]:
+    return [Paragraph(f"{lead} the first {most:,} of {len(things):,} {noun} are shown; {where}.")] * (
+        len(things) > most
+    )
 
 
 def _folded_if_long(name: str, table: Table) -> Block:
@@ -152,7 +154,7 @@ def _details(all_rows: Sequence[ScenarioResult]) -> list[Block]:
         return []
     blocks = [
         *charts.outcomes(played),
-        *_cut(played, MAX_DETAILED_ROWS, "scenarios", "that holds for the next three sections too"),
+        *_cut(played, MAX_DETAILED_ROWS, "scenarios", "summary.csv has all", "In the next three sections only"),
     ]
     if len(played) > charts.MAX_ROWS:
         blocks.append(

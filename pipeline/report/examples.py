@@ -10,6 +10,7 @@ from pipeline.report.document import Block, Code, Folded, Heading, Paragraph, Re
 from pipeline.report.words import game_result, movers, side_name
 
 MAX_SAMPLED_CELLS, MAX_SAMPLED_SCENARIOS = 10_000, 20  # to keep a large report small, and short on paper
+MAX_WRITTEN_CELLS = 25  # a larger position would not fit on a phone's line, and has only its diagram
 FORFEITS_AN_AGENT, MAX_FORFEITING_AGENTS = 3, 100
 
 
@@ -57,7 +58,8 @@ def forfeits(rows: Sequence[ScenarioResult]) -> list[Block]:
         for row, game in sorted(told[name], key=lambda entry: not entry[1].trace)[
             : FORFEITS_AN_AGENT if len(counts) < 5 else 1
         ]:
-            where = f"{row.label}, game {game.number}, position {game.states(row.board)[-1]}"
+            where = f"{row.label}, game {game.number}"
+            where += f", position {game.states(row.board)[-1]}" * (row.board.size <= MAX_WRITTEN_CELLS)
             blocks += [Paragraph(f"{where}: {game_result(row, game)}"), _replay(row, game, "")]
             blocks += [Code(game.trace.rstrip())] * bool(game.trace)
         folds.append(Folded(f"{name}: {counted(counts[name], 'forfeit')}", blocks, is_open=not folds))
