@@ -67,7 +67,8 @@ def test_ctrl_c_at_the_terminal_is_no_agents_forfeit():
     with subprocess.Popen([*program("mnk-sweep"), *words], stdout=subprocess.DEVNULL, **own_terminal) as process:
         wait_for(lambda: has_batches("run"), 300)
         if os.name == "nt":
-            press = f"k.FreeConsole(); k.AttachConsole({process.pid}); k.SetConsoleCtrlHandler(0, 1); k.GenerateConsoleCtrlEvent(0, 0)"
+            press = f"k.FreeConsole(); k.AttachConsole({process.pid}); k.SetConsoleCtrlHandler(0, 1)"
+            press += "; k.GenerateConsoleCtrlEvent(0, 0)"
             subprocess.run([sys.executable, "-c", f"from ctypes import windll; k = windll.kernel32; {press}"])
         else:
             os.killpg(process.pid, signal.SIGINT)

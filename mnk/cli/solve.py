@@ -20,15 +20,18 @@ class Progress:
         self._began, self._every = time.monotonic(), 1 if sys.stderr.isatty() else 60
         self._next, self._text = self._began + self._every, ""
 
-    def __call__(self, nodes: int) -> None:
+    def __call__(self, nodes: int, line: list[tuple[int, int]]) -> None:
         if (now := time.monotonic()) >= self._next:
             self._next, seconds = now + self._every, now - self._began
-            self._text = f"{seconds:,.0f} s: {nodes:,} positions searched, {nodes / seconds:,.0f} a second"
+            place = " > ".join(f"{settled + 1}/{count}" for settled, count in line)
+            self._text = f"{seconds:,.0f} s: {nodes:,} positions{f', at move {place}' if place else ''}".ljust(
+                len(self._text)
+            )
             print(self._text, end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr, flush=True)
 
     def clear(self) -> None:
         if self._text and sys.stderr.isatty():
-            print(" " * (len(self._text) + 2), end="\r", file=sys.stderr, flush=True)
+            print(" " * len(self._text), end="\r", file=sys.stderr, flush=True)
 
 
 def _every_move(state: State, seconds: float, megabytes: int) -> dict[Move, int | None]:

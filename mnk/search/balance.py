@@ -10,7 +10,9 @@ from mnk.rules.state import State
 from mnk.search.expert import Expert
 
 GLANCE_NODES, LOOK_NODES = 1_500, 30_000  # most tries are so lopsided that a glance shows it
-EVEN = 100  # in the search's units: a score of 40% to 60% between equals
+# In the search's units, from self-play on 15x15x5: among few stones it overrates X by the first, and the second is
+# as far from even as a score of 40% or 60% between equals. With gravity it has no such bias.
+BIAS_TO_X, EVEN = 100, 40
 TRIES, MOST_TRIES = 60, 10_000  # after the first many, the least lopsided will do; tries that end the game do not count
 
 
@@ -34,11 +36,12 @@ def _random_line(board: Board, moves: int, rng: np.random.Generator) -> list[Sta
 def balanced_opening(board: Board, moves: int, seed: int, number: int) -> tuple[int, ...]:
     (glance, look), rng = _judges(board, threading.get_ident()), np.random.default_rng([seed, number])
     tried: list[tuple[int, list[State]]] = []
+    even = 0 if board.variant.has_gravity else -BIAS_TO_X if moves % 2 else BIAS_TO_X  # for the side to move
     for _ in range(MOST_TRIES):
         states = _random_line(board, moves, rng)
         if not states[-1].is_over:
-            lead = abs(glance.think(states[-1]).worth)
-            tried.append((abs(look.think(states[-1]).worth) if lead < 2 * EVEN else lead + 10 * EVEN, states))
+            lead = abs(glance.think(states[-1]).worth - even)
+            tried.append((abs(look.think(states[-1]).worth - even) if lead < 3 * EVEN else lead + 10 * EVEN, states))
             if tried[-1][0] < EVEN or len(tried) == TRIES:
                 break
     line = min(tried, key=lambda entry: entry[0])[1] if tried else states[:-1]

@@ -28,9 +28,12 @@ DEFAULT_SECONDS, DEFAULT_MEGABYTES, MAX_MEGABYTES = 60.0, 512, 1 << 20
 # The work between looks at the clock, each some milliseconds. A search that starts again from its table gets more.
 SLICE_CELLS, THREAT_NODES, NEGAMAX_NODES, GRAVITY_NODES = 200_000, 20_000, 20_000, 400_000
 PROOF_ENTRIES = 1 << 20
+SHOWN_PLIES = 5
 # Ever wider and longer. They find wins on boards where refuting a wrong first try would never end.
 HANDICAPS = (Handicap(12, 1), Handicap(8, 2), Handicap(2), Handicap(4), Handicap(12, 4), Handicap(16, 5), Handicap(8))
 Answer = tuple[int, Move | None]  # WINS or HOLDS, and the first move of the side to move if it got its way
+# Is told the nodes so far, and for the first plies of a full proof, how many of how many moves are settled.
+Progress = Callable[[int, list[tuple[int, int]]], None]
 Work = Iterator[Answer | None]  # None after each slice, and at last the answer
 
 
@@ -53,12 +56,12 @@ class Solver:
             self._table: Table = new_table(board, megabytes)
         else:
             self._negamax = (gravity.Columns if gravity.suits(board) else Negamax)(board, megabytes)
-        self._compile_seconds = 0.0
+        self._compile_seconds, self._line = 0.0, list[tuple[int, int]]()
 
     def solve(
-        self, state: State, seconds: float, most_nodes: float = math.inf, progress: Callable[[int], None] | None = None
+        self, state: State, seconds: float, most_nodes: float = math.inf, progress: Progress | None = None
     ) -> Solution:
-        """`progress` is told the nodes so far, many times a second."""
+        """`progress` is called many times a second."""
         if state.is_over:
             return Solution(-1 if state.winner else 0, None)
         if wins := state.winning_moves(state.to_move):
@@ -83,7 +86,7 @@ class Solver:
             if questions and (is_late or self._nodes - nodes >= most_nodes):
                 return Solution(None, None, self._nodes - nodes)
             if progress:
-                progress(self._nodes - nodes)
+                progress(self._nodes - nodes, self._line)
         return Solution(0, move, self._nodes - nodes)
 
     def move_value(self, state: State, move: Move, seconds: float) -> int | None:
@@ -120,6 +123,8 @@ class Solver:
             self._nodes += int(search.progress[1]) - before
             if result != OPEN:
                 break
+            if handicap == Handicap():
+                self._line = search.frames[: min(search.progress[0], SHOWN_PLIES)][["tried", "count"]].tolist()
             yield None
         cell = int(search.moves[0, min(search.frames[0]["tried"], self._board.size - 1)])
         has_move = result == (HOLDS if attacker else WINS) and cell < self._board.size

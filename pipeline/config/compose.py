@@ -1,6 +1,7 @@
 """Hydra composes one job: the defaults, then a stored run or an experiment, then the overrides."""
 
 import contextlib
+import importlib.util
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -109,7 +110,8 @@ def compose(
     }
     typed = {key: text for key, text in overrides.items() if key not in (*removed, "experiment")}
     is_on_cluster = RAY_JOB_VARIABLE in os.environ or typed.get("engine.address", keys.get("engine.address"))
-    engine = keys.pop("engine.kind", "cluster" if is_on_cluster and typed.get("engine.address") != "null" else "local")
+    here = "local" if importlib.util.find_spec("ray") else "inline"
+    engine = keys.pop("engine.kind", "cluster" if is_on_cluster and typed.get("engine.address") != "null" else here)
     engine = values.choice("engine", _name(typed.pop("engine", typed.pop("engine.kind", str(engine)))), ENGINES)
 
     for_hydra = {

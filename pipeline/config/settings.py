@@ -1,5 +1,6 @@
 """The door: a config whose keys are each right becomes `Settings`, or is refused with the cause and the mend."""
 
+import importlib.util
 import os
 import re
 from dataclasses import asdict, dataclass, replace
@@ -66,6 +67,8 @@ def _check_sprt(keys: SprtKeys, games: int | None) -> list[str]:
 
 
 def _engine(keys: EngineKeys) -> EngineKeys:
+    if keys.kind != "inline" and not importlib.util.find_spec("ray"):
+        raise InputError(f"engine={keys.kind} needs Ray, which is not installed here; use engine=inline")
     if keys.kind != "cluster":
         if keys.address:
             raise InputError(f"engine.address has no effect with engine={keys.kind}; use engine=cluster")
