@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import mnk
 import pipeline
 from pipeline.config.arguments import hydra_text, parse_arguments
 from pipeline.config.keys import DECLARED
@@ -44,6 +45,13 @@ def test_the_tutorial_runs_as_written():
 def test_the_python_example_runs(capsys):
     exec(blocks("python.md", "python")[0], {})
     assert ".../.X./... O 0" in capsys.readouterr().out
+
+
+def test_the_learning_examples_run():
+    environment, agent = blocks("learning.md", "python")
+    exec(environment + agent, names := {})
+    assert names["view"].legal.shape == (1024, 42)
+    assert mnk.simulate("3x3x3", names["choose_many"], "ai0", 100).forfeits == (0, 0)
 
 
 def test_the_table_of_keys_has_every_key_with_its_default():

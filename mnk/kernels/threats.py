@@ -12,7 +12,7 @@ from mnk.kernels.jit import inline
 from mnk.kernels.tracks import Tracks, tracks_of
 from mnk.rules.board import Board
 from mnk.rules.games import ALTERNATE, COIN, FIRST, LENGTH, OUTCOME
-from mnk.support.arrays import Bytes, Counts, Indices, Log, Records, Word, Words
+from mnk.support.arrays import Bytes, Counts, Indices, Log, Record, Records, Word, Words
 
 TAKEN = 4  # a cell's flag; bits 0 and 1 say that it is listed as a threat of X and of O
 MAX_SPAN = 7  # a longer line is screened by a part of it, which keeps the table in the fastest cache
@@ -36,7 +36,8 @@ class Table(NamedTuple):
 @inline
 def place(table: Table, side: int, cell: Word, known: int) -> int:
     """Mark `cell`, list the threats that this makes after the `known` ones, and return their new number."""
-    tracks, marks, flags, spot = table.tracks, table.marks[unsigned(side)], table.flags, table.spots[cell]
+    tracks, marks, flags = table.tracks, table.marks[unsigned(side)], table.flags
+    spot: Record = table.spots[cell]
     flags[cell] = TAKEN
     found = 0
     for direction in range(4):

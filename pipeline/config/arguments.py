@@ -24,7 +24,7 @@ HELP = """\
 examples:
   mnk-sweep                                    the standard study
   mnk-sweep boards=15x15x5 matchups=ai2-vs-ai1 games=1e6
-  mnk-sweep +agents.mine.python=bot.py:choose matchups=mine-vs-all boards=3x3x3
+  mnk-sweep agents.mine=bot.py:choose matchups=mine-vs-all boards=3x3x3
   mnk-sweep entrants='subs/*/tictactoe.py' boards=3x3x3 first=alternate games=2
   mnk-sweep experiment=tournament
   mnk-sweep -m seed=1,2,3                      three jobs and a combined table
