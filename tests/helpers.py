@@ -1,4 +1,5 @@
 import contextlib
+import importlib.util
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 import psutil
+import pytest
 from hypothesis import strategies as st
 
 from mnk import Board
@@ -16,6 +18,8 @@ from mnk.rules.variants import RULES
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
+needs_posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals or terminals")
+needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="Ray has no build for this platform")
 COUNTS = ["scenario_id", "games", "wins_a", "wins_b", "draws", "forfeits_a", "forfeits_b", "mean_moves", "stop_reason"]
 
 
@@ -46,6 +50,10 @@ def write(files):
     for name, text in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(textwrap.dedent(text), encoding="utf-8")
+
+
+def report_of(folder):
+    return Path(folder, "report.md").read_text(encoding="utf-8")
 
 
 def recorded(folder):

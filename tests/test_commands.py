@@ -11,7 +11,7 @@ import pytest
 
 import pipeline
 from mnk.support.text import command_line
-from tests.helpers import counts, has_batches, wait_for
+from tests.helpers import counts, has_batches, needs_ray, wait_for
 
 pytestmark = pytest.mark.usefixtures("agents")
 SWEEP = ("boards=3x3x3", "agents.mine=bots.py:at_random", "matchups=mine-vs-ai2", "games=20", "engine=inline")
@@ -45,6 +45,7 @@ def test_a_run_is_reported_and_replayed_while_its_table_is_open_and_leaves_no_sc
     assert not list(scratch.iterdir())
 
 
+@needs_ray
 def test_the_study_on_ray(run):
     output("mnk-sweep", "exact=false", "hydra.run.dir=study")
     assert counts(pipeline.load("study")) == counts(run())

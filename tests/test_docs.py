@@ -29,7 +29,7 @@ def test_the_tutorial_runs_as_written():
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     every_cell = "".join(f"{row} {col}\n" for row in "123" for col in "123")
     sweep, extended, replay, audit, play = done = [
-        subprocess.run(shlex.split(line), env=environment, input=every_cell, capture_output=True, text=True)
+        subprocess.run(line.strip(), shell=True, env=environment, input=every_cell, capture_output=True, text=True)
         for line in blocks("tutorial.md", "sh")
     ]
     assert [step.returncode for step in done] == [0, 0, 0, 1, 0], [step.stderr for step in done]

@@ -42,13 +42,16 @@ class Roll:
         late = [game for batch in result.batches for game in batch.tally.examples if game.cause.startswith(TIMEOUT)]
         for side, name in enumerate(agent.name for agent in task.scenario.agents if not task.absence):
             own = [game.cause for game in late if game.outcome != side]
+            # A game that the other side forfeited may have ended before this one was asked for a move.
+            tried = games - sum(batch.tally.forfeits[1 - side] for batch in result.batches)
             self._loaded.add(name)
             self._in_flight[name] -= 1
-            self._games[name] += games - len(late) + len(own)
+            self._games[name] += tried
             self._timeouts[name] += len(own)
-            self._trusted = (
-                self._trusted - {name} if own else self._trusted | {name} if games > len(late) else self._trusted
-            )
+            if own:
+                self._trusted.discard(name)
+            elif tried:
+                self._trusted.add(name)
             if own and name in self._entrants and self._hangs(name):
                 self.withdrawn[name] = f"withdrawn after {self._timeouts[name]} time-outs ({own[0]})"
             if games and not late:

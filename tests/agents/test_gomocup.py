@@ -7,7 +7,7 @@ import pytest
 
 from pipeline.config.arguments import parse_arguments
 from pipeline.running.plan import make_plan
-from tests.helpers import write
+from tests.helpers import report_of, write
 
 pytestmark = pytest.mark.usefixtures("agents")
 
@@ -46,7 +46,7 @@ def test_an_engine_plays_column_first_and_is_kept_alive(run, quirks, opening):
 def test_a_failing_engine_forfeits_with_the_cause(run, quirk, cause):
     summary = run(*engine(quirk), "games=2", f"move_timeout={0.5 if quirk == 'hang' else 30}")
     assert (summary.forfeits_a[0], summary.stop_reason[0]) == (2, "failed")
-    assert cause in Path("run0/report.md").read_text()
+    assert cause in report_of("run0")
 
 
 def test_an_engine_is_asked_to_think_for_less_than_move_timeout():
@@ -87,7 +87,7 @@ def test_a_match_clock_runs_down_gains_its_increment_and_starts_anew(run):
 def test_a_late_move_is_counted_and_forfeits_under_a_clock_or_when_asked(run, terms, forfeits):
     summary = run(*engine("slow"), "games=1", *(f"agents.mine.{term}" for term in terms))
     assert (summary.forfeits_a[0], summary.overruns_a[0] > 0) == (forfeits, "turn_time" in terms[0])
-    assert ("lost on time" if forfeits else "overran turn_time") in Path("run0/report.md").read_text()
+    assert ("lost on time" if forfeits else "overran turn_time") in report_of("run0")
 
 
 def test_an_engine_that_speaks_no_protocol_is_quoted_before_the_run(run):

@@ -9,7 +9,7 @@ import pytest
 import mnk
 from mnk.agents.external import hosts
 from mnk.support.errors import RunError
-from tests.helpers import recorded, write
+from tests.helpers import recorded, report_of, write
 
 pytestmark = pytest.mark.usefixtures("agents")
 DUEL = ("boards=3x3x3", "agents.a=a/bot.py:choose", "agents.b=b/bot.py:choose", "matchups=a-vs-b")
@@ -43,7 +43,7 @@ def test_a_leak_costs_only_the_agent_that_leaks_and_it_starts_afresh(run):
     )
     summary = run(*DUEL, "games=100")
     assert (0 < summary.forfeits_a[0] < 10, summary.forfeits_b[0]) == (True, 0)
-    assert "MemoryError" in Path("run0/report.md").read_text()
+    assert "MemoryError" in report_of("run0")
 
 
 def test_a_change_of_folder_or_a_thread_stays_in_its_own_process(run):
@@ -76,13 +76,14 @@ def test_only_so_many_processes_are_kept(monkeypatch):
     monkeypatch.setattr(hosts, "KEPT_MEGABYTES", 1)
     for seconds in range(5):
         mnk.simulate("3x3x3", f"bots.py:slow:seconds={seconds}e-9", "ai0", 1)
-    assert sum("guest" in " ".join(child.cmdline()) for child in psutil.Process().children()) == 2
+    commands = (child.as_dict(["cmdline"])["cmdline"] or [] for child in psutil.Process().children())
+    assert sum("mnk.agents.external.guest" in words for words in commands) == 2
 
 
 def test_what_an_agent_printed_last_is_shown_with_its_forfeit(run):
     write({"a/bot.py": "def choose(state, rng): print('x' * 10**6, 'my last words')"})
     run(*DUEL[:2], "matchups=a-vs-ai0", "games=2")
-    assert "my last words" in Path("run0/report.md").read_text()
+    assert "my last words" in report_of("run0")
     assert Path("run0/report.md").stat().st_size < 30_000
 
 

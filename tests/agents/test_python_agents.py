@@ -1,5 +1,6 @@
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import mnk
 from mnk import tictactoe
 from mnk.support.errors import InputError
 from pipeline.stats.intervals import is_beyond_chance
-from tests.helpers import counts, sweep_command, wait_for
+from tests.helpers import counts, needs_posix, needs_ray, report_of, sweep_command, wait_for
 
 pytestmark = pytest.mark.usefixtures("agents")
 ONE = ("boards=3x3x3", "matchups=mine-vs-ai2")
@@ -43,7 +44,7 @@ def test_a_random_agent_scores_as_ai0_does_whatever_the_batches(run):
         ("illegal", "off the"),
         ("none", "not None"),
         ("die", "status 7"),
-        ("segfault", "signal 11"),
+        pytest.param("segfault", "signal 11", marks=needs_posix),
         ("loop", "timeout"),
         ("input", "EOFError"),
     ],
@@ -54,7 +55,7 @@ def test_a_fault_forfeits_exactly_its_own_game(run, fault, cause):
     assert list(games.forfeited) == [moves[0] == 4 for moves in games.moves]
     assert set(games[games.forfeited].outcome) == {"b"}
     assert (summary.games[0], summary.forfeits_a[0], summary.forfeits_b[0]) == (50, games.forfeited.sum(), 0)
-    report = Path("run0/report.md").read_text()
+    report = report_of("run0")
     assert cause in report
     assert "position .../.X./..." in report
     assert fault in ("illegal", "none", "die") or 'bots.py", line' in report
@@ -73,10 +74,10 @@ def test_an_agent_can_neither_garble_the_output_nor_alter_the_board(run, capfd):
 
 def test_an_error_stays_text_in_the_reports(run):
     run(*mine("markup"))
-    assert "<script>alert" not in Path("run0/report.html").read_text()
-    prose = Path("run0/report.md").read_text().split("````")[0]
+    assert "<script>alert" not in Path("run0/report.html").read_text(encoding="utf-8")
+    prose = report_of("run0").split("````")[0]
     assert r"&lt;script&gt;alert(1)&lt;/script&gt; \| \[link\]" in prose
-    assert "\x1b" not in Path("run0/report.md").read_text()
+    assert "\x1b" not in report_of("run0")
 
 
 def test_a_class_is_built_once_with_its_settings(run):
@@ -108,7 +109,7 @@ def test_two_deterministic_agents_are_called_so_until_openings_vary_them(run):
     summary = run(*mine("first_free"), *agents)
     assert (summary.repeats[0], summary.stop_reason[0]) == (True, "decided")
     assert summary.p_a_high[0] - summary.p_a_low[0] > 0.9
-    assert "every game was the same" in Path("run0/report.md").read_text()
+    assert "every game was the same" in report_of("run0")
     assert not run(*mine("first_free"), *agents, "opening_moves=2", "games=100").repeats[0]
 
 
@@ -116,7 +117,7 @@ def test_a_hopeless_deadline_is_told_early_and_reported(run, capsys):
     summary = run(*mine("slow"), "max_time=3")
     assert summary.stop_reason[0] == "max_time"
     assert "will be cut short by max_time" in capsys.readouterr().err
-    assert all(words in Path("run0/report.md").read_text() for words in ("max_time ran out", "precision.absolute"))
+    assert all(words in report_of("run0") for words in ("max_time ran out", "precision.absolute"))
 
 
 @pytest.mark.parametrize(
@@ -131,8 +132,8 @@ def test_a_hopeless_deadline_is_told_early_and_reported(run, capsys):
         (mine("first_free", depth=1), "depth"),
         (["agents.mine.cs50=bots.py"], "no minimax"),
         (["agents.mine.cs50=bots.py", "boards=4x4x4"], "only 3x3x3"),
-        (["agents.mine.command=[./bots.py]"], "chmod"),
-        (["agents.mine.command=[sh]"], "boards with k=5"),
+        pytest.param(["agents.mine.command=[./bots.py]"], "chmod", marks=needs_posix),
+        ([f"agents.mine.command=[{sys.executable}]"], "boards with k=5"),
     ],
 )
 def test_an_agent_that_cannot_play_is_refused_before_the_run(run, words, message):
@@ -143,11 +144,13 @@ def test_an_agent_that_cannot_play_is_refused_before_the_run(run, words, message
 
 
 @pytest.mark.parametrize(
-    ("engine", "ending"), [("inline", signal.SIGKILL), ("inline", signal.SIGINT), ("local", signal.SIGKILL)]
+    ("engine", "ending"),
+    [("inline", "SIGKILL"), ("inline", "SIGINT"), pytest.param("local", "SIGKILL", marks=needs_ray)],
 )
+@needs_posix
 def test_no_process_outlives_the_run(engine, ending):
     with sweep_command(*mine("spawns"), f"engine={engine}") as command:
         wait_for(lambda: command.family("grandchild"))
-        command.process.send_signal(ending)
+        command.process.send_signal(signal.Signals[ending])
         command.finish()
         wait_for(lambda: not command.family(), seconds=10)

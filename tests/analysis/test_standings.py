@@ -11,7 +11,7 @@ from mnk.agents.entrants import names_for
 from pipeline.analysis.curves import curves
 from pipeline.analysis.results import read_whole
 from pipeline.commands.sweep import main
-from tests.helpers import counts, recorded, write
+from tests.helpers import counts, recorded, report_of, write
 
 FIRST_FREE = "def minimax(board): return next((r, c) for r in range(3) for c in range(3) if not board[r][c])"
 CLASS = {
@@ -70,7 +70,7 @@ def test_a_sweep_over_a_setting_gets_a_curve(run, charts):
     run("-m", *words, "games=500")
     (curve,) = curves(read_whole(Path("run0")))
     assert (curve.places, {curve.best, *curve.rivals}) == ([0, 0.99, 1], {1, 2})
-    assert "job 1" not in Path("run0/report.md").read_text(encoding="utf-8")
+    assert "job 1" not in report_of("run0")
     assert Path("run0/figures/curve.png").read_bytes().startswith(b"\x89PNG")
 
 

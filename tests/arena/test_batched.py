@@ -1,11 +1,9 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import mnk
 from pipeline.stats.intervals import is_beyond_chance
-from tests.helpers import counts, recorded
+from tests.helpers import counts, recorded, report_of
 from tests.reference import EXACT
 
 pytestmark = pytest.mark.usefixtures("agents")
@@ -35,7 +33,7 @@ def test_a_wrong_answer_forfeits_only_its_own_game(run, fault, cause):
     run(*MANY, f"agents.mine.settings.fault={fault}", "matchups=mine-vs-ai2", "games=30", "first=b", "move_timeout=0.4")
     games = recorded("run0")
     assert list(games.forfeited) == [moves[0] == 4 for moves in games.moves]
-    assert cause in Path("run0/report.md").read_text()
+    assert cause in report_of("run0")
 
 
 def test_a_live_object_gets_many_positions_in_the_arrays_of_training():

@@ -6,7 +6,7 @@ import pipeline
 from mnk import Board
 from mnk.arena.openings import read_book
 from mnk.support.errors import InputError
-from tests.helpers import recorded, write
+from tests.helpers import recorded, report_of, write
 
 GOMOKU = Board(15, 15, 5)
 BOOK = ("boards=15x15x5", "openings=book.txt", "record=all")
@@ -50,7 +50,7 @@ def test_a_short_book_adds_no_evidence_by_being_repeated(run):
     once, often = (run(*BOOK, "matchups=ai1-vs-ai1", *games) for games in ([], ["games=2000"]))
     assert (once.games[0], once.stop_reason[0], often.games[0]) == (20, "book", 2000)
     assert often.p_a_high[0] - often.p_a_low[0] > 0.6
-    assert "A short book" in Path("run1/report.md").read_text(encoding="utf-8")
+    assert "A short book" in report_of("run1")
 
 
 def test_balanced_openings_come_from_the_seed_and_lie_near_the_centre(run):

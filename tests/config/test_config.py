@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mnk.support.errors import InputError
+from mnk.support.machine import usable_cores
 from pipeline.commands.sweep import main
 from pipeline.config.arguments import hydra_text, parse_arguments
 from pipeline.config.compose import compose
@@ -276,3 +278,19 @@ def test_tab_completion(line, offered, capsys, monkeypatch):
     monkeypatch.setenv("COMP_LINE", f"mnk-sweep {line}")
     assert main(["-sc", "query=bash"]) == 0
     assert capsys.readouterr().out.split() == [offered]
+
+
+def test_without_ray_the_default_engine_is_inline(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    assert (main(["--cfg", "job"]), main(["engine=local"])) == (0, 2)
+    out, err = capsys.readouterr()
+    assert ("kind: inline" in out, "needs Ray" in err) == (True, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs CPU affinity")
+def test_only_the_cores_that_a_job_may_use_are_counted(monkeypatch):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {3})
+    assert usable_cores() == 1
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(64)))
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
+    assert usable_cores() == 1

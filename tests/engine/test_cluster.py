@@ -9,11 +9,18 @@ import pytest
 
 from pipeline.commands.sweep import main
 from pipeline.config.keys import EngineKeys
-from pipeline.engine.ray_driver import explain
 from pipeline.engine.ray_engine import RayEngine
-from tests.helpers import ROOT
+from tests.helpers import ROOT, needs_ray
 
-SEALED = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"]), "--mount", "sh", "-c"]
+pytestmark = needs_ray
+SEALED = [
+    "unshare",
+    "--net",
+    *(["--map-root-user"] if os.name == "posix" and os.geteuid() else []),
+    "--mount",
+    "sh",
+    "-c",
+]
 SEALED += ['ip link set lo up && exec "$@"', "sealed"]
 
 
@@ -52,5 +59,7 @@ def test_tasks_in_flight_keep_to_engine_workers(monkeypatch, cores, limit, tasks
 
 
 def test_a_version_mismatch_is_explained():
+    from pipeline.engine.ray_driver import explain
+
     error = RuntimeError("Version mismatch: The cluster was started with:\n    Ray: 2.61.0\n    Python: 3.13.0")
     assert "Python: 3.13.0; install the same Ray and Python" in explain(error, "127.0.0.2:6399")

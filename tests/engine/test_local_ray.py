@@ -1,12 +1,24 @@
 import contextlib
 import ipaddress
 import signal
+import time
 from pathlib import Path
 
 import psutil
 
 import pipeline
-from tests.helpers import assert_batches_sum_to, counts, has_batches, sweep_command, wait_for
+from tests.helpers import (
+    assert_batches_sum_to,
+    counts,
+    has_batches,
+    needs_posix,
+    needs_ray,
+    report_of,
+    sweep_command,
+    wait_for,
+)
+
+pytestmark = needs_ray
 
 
 def test_a_multirun_starts_one_private_ray_and_counts_as_inline_does(run, agents, tmp_path):
@@ -18,6 +30,7 @@ def test_a_multirun_starts_one_private_ray_and_counts_as_inline_does(run, agents
     environment = {"HOME": str(home), "XDG_CACHE_HOME": str(Path.home() / ".cache"), "RAY_ADDRESS": "127.0.0.1:1"}
     with sweep_command(*words, "engine.workers=3", "hydra.sweep.dir=both", **environment) as command:
         while command.process.poll() is None:
+            time.sleep(0.2)
             for process in command.family():
                 with contextlib.suppress(psutil.Error):
                     heads |= {process.pid} if process.name() == "gcs_server" else set()
@@ -42,7 +55,8 @@ def test_agents_on_ray_see_the_users_own_home(agents):
     assert (summary.games[0], summary.forfeits_a[0]) == (20, 0)
 
 
-def test_a_killed_worker_and_ctrl_c_cost_no_game(run, agents):
+@needs_posix
+def test_a_killed_worker_and_ctrl_c_cost_no_game(run, agents, monkeypatch):
     words = ["boards=3x3x3", "agents.mine.python=bots.py:slow", "matchups=mine-vs-ai2", "games=2000"]
     with sweep_command(*words, "engine.workers=2", "hydra.run.dir=hit") as command:
         wait_for(lambda: has_batches("hit"))
@@ -50,14 +64,16 @@ def test_a_killed_worker_and_ctrl_c_cost_no_game(run, agents):
         wait_for(lambda: has_batches("hit", 3))
         command.process.send_signal(signal.SIGINT)
         assert (command.finish(), command.err.strip(), command.family()) == (130, "", [])
+    monkeypatch.setenv("HURRY", "1")
     summary = pipeline.run(["resume=hit", "engine=inline"])
     assert counts(summary) == counts(run(*words))
     assert_batches_sum_to(summary, "hit")
 
 
+@needs_posix
 def test_ctrl_c_while_ray_starts_leaves_no_process():
     with sweep_command("hydra.run.dir=early") as command:
         wait_for(lambda: command.family("gcs_server"))
         command.process.send_signal(signal.SIGINT)
         assert (command.finish(), command.err.strip(), command.family()) == (130, "", [])
-    assert "(partial)" in Path("early/report.md").read_text()
+    assert "(partial)" in report_of("early")

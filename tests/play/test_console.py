@@ -1,6 +1,5 @@
 import io
 import os
-import pty
 import re
 import signal
 import subprocess
@@ -12,6 +11,7 @@ import pytest
 from mnk import Board
 from mnk.play.cli import main
 from mnk.rules.drawing import draw_board
+from tests.helpers import needs_posix
 
 GAME = ["--board", "3x3x3", "--opponent", "ai2", "--first", "human", "--seed", "1"]
 EVERY_CELL = [f"{row} {col}" for row in (1, 2, 3) for col in (1, 2, 3)]
@@ -112,9 +112,10 @@ def test_it_loads_no_heavy_library():
     assert not re.search(r"\| +(ray|numba|hydra|pandas|pygame)$", done.stderr, re.MULTILINE)
 
 
+@needs_posix
 @pytest.mark.parametrize("no_color", ["", "1"])
 def test_on_a_terminal_colour_is_optional_and_ctrl_c_is_quiet(no_color):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     environment = {**os.environ, "NO_COLOR": no_color, "TERM": "xterm"}
     command = [sys.executable, "-m", "mnk.play", *GAME[:4], "--first", "computer"]
     with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment) as game:

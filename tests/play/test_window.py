@@ -83,6 +83,7 @@ def test_clicks_hit_their_cell_after_a_resize(size):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere there is always a display")
 def test_without_a_display_the_runner_says_what_to_do():
     environment = {"PATH": os.environ["PATH"]}
     done = subprocess.run(

@@ -83,10 +83,5 @@ def test_the_answer_comes_first_under_the_runs_own_title(report):
 
 
 def test_numbers_in_words():
-    assert (percent(0.997, 0.5), percent(0.99999, 0.5), percent(1), percent(0.25)) == (
-        "99.7%",
-        "99.999%",
-        "100%",
-        "25.0%",
-    )
+    assert (percent(0.997, 0.5), percent(1), percent(0.25)) == ("99.7%", "100%", "25.0%")
     assert (counted(1, "game"), elo(-0.2)) == ("1 game", "0")

@@ -12,7 +12,7 @@ import pipeline
 from mnk.exact.odds import Odds
 from mnk.support.errors import InputError
 from pipeline.commands import replay, sweep
-from tests.helpers import COUNTS, assert_batches_sum_to, counts
+from tests.helpers import COUNTS, assert_batches_sum_to, counts, report_of
 from tests.reference import EXACT
 
 ONE = ("boards=3x3x3", "matchups=ai2-vs-ai1")
@@ -34,7 +34,7 @@ def test_the_standard_study(charts, capsys):
     pd.testing.assert_frame_equal(pd.read_csv(folder / "summary.csv")[COUNTS], summary[COUNTS], check_dtype=False)
     assert json.loads((folder / "manifest.json").read_text())["complete"]
 
-    markdown, html = (folder / "report.md").read_text(), (folder / "report.html").read_text()
+    markdown, html = (folder / "report.md").read_text(), (folder / "report.html").read_text(encoding="utf-8")
     assert f"a win for ai0, {summary.wins_b[4]:,} times in {summary.games[4]:,} games" in markdown
     figures = re.findall(r"\]\((.*?)\)", markdown)
     assert len(figures) == html.count("data:image/png") == 4
@@ -66,7 +66,7 @@ def test_an_outcome_that_never_happens_ends_with_a_bound(run, charts, board, nev
     row = run(f"boards={board}", "matchups=ai2-vs-ai1", "exact=auto").iloc[0]
     assert (row.stop_reason, row[never], row[f"{never}_low"]) == ("precision", 0, 0)
     assert 0 < row[f"{never}_high"] < 1e-4
-    report = Path("run0/report.md").read_text()
+    report = report_of("run0")
     assert "only a bound" in report
     assert not re.search(r"\b(nan|inf)\b", report, re.IGNORECASE)
     assert ("No line of 4 fits" in report) == (board == "3x3x4")
@@ -87,7 +87,7 @@ def test_the_reports_command_reproduces_the_run(run, agents):
         "opening_moves=1",
         "precision.absolute=0.1",
     )
-    (command,) = re.findall(r"^mnk-sweep (.*)", Path("run0/report.md").read_text(), re.MULTILINE)
+    (command,) = re.findall(r"^mnk-sweep (.*)", report_of("run0"), re.MULTILINE)
     assert counts(run(*shlex.split(command))) == counts(first)
 
 
@@ -96,7 +96,7 @@ def test_a_wrong_exact_value_is_flagged_and_steers_nothing(run, monkeypatch):
     monkeypatch.setattr("mnk.exact.odds.odds_between", lambda *_: Odds(0.5, 0.25, 0.25, 7))
     flagged = run(*ONE, "exact=true")
     assert (honest.suspect[0], flagged.suspect[0], counts(flagged)) == (False, True, counts(honest))
-    assert "probably a bug" in Path("run1/report.md").read_text()
+    assert "probably a bug" in report_of("run1")
 
 
 def test_auto_gives_exact_odds_only_where_they_are_cheap_and_known(run):
@@ -107,14 +107,14 @@ def test_auto_gives_exact_odds_only_where_they_are_cheap_and_known(run):
 
 def test_many_boards_get_a_heat_map(run, charts):
     run("experiment=boards", "games=100")
-    assert "figures/boards.png" in Path("run0/report.md").read_text()
+    assert "figures/boards.png" in report_of("run0")
 
 
 def test_max_time_is_shared_and_never_passed_off_as_precision(run):
     summary = run("boards=[3x3x3,15x15x5]", "matchups=ai2-vs-ai1", "precision.relative=1e-6", "max_time=1")
     assert (set(summary.stop_reason), summary.games.min() > 0) == ({"max_time"}, True)
     assert_batches_sum_to(summary, "run0")
-    assert "(partial)" in Path("run0/report.html").read_text()
+    assert "(partial)" in Path("run0/report.html").read_text(encoding="utf-8")
     assert not json.loads(Path("run0/manifest.json").read_text())["complete"]
 
 
@@ -137,7 +137,7 @@ def test_a_tournament_rates_its_players_from_the_anchor(run, capsys):
     assert list(ratings) == ["board", "agent", "elo", "elo_low", "elo_high"]
     for _, board in ratings.set_index("agent").groupby("board"):
         assert board.elo_high["ai0"] < board.elo["ai2"] == 0 < board.elo_low["heuristic"]
-    assert "Cross table of 5x5x4" in Path("run0/report.md").read_text()
+    assert "Cross table of 5x5x4" in report_of("run0")
     assert "Elo" in capsys.readouterr().out
 
 
@@ -162,7 +162,7 @@ def test_the_sequential_test_reaches_its_verdict(run, matchup, verdict, opening)
     summary = run(*words)
     assert (summary.stop_reason[0], summary.verdict[0]) == ("decided", verdict)
     assert counts(run(*words, "batch_size=14")) == counts(summary)
-    assert all(text in Path("run0/report.md").read_text() for text in (f"{verdict} accepted", "figures/sprt.png"))
+    assert all(text in report_of("run0") for text in (f"{verdict} accepted", "figures/sprt.png"))
 
 
 @pytest.mark.parametrize("words", [ONE, (*ONE, "opening_moves=2"), ("boards=9x9x4", "matchups=heuristic-vs-ai2")])

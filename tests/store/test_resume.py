@@ -14,7 +14,18 @@ import pipeline
 from mnk.support.errors import InputError, RunError
 from pipeline.commands import replay, report
 from pipeline.store.folder import locked
-from tests.helpers import DATA, Command, assert_batches_sum_to, counts, has_batches, recorded, sweep_command, wait_for
+from tests.helpers import (
+    DATA,
+    Command,
+    assert_batches_sum_to,
+    counts,
+    has_batches,
+    needs_posix,
+    recorded,
+    report_of,
+    sweep_command,
+    wait_for,
+)
 
 ONE = ("boards=3x3x3", "matchups=ai2-vs-ai1")
 
@@ -149,7 +160,8 @@ def test_a_full_disk_is_told_with_the_way_on(run, monkeypatch):
     assert counts(resume(folder="run1")) == counts(whole)
 
 
-def test_signals_at_random_moments_lose_nothing(run, agents):
+@needs_posix
+def test_signals_at_random_moments_lose_nothing(run, agents, monkeypatch):
     words = ["boards=3x3x3", "agents.mine.python=bots.py:slow", "matchups=mine-vs-ai2", "games=1600", "engine=inline"]
     dice = random.Random(0)
     for attempt, ending in enumerate([signal.SIGINT, signal.SIGKILL, signal.SIGTERM]):
@@ -164,7 +176,8 @@ def test_signals_at_random_moments_lose_nothing(run, agents):
         if ending != signal.SIGKILL:
             assert (status, command.err.strip()) == (130, "")
             assert "To go on: mnk-sweep resume=killed" in command.out
-            assert "(partial)" in Path("killed/report.md").read_text()
+            assert "(partial)" in report_of("killed")
+    monkeypatch.setenv("HURRY", "1")
     summary = resume(folder="killed")
     assert counts(summary) == counts(run(*words))
     assert_batches_sum_to(summary, "killed")

@@ -18,7 +18,7 @@ def first_free(state, rng):
 
 
 def slow(state, rng, seconds=0.002):
-    time.sleep(seconds)
+    time.sleep(0 if "HURRY" in os.environ else seconds)
     return at_random(state, rng)
 
 
