@@ -57,16 +57,12 @@ def _play(board: Board, nodes: int, seconds: float, seed: int) -> list[Sample]:
     expert, rng, samples, deadline = Expert(board, nodes), np.random.default_rng(seed), [], time.monotonic() + seconds
     while time.monotonic() < deadline:
         state, lasts, noted, worth = board.start(), [0, 0], list[tuple[int, Sample]](), 0
-        centre, opening = (
-            rng.integers([board.rows // 4, board.cols // 4], [board.rows * 3 // 4, board.cols * 3 // 4]),
-            rng.integers(2, 9),
-        )
+        centre = rng.integers([board.rows // 4, board.cols // 4], [board.rows * 3 // 4, board.cols * 3 // 4])
+        opening = rng.integers(2, 9)
         while not state.is_over and abs(worth) < DECIDED and state.ply < 90:
             if state.ply < opening or (state.ply < 20 and rng.random() < STRAYING):
-                move, noted = (
-                    min(state.legal_moves, key=lambda move: np.abs(move - centre).max() + 6 * rng.random()),
-                    [],
-                )
+                move = min(state.legal_moves, key=lambda move: np.abs(move - centre).max() + 6 * rng.random())
+                noted = []
             else:
                 move, worth = expert.think(state, int(rng.integers(8)))
                 load(expert.record, state)

@@ -48,5 +48,4 @@ class Ai2(Ai0):
 
     @staticmethod
     def candidates(state: State) -> tuple[Move, ...]:
-        me, opponent = ("X", "O") if state.to_move == "X" else ("O", "X")
-        return state.winning_moves(me) or state.winning_moves(opponent) or state.legal_moves
+        return state.winning_moves(state.to_move) or state.winning_moves(state.waiting) or state.legal_moves

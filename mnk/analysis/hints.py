@@ -50,7 +50,7 @@ def hint(state: State, rng: np.random.Generator) -> tuple[Move, str]:
         return proved[0], "wins by force"
     if value == -1:
         return guess, "every move loses against best play"
-    if blocks := state.winning_moves("O" if state.to_move == "X" else "X"):
+    if blocks := state.winning_moves(state.waiting):
         return blocks[0], "the only move that does not lose at once"
     if value == 0:
         return guess if judge.move_value(state, guess, PROOF_SECONDS) == 0 else proved[0], "keeps the draw"

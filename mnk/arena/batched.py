@@ -24,12 +24,7 @@ class _Group:
         kernels.reset(self._boards, rows, rows + stretch.start + self._top)
         lengths = np.array(stretch.openings[stretch.rows.start : stretch.rows.stop])
         for ply in range(lengths.max()):
-            self._step(rows[lengths > ply], self._log[lengths > ply, MOVES + ply].astype(np.int64))
-
-    def _step(self, rows: Counts, cells: Counts) -> Counts:
-        results = np.empty(len(rows), np.int64)
-        kernels.step(self._boards, rows, cells, results)
-        return results
+            kernels.step(self._boards, rows[lengths > ply], self._log[lengths > ply, MOVES + ply].astype(np.int64))
 
     def play(self) -> None:
         log, seat, plies = self._log, self._seat, self._boards.plies
@@ -42,7 +37,8 @@ class _Group:
                 assert seat.peer
                 seat.peer.wait()
                 rows = rows[log[rows, FORFEITED] == 0]
-                rows = rows[self._step(rows, log[rows, MOVES + plies[rows]].astype(np.int64)) == kernels.PLAYING]
+                cells = log[rows, MOVES + plies[rows]].astype(np.int64)
+                rows = rows[kernels.step(self._boards, rows, cells) == kernels.PLAYING]
             side, rows, joining = 1 - side, np.concatenate([rows, joining]), joining[:0]
 
     def _move(self, side: int, rows: Counts) -> Counts:
@@ -56,7 +52,7 @@ class _Group:
         plies = self._boards.plies[rows]
         items, starts = log.reshape(-1), rows * log.shape[1]
         items[starts + MOVES + plies], items[starts + LENGTH] = cells, plies + 1
-        results = self._step(rows, cells)
+        results = kernels.step(self._boards, rows, cells)
         items[starts + OUTCOME] = np.where(results == kernels.WON, side, DRAW)
         if seat.peer:
             seat.status[AWAITED] = 1 - side
@@ -64,15 +60,15 @@ class _Group:
         return rows[results == kernels.PLAYING]
 
     def _choose(self, side: int, rows: Counts) -> Counts:
-        scenario, seat, cells = self._scenario, self._seat, np.empty(len(rows), np.int64)
+        scenario, seat = self._scenario, self._seat
         agent, player, board = scenario.agents[side], seat.players[side], scenario.board
         if agent.level is not None and agent.level < PERFECT_LEVEL:
-            kernels.choose_by_level(self._boards, rows, agent.level, np.empty(board.size + 1, np.int64), cells)
-            return cells
+            return kernels.choose_by_level(self._boards, rows, agent.level)
         assert player
         limit = scenario.move_timeout if agent.is_external else np.inf
         questioner = Questioner(agent, player, board, seat.status, side, seat.is_hosted, limit)
         view, last = kernels.observe(board, self._boards, rows), self._boards.last[rows]
+        cells = np.empty(len(rows), np.int64)
         questioner.answer(view, last, cells, lambda index, fault: seat.tell(self._top + int(rows[index]), fault))
         return cells
 
@@ -89,5 +85,5 @@ def warm_up() -> None:
     boards = kernels.new_boards(board, 1, np.zeros(2, np.uint64))
     kernels.reset(boards, rows, rows)
     kernels.observe(board, boards, rows)
-    kernels.choose_by_level(boards, rows, 0, np.zeros(2, np.int64), rows.copy())
-    kernels.step(boards, rows, rows, rows.copy())
+    kernels.choose_by_level(boards, rows, 0)
+    kernels.step(boards, rows, rows)

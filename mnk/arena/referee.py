@@ -67,11 +67,9 @@ class Referee:
 
     def play(self, log: Log, stretch: Stretch) -> None:
         seat, status, width, items = self._seat, self._status, log.shape[1], log.reshape(-1).data
-        deadline, seed, step = (
-            time.monotonic() + stretch.seconds,
-            seat.seed_of(self._scenario),
-            1 + self._scenario.is_paired,
-        )
+        deadline = time.monotonic() + stretch.seconds
+        seed = seat.seed_of(self._scenario)
+        step = 1 + self._scenario.is_paired
         try:
             for index in stretch.rows:
                 for wind_to in self._winders:

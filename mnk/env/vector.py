@@ -90,19 +90,14 @@ class Env:
             reason = state.refusal(cell, name) if 0 <= cell < self.board.size else f"{name} is off the board"
             raise InputError(f"illegal move on board {row} ({state}): {reason}; choose where view.legal is true")
 
-    def _move(self, rows: Counts, cells: Counts) -> Counts:
-        results = np.empty(len(rows), np.int64)
-        kernels.step(self._boards, rows, cells, results)
-        return results
-
     def _step_against(self, opponent: Asker, moves: Counts, final: Planes, reward: Rewards, done: Flags) -> View:
         self._refuse(kernels.first_illegal(self._boards, moves), moves)
-        results = self._move(self._rows, moves)
+        results = kernels.step(self._boards, self._rows, moves)
         reward[:], done[:] = results == kernels.WON, results != kernels.PLAYING
         rows = np.flatnonzero(~done)
         cells = self._answers(opponent, rows)
         reward[rows[cells < 0]], done[rows[cells < 0]] = 1, True
-        rows, results = rows[cells >= 0], self._move(rows[cells >= 0], cells[cells >= 0])
+        rows, results = rows[cells >= 0], kernels.step(self._boards, rows[cells >= 0], cells[cells >= 0])
         reward[rows[results == kernels.WON]], done[rows] = -1, results != kernels.PLAYING
         ended = np.flatnonzero(done)
         final[ended] = kernels.observe(self.board, self._boards, ended).observation
@@ -111,16 +106,15 @@ class Env:
 
     def _answers(self, opponent: Asker, rows: Counts) -> Counts:
         """The opponent's cells; negative where it forfeits."""
-        cells, level = np.empty(len(rows), np.int64), opponent.agent.level
-        if level is not None and level < PERFECT_LEVEL:
-            kernels.choose_by_level(self._boards, rows, level, np.empty(self.board.size + 1, np.int64), cells)
-        elif len(rows):
-            answers = opponent.ask(kernels.observe(self.board, self._boards, rows), self._boards.last[rows])
-            cells = answers.cells
-            if answers.faults and not self.forfeits:
-                warnings.warn(f"the opponent forfeits a game: {answers.faults[min(answers.faults)]}", stacklevel=4)
-            self.forfeits += int((cells < 0).sum())
-        return cells
+        if (level := opponent.agent.level) is not None and level < PERFECT_LEVEL:
+            return kernels.choose_by_level(self._boards, rows, level)
+        if not len(rows):
+            return rows
+        answers = opponent.ask(kernels.observe(self.board, self._boards, rows), self._boards.last[rows])
+        if answers.faults and not self.forfeits:
+            warnings.warn(f"the opponent forfeits a game: {answers.faults[min(answers.faults)]}", stacklevel=4)
+        self.forfeits += int((answers.cells < 0).sum())
+        return answers.cells
 
     def _begin(self, rows: Counts) -> None:
         """New games, with the opponent's first move where it starts. If that would end one, the caller starts it."""
@@ -133,5 +127,5 @@ class Env:
             }
             rows = rows[np.broadcast_to(turns.get(self._first, self._first), rows.shape) == B]
             cells = self._answers(self._opponent, rows)
-            ended = rows[cells >= 0][self._move(rows[cells >= 0], cells[cells >= 0]) != kernels.PLAYING]
+            ended = rows[cells >= 0][kernels.step(self._boards, rows[cells >= 0], cells[cells >= 0]) != kernels.PLAYING]
             kernels.reset(self._boards, ended, self._numbers[ended])

@@ -112,10 +112,8 @@ def odds_between(
 
 def exact_odds(board: Board | str, a: str, b: str, first: str = "random") -> Odds:
     """The probabilities that `a` wins, that `b` wins and of a draw, and the mean number of moves."""
-    board, agents, first = (
-        as_board(board),
-        (parse_agent(a), parse_agent(b)),
-        values.choice("first", first, FIRST_MOVERS),
-    )
+    board = as_board(board)
+    agents = (parse_agent(a), parse_agent(b))
+    first = values.choice("first", first, FIRST_MOVERS)
     check_computable(board, *agents)
     return odds_between(board, *agents, first, {}, lambda: None)

@@ -119,8 +119,7 @@ def reset(boards: Boards, rows: Counts, numbers: Counts) -> None:
 
 
 @kernel
-def step(boards: Boards, rows: Counts, cells: Counts, results: Counts) -> None:
-    """Make legal moves. Each result is PLAYING, WON or DRAWN."""
+def _step_rows(boards: Boards, rows: Counts, cells: Counts, results: Counts) -> None:
     for place in range(len(rows)):
         results[place] = _step(boards, rows[place], cells[place])
 
@@ -185,8 +184,7 @@ def _list_wins(tracks: Tracks, marks: Words, side: int, legal: Planes, cells: Co
 
 
 @kernel
-def choose_by_level(boards: Boards, rows: Counts, level: int, spare: Counts, cells: Counts) -> None:
-    """The moves of ai0, ai1 or ai2."""
+def _choose_rows(boards: Boards, rows: Counts, level: int, spare: Counts, cells: Counts) -> None:
     for place in range(len(rows)):
         row = unsigned(rows[place])
         legal, ply, count = boards.planes[row, LEGAL], boards.plies[row], 0
@@ -223,3 +221,17 @@ def observe(board: Board, boards: Boards, rows: Counts) -> View:
     view = new_view(board, len(rows))
     _observe_rows(boards, rows, *view)
     return view
+
+
+def step(boards: Boards, rows: Counts, cells: Counts) -> Counts:
+    """Make legal moves. Each result is PLAYING, WON or DRAWN."""
+    results = np.empty(len(rows), np.int64)
+    _step_rows(boards, rows, cells, results)
+    return results
+
+
+def choose_by_level(boards: Boards, rows: Counts, level: int) -> Counts:
+    """The moves of ai0, ai1 or ai2."""
+    cells = np.empty(len(rows), np.int64)
+    _choose_rows(boards, rows, level, np.empty(len(boards.tracks.track) + 1, np.int64), cells)
+    return cells

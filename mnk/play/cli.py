@@ -73,9 +73,8 @@ def main(arguments: Sequence[str]) -> int:
         if options.window:
             from mnk.play.window import play_in_window
 
-            play_in_window(
-                match, first if not human and agent else HUMAN if human in (None, match.state.to_move) else "computer"
-            )
+            settled = HUMAN if human in (None, match.state.to_move) else "computer"
+            play_in_window(match, first if agent and not human else settled)
         else:
             usual = HUMAN if saved or options.position else "random"
             Console(match, word, {options.load.expanduser()} if saved else set()).run(first or usual, human)

@@ -59,6 +59,11 @@ class State:
         return "O" if (self._x | self._o).bit_count() & 1 else "X"
 
     @property
+    def waiting(self) -> str:
+        """The mark that is not to move."""
+        return "X" if (self._x | self._o).bit_count() & 1 else "O"
+
+    @property
     def legal_moves(self) -> tuple[Move, ...]:
         """The cells that the rule allows, row by row; none once the game is over."""
         return self._legal_moves

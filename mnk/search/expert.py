@@ -34,7 +34,7 @@ from mnk.search.shapes import (
     play,
     undo,
     urgency,
-)  # fmt: skip
+)
 from mnk.search.threats import closeness, count_fours, forks_decide, win_by_fours
 from mnk.search.weights import BIT, FINE
 from mnk.support.arrays import Record, Records
@@ -252,7 +252,7 @@ class Expert:
 
     def __call__(self, state: State, rng: np.random.Generator) -> Move:
         board, symmetry = self._board, int(rng.random() * SYMMETRIES)
-        if urgent := state.winning_moves(state.to_move) or state.winning_moves("O" if state.to_move == "X" else "X"):
+        if urgent := state.winning_moves(state.to_move) or state.winning_moves(state.waiting):
             return urgent[0]
         if not (state.ply or board.variant.has_gravity):
             return board.cells[self._images[symmetry, board.numbers[board.rows // 2, board.cols // 2]]]

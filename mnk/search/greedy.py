@@ -48,7 +48,7 @@ def player(board: Board) -> Player:
     empty_scores = np.diff(lines[2].astype(np.int64)) * sum(BALANCED) * weights[0]
 
     def choose(state: State, rng: np.random.Generator) -> Move:
-        urgent = state.winning_moves(state.to_move) or state.winning_moves("O" if state.to_move == "X" else "X")
+        urgent = state.winning_moves(state.to_move) or state.winning_moves(state.waiting)
         if urgent:
             return urgent[int(rng.random() * len(urgent))]
         packed = b"".join(bits.to_bytes(length, "little") for bits in (*state.sides, state.allowed))

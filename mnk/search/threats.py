@@ -27,7 +27,7 @@ from mnk.search.shapes import (
     threat_of,
     undo,
     urgency,
-)  # fmt: skip
+)
 from mnk.search.weights import BIT, CENTRE
 from mnk.support.arrays import Record, Records
 

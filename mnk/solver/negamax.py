@@ -27,7 +27,7 @@ from mnk.search.shapes import (
     play,
     undo,
     urgency,
-)  # fmt: skip
+)
 from mnk.search.threats import forks_decide
 from mnk.support.arrays import Record, Records
 

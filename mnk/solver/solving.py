@@ -67,7 +67,7 @@ class Solver:
         if wins := state.winning_moves(state.to_move):
             return Solution(1, wins[0])
         board, nodes = self._board, self._nodes
-        urgent = state.winning_moves("O" if state.to_move == "X" else "X")
+        urgent = state.winning_moves(state.waiting)
         move = (urgent or state.legal_moves)[0]
         questions = {attacker: self._ask(state, attacker) for attacker in (0, 1)}
         if self._is_free and not state.ply:  # the first player could steal any winning plan, whatever it plays

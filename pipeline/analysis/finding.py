@@ -74,6 +74,5 @@ def game_by_number(results: Results, row: ScenarioResult, number: int) -> tuple[
     batch = play_batch(scenario, start, start + 1 + row.is_paired, record=MAX_GAMES)
     assert batch.log is not None
     told = [game for game in batch.tally.examples if game.number == number]
-    return told[0] if told else Game.from_row(number, batch.log[number - start]), any(
-        a.is_external for a in scenario.agents
-    )
+    game = told[0] if told else Game.from_row(number, batch.log[number - start])
+    return game, any(agent.is_external for agent in scenario.agents)

@@ -219,10 +219,8 @@ def read_results(path: Path, counts_records: bool = False) -> Results:
     entries = manifest.read_jobs(path)
     results = Results(path, [], [], bool(entries[0][0].folder), [])
     for number, (entry, stored) in enumerate(entries):
-        job, store = (
-            JobResult(number if results.is_multirun else None, entry.overrides, stored),
-            RunStore(path / entry.folder, stored.boards),
-        )
+        job = JobResult(number if results.is_multirun else None, entry.overrides, stored)
+        store = RunStore(path / entry.folder, stored.boards)
         results.jobs.append(job)
         results.rows.extend(rows := _rows_of(job, store))
         results.damaged.extend(store.damaged)

@@ -10,6 +10,7 @@ from mnk.support.errors import RunError
 from mnk.support.text import spreadsheet_text
 from pipeline.analysis.results import JobResult, Results, ScenarioResult, read_whole
 from pipeline.analysis.standings import standings
+from pipeline.stats.ratings import Rating
 from pipeline.store import manifest
 from pipeline.store.parts import parquet_bytes
 
@@ -76,16 +77,13 @@ def summary_frame(results: Results) -> pd.DataFrame:
     return pd.DataFrame([_columns(row) for row in results.rows]).astype(NULLABLE)
 
 
+def _rating_columns(rating: Rating | None) -> dict[str, object]:
+    return {"elo": rating and rating.elo, "elo_low": rating and rating.low, "elo_high": rating and rating.high}
+
+
 def ratings_frame(results: Results) -> pd.DataFrame:
     return pd.DataFrame(
-        {
-            "board": str(group.rows[0].board),
-            "agent": name,
-            "elo": rating.elo,
-            "elo_low": rating.low,
-            "elo_high": rating.high,
-        }
-        | _job_columns(group.job)
+        {"board": str(group.rows[0].board), "agent": name} | _rating_columns(rating) | _job_columns(group.job)
         for group in results.ratings
         for name, rating in group.ratings.items()
     )
@@ -95,13 +93,7 @@ def standings_frame(results: Results) -> pd.DataFrame:
     lines = [
         {"board": str(group.rows[0].board), "agent": line.agent}
         | {name: getattr(line, name) for name in ("games", "wins", "draws", "losses", "forfeits", "points", "rank")}
-        | dict(
-            zip(
-                ("elo", "elo_low", "elo_high"),
-                (r.elo, r.low, r.high) if (r := line.rating) else [None] * 3,
-                strict=True,
-            )
-        )
+        | _rating_columns(line.rating)
         | {"cause": line.cause}
         | _job_columns(group.job)
         for group in results.ratings

@@ -120,12 +120,6 @@ def main(arguments: Sequence[str]) -> int:
 
         print(f"\n{analysis_text(game.states(row.board), movers(row, game), seconds)}")
     if len(found) > 1:
-        others = some(
-            [
-                f"{other.label} game {game.number}" if other is not row else str(game.number)
-                for other, game in found[1:]
-            ],
-            MAX_LISTED,
-        )
-        print(f"\nThat is the first of {len(found):,} games. The others, for --game: {others}")
+        others = [str(game.number) if own is row else f"{own.label} game {game.number}" for own, game in found[1:]]
+        print(f"\nThat is the first of {len(found):,} games. The others, for --game: {some(others, MAX_LISTED)}")
     return DONE

@@ -18,10 +18,8 @@ def main(arguments: Sequence[str]) -> int:
     from pipeline.store import manifest
     from pipeline.store.folder import locked
 
-    jobs, note = (
-        [folder / entry.folder for entry, _ in manifest.read_jobs(folder) if entry.folder],
-        TerminalListener().note,
-    )
+    jobs = [folder / entry.folder for entry, _ in manifest.read_jobs(folder) if entry.folder]
+    note = TerminalListener().note
     with locked(folder):
         for job in jobs:
             with locked(job):

@@ -7,7 +7,7 @@ docs/configuration.md all follow from these classes.
 import dataclasses
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Keys
 from mnk.arena.scenario import MAX_GAMES, MAX_SEED
@@ -21,7 +21,6 @@ from pipeline.stats.precision import Precision
 from pipeline.stats.sprt import Sprt
 
 Plain: TypeAlias = dict[str, Any]  # keys with their values as YAML or JSON holds them
-Group = TypeVar("Group")
 MAX_ELO = 2000
 ENGINES = ("cluster", "inline", "local")
 

@@ -108,10 +108,8 @@ def lineup(config: Config, entrants: Entrants) -> Lineup:
     if not matchups:
         name, cause = next(iter(absent.items()))
         raise InputError(f'too few entrants load for a game; "{name}", for one, does not: {cause}')
-    playing, is_tournament = (
-        {agent.name for matchup in matchups for agent in matchup},
-        any(drew for _, drew in expanded),
-    )
+    playing = {agent.name for matchup in matchups for agent in matchup}
+    is_tournament = any(drew for _, drew in expanded)
     mentioned = [agents[name.lower()].name for name in config.agents]
     mentioned += [agent.name for agent in players if not is_tournament and listed != LEVELS]
     unused = [name for name in dict.fromkeys(mentioned) if name not in playing | absent.keys()]

@@ -67,11 +67,8 @@ def _in_ranges(name: str) -> list[str]:
     if not (match := re.fullmatch(r"\s*[xX×*]\s*".join([size] * 3) + r"(\D.*)?", name)):
         return [name]
     ends = [(int(low), int(high or low)) for low, high in zip(match.groups()[:6:2], match.groups()[1::2], strict=True)]
-    sizes = list(
-        itertools.islice(
-            itertools.product(*(range(low, high + 1)[: MAX_SCENARIOS + 1] for low, high in ends)), MAX_SCENARIOS + 1
-        )
-    )
+    ranges = [range(low, high + 1)[: MAX_SCENARIOS + 1] for low, high in ends]
+    sizes = list(itertools.islice(itertools.product(*ranges), MAX_SCENARIOS + 1))
     if not 0 < len(sizes) <= MAX_SCENARIOS:
         raise InputError(
             f'boards "{name}" must be 1 to {MAX_SCENARIOS:,} boards, each range from low to high, as in 3-8x3-8x3'

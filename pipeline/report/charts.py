@@ -288,8 +288,7 @@ def heat_map(rows: Sequence[ScenarioResult]) -> list[Figure]:
             canvas.colorbar(image, format=PercentFormatter(1), shrink=min(1, 3 / canvas.get_figheight()))
         caption = f"The percentage of games that A wins on each board in {matchup}."
         caption += " Jobs that share a board and a matchup are pooled." * (rows[0].job.number is not None)
-        caption += f" The first {number} of {len(matchups)} matchups are shown." * (
-            number == MAX_HEAT_PANELS < len(matchups)
-        )
+        if number == MAX_HEAT_PANELS < len(matchups):
+            caption += f" The first {number} of {len(matchups)} matchups are shown."
         figures.append(_finish(canvas, _numbered("boards", number), caption))
     return figures

@@ -55,9 +55,8 @@ def forfeits(rows: Sequence[ScenarioResult]) -> list[Block]:
     folds: list[Block] = []
     for name in list(counts)[:MAX_FORFEITING_AGENTS]:
         blocks: list[Block] = []
-        for row, game in sorted(told[name], key=lambda entry: not entry[1].trace)[
-            : FORFEITS_AN_AGENT if len(counts) < 5 else 1
-        ]:
+        traced_first = sorted(told[name], key=lambda entry: not entry[1].trace)
+        for row, game in traced_first[: FORFEITS_AN_AGENT if len(counts) < 5 else 1]:
             where = f"{row.label}, game {game.number}"
             where += f", position {game.states(row.board)[-1]}" * (row.board.size <= MAX_WRITTEN_CELLS)
             blocks += [Paragraph(f"{where}: {game_result(row, game)}"), _replay(row, game, "")]

@@ -67,9 +67,8 @@ def check_room(settings: Settings, folder: Path) -> None:
         return
     # Measured: a recorded game takes about a byte for each move, and lasts at least 2k - 1.
     needed = min(config.record, config.games) * sum(2 * min(s.board.k, s.board.size) for s in settings.scenarios())
-    free = shutil.disk_usage(
-        next(path for path in [folder.absolute(), *folder.absolute().parents] if path.exists())
-    ).free
+    existing = next(path for path in [folder.absolute(), *folder.absolute().parents] if path.exists())
+    free = shutil.disk_usage(existing).free
     if needed > free:
         sizes = f"at least {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free"
         raise InputError(f"record would take {sizes}; keep only the first games, as in record=1e5")

@@ -14,6 +14,7 @@ from pipeline.store.run import RunStore
 
 POLL_SECONDS, LOOK_SECONDS = 0.05, 0.25
 FORECAST_AFTER, FORECAST_MARGIN = 1.0, 1.2  # seconds of play that a forecast needs, and how far over it must be
+PACE_AFTER, MOST_STRETCH = 2.0, 4.0  # seconds before the pace counts; a slower one is a passing stall
 PATIENCE_SECONDS = 900  # for a cluster's first node, which a queue or a cloud may take minutes to give
 SLOW_START_SECONDS = 60
 
@@ -35,13 +36,11 @@ class Clock:
 
 class Driver:
     def __init__(self, schedule: Schedule, engine: Engine, store: RunStore, clock: Clock, listener: Listener) -> None:
-        self._schedule, self._engine, self._store, self._clock, self._listener = (
-            schedule,
-            engine,
-            store,
-            clock,
-            listener,
-        )
+        self._schedule = schedule
+        self._engine = engine
+        self._store = store
+        self._clock = clock
+        self._listener = listener
         self._scenarios, self._games, self._played_seconds = len(schedule.open), 0, 0.0
         self._waiting_since: float = time.monotonic()  # infinite once a task has returned
         self._told: set[str] = set()
@@ -103,12 +102,9 @@ class Driver:
             raise RunError(f"no game was played: no node took a task within {PATIENCE_SECONDS // 60} minutes; add one")
         if self._games:
             # Workers are not always busy, so the forecast is stretched by what their play has taken so far.
-            pace = (
-                max(clock.elapsed / max(self._played_seconds, 1e-9), 1 / self._workers)
-                if clock.elapsed > 2
-                else 1 / self._workers
-            )
-            left = min(schedule.work_left() * min(pace, 4.0), clock.left)
+            stretch = clock.elapsed / max(self._played_seconds, 1e-9) if clock.elapsed > PACE_AFTER else 0
+            pace = min(max(stretch, 1 / self._workers), MOST_STRETCH)
+            left = min(schedule.work_left() * pace, clock.left)
             self._listener.progress(
                 self._games, self._scenarios - len(schedule.open), self._scenarios, clock.elapsed, left
             )

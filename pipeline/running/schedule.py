@@ -163,10 +163,8 @@ class Schedule:
         if not task.ranges:
             self.loading -= 1
             return []
-        charge, self._set_up = (
-            self._charges.pop((task.scenario.id, task.ranges[0][0])),
-            (self._set_up + result.set_up_seconds) / 2,
-        )
+        charge = self._charges.pop((task.scenario.id, task.ranges[0][0]))
+        self._set_up = (self._set_up + result.set_up_seconds) / 2
         if not (progress := self.open.get(task.scenario.id)):
             return []
         kept = [batch for batch in result.batches if progress.ledger.add(batch)]

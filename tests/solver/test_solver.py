@@ -120,6 +120,13 @@ def test_out_of_reach_is_unknown(capsys):
     assert "15x15x5: unknown" in capsys.readouterr().out
 
 
+def test_a_long_search_tells_how_far_it_has_got():
+    told = []
+    Solver(Board(7, 7, 5)).solve(Board(7, 7, 5).start(), np.inf, progress=lambda *facts: told.append(facts))
+    assert told[-1] > told[0]
+    assert told[-1][1][0][0] < told[-1][1][0][1] == 49
+
+
 def test_the_command_prints_the_value_the_move_and_every_move(capsys):
     assert main(["3X3x3", "--position", "xo./.../...", "--all-moves"]) == 0
     out = capsys.readouterr().out

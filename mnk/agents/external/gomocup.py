@@ -73,10 +73,8 @@ def _is_installed(program: Path) -> bool:
 def _named_beside(program: Path) -> set[Path]:
     """The files in a program's folder whose names it holds, or a small file that it names does."""
     with contextlib.suppress(OSError):
-        others, found = (
-            {path for path in program.parent.iterdir() if path.suffix and path.is_file()} - {program},
-            set[Path](),
-        )
+        others = {path for path in program.parent.iterdir() if path.suffix and path.is_file()} - {program}
+        found = set[Path]()
         texts = [program.read_bytes()] if program.stat().st_size <= MAX_SEARCHED_BYTES else []
         for text in texts:
             named = {path for path in others - found if os.fsencode(path.name) in text}

@@ -97,7 +97,7 @@ class Brain:
         return bool(last and last in known.legal_moves and known.play(last) == state)
 
     def _question(self, state: State) -> list[str]:
-        stones = dict(zip("XO" if state.to_move == "X" else "OX", map(self._board.moves, state.sides), strict=True))
+        stones = dict(zip((state.to_move, state.waiting), map(self._board.moves, state.sides), strict=True))
         if not stones["X"]:
             return ["BEGIN"]
         if self._known or (not stones["O"]):
