@@ -101,7 +101,8 @@ def _rules(_: argparse.Namespace) -> None:
 def _agents(_: argparse.Namespace) -> None:
     tiny, small, large = Board(3, 3, 3), Board(7, 7, 5), Board(15, 15, 5)
     matchups = [(board, "choose", "ai2") for board in (tiny, small, large)]
-    matchups += [(tiny, "choose_by_integers", "ai2"), (tiny, "choose", "choose"), (tiny, "choose_many", "ai2")]
+    matchups += [(tiny, name, "ai2") for name in ("choose_by_integers", "choose_by_numpy", "choose_many")]
+    matchups += [(tiny, "choose", "choose")]
     rows = []
     for board, *names in matchups:
         rate = _simulate(board, *(name if name == "ai2" else f"{TRIVIAL}:{name}" for name in names))

@@ -7,7 +7,7 @@ import time
 import mnk
 from benchmarks.tools import print_table, seconds_of
 
-SOLVED = ("3x3x3", "4x3x3", "4x4x3", "4x4x4", "5x5x4", "6x5x4", "6x6x5", "7x7x5", "8x4x4", "9x4x4", "8x8x5")
+SOLVED = ("3x3x3", "4x3x3", "4x4x3", "4x4x4", "5x5x4", "6x5x4", "6x6x5", "7x7x5", "8x4x4", "9x4x4")
 COMPUTED = (("4x4x4", "ai2"), ("4x4x4", "perfect"), ("5x5x4-gravity", "ai2"), ("5x4x4", "ai2"), ("7x3x3", "ai0"))
 TIME_LIMIT = 120
 VALUES = {1: "win", 0: "draw", -1: "loss", None: "unknown"}

@@ -21,3 +21,9 @@ def choose_by_integers(state: State, rng: np.random.Generator) -> tuple[int, int
 def choose_many(view: View) -> Counts:
     seen = view.legal.cumsum(axis=1, dtype=np.int16)
     return (seen > (view.random * seen[:, -1]).astype(np.int16)[:, None]).argmax(axis=1)
+
+
+def choose_by_numpy(state: State, rng: np.random.Generator) -> tuple[int, int]:
+    """`choose_many`, asked about one position at a time."""
+    stones = state.to_numpy()[None]
+    return divmod(int(choose_many(View(stones, stones.reshape(1, -1) == 0, rng.random(1)))[0]), state.board.cols)

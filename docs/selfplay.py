@@ -16,9 +16,10 @@ import mnk
 
 BOARD, GAMES, STEPS = "6x6x4", 256, 8  # games in play at once, and their moves between two updates
 CHANNELS, BLOCKS = 32, 2
-LEARNING_RATE, MINIBATCH = 2e-3, 256
+LEARNING_RATE, MINIBATCHES = 2e-3, 6
 TRACE = 0.7  # how far a target trusts the game's real course, rather than the critic
-CLIP, EXPLORATION = 0.2, 0.03
+CLIP, ENTROPY_BONUS = 0.2, 0.03
+STRAYING = 0.3  # the share of random moves; without them X finds one forced win, and all else is forgotten
 CHECKPOINTS = 10
 
 
@@ -63,28 +64,29 @@ def play(network: Network, env: mnk.Env, view: mnk.env.View) -> tuple[mnk.env.Vi
         stones, legal = torch.from_numpy(view.observation), torch.from_numpy(view.legal)
         log_chances, value = network(stones, legal)
         if step < STEPS:
-            cells = torch.multinomial(log_chances.exp(), 1)
+            strays = torch.from_numpy(view.random < STRAYING)
+            cells = torch.multinomial(torch.where(strays[:, None], legal.float(), log_chances.exp()), 1)
             view, reward, done = env.step(cells.squeeze(1).numpy())
             outcome = torch.from_numpy(reward), torch.from_numpy(done)
-            steps.append((stones, legal, cells, log_chances.gather(1, cells), value, *outcome))
+            steps.append((stones, legal, cells, log_chances.gather(1, cells), value, strays, *outcome))
     samples, ahead = [], value
-    for *seen, value, reward, done in reversed(steps):
+    for *seen, value, strays, reward, done in reversed(steps):
         target = torch.where(done, reward, -ahead)  # what is good for the next mover is bad for this one
-        samples.append((*seen, target, target - value))
-        ahead = TRACE * target + (1 - TRACE) * value
+        samples.append([column[~strays] for column in (*seen, target, target - value)])
+        ahead = torch.where(strays, value, TRACE * target + (1 - TRACE) * value)  # a random move teaches nothing
     return view, [torch.cat(column) for column in zip(*samples, strict=True)]
 
 
 def learn(network: Network, optimiser: torch.optim.Optimizer, samples: list[Tensor]) -> None:
     """One pass of proximal policy optimisation."""
-    for rows in torch.randperm(len(samples[0])).split(MINIBATCH):
+    for rows in torch.randperm(len(samples[0])).chunk(MINIBATCHES):
         stones, legal, cells, before, target, advantage = (column[rows] for column in samples)
         log_chances, value = network(stones, legal)
         ratio, advantage = (log_chances.gather(1, cells) - before).exp().squeeze(1), advantage / advantage.std()
         gain = torch.minimum(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage)
         entropy = -(log_chances.exp() * log_chances).sum(dim=1)
         optimiser.zero_grad()
-        ((value - target) ** 2 - gain - EXPLORATION * entropy).mean().backward()
+        ((value - target) ** 2 - gain - ENTROPY_BONUS * entropy).mean().backward()
         optimiser.step()
 
 

@@ -22,7 +22,7 @@ class _Group:
         self._boards = kernels.new_boards(scenario.board, len(self._log), scenario.keys[0])
         rows = np.arange(len(self._log))
         kernels.reset(self._boards, rows, rows + stretch.start + self._top)
-        lengths = np.array(stretch.openings[stretch.rows.start : stretch.rows.stop])
+        lengths = stretch.openings[stretch.rows.start : stretch.rows.stop]
         for ply in range(lengths.max()):
             kernels.step(self._boards, rows[lengths > ply], self._log[lengths > ply, MOVES + ply].astype(np.int64))
 

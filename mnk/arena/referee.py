@@ -44,7 +44,7 @@ class Stretch:
 
     start: int  # the number of the log's first game
     rows: range
-    openings: Sequence[int]  # [row]: its moves before play, which in the log itself the peer may have added to
+    openings: Log  # [row]: the number of its moves before play, to which the peer adds in the log itself
     seconds: float  # after these, play ends with a whole game or pair
 
 
@@ -70,6 +70,7 @@ class Referee:
         deadline = time.monotonic() + stretch.seconds
         seed = seat.seed_of(self._scenario)
         step = 1 + self._scenario.is_paired
+        openings = stretch.openings.tolist()
         try:
             for index in stretch.rows:
                 for wind_to in self._winders:
@@ -79,9 +80,7 @@ class Referee:
                 if self._brains:
                     self._unready = set(self._brains)
                     self._write_counts()
-                if ending := self._play_game(
-                    items[index * width : (index + 1) * width], index, stretch.openings[index]
-                ):
+                if ending := self._play_game(items[index * width : (index + 1) * width], index, openings[index]):
                     status[ROW] = index + 1
                     if time.monotonic() >= deadline and not (index + 1) % step:
                         status[STOP] = index + 1

@@ -85,7 +85,7 @@ class _Round:
 
     def __init__(self, log: Log, start: int, seconds: float) -> None:
         self.log, self.start, self.deadline = log, start, time.monotonic() + seconds
-        self.openings: list[int] = log[:, LENGTH].tolist()
+        self.openings = log[:, LENGTH].copy()
         self.status = new_status()
         self.faults: dict[int, AgentFault] = {}
         self.singly_until = 0  # batched games up to here are played alone, to find the one that ends a process

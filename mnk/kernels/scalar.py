@@ -8,7 +8,18 @@ import numpy as np
 from mnk.kernels.bits import unsigned
 from mnk.kernels.jit import inline, kernel
 from mnk.kernels.stream import below, game_counter
-from mnk.kernels.threats import TAKEN, Players, Table, clear, first_mover, forget, is_dead, new_table, place, write_end
+from mnk.kernels.threats import (
+    TAKEN,
+    Players,
+    Table,
+    clear,
+    first_alive,
+    first_mover,
+    forget,
+    new_table,
+    place,
+    write_end,
+)
 from mnk.rules.board import Board
 from mnk.rules.games import DRAW, LENGTH, MOVES
 from mnk.support.arrays import Counts, Log, Word, Words
@@ -32,7 +43,7 @@ def _draw_free(table: Table, counter: Word, listed: int) -> tuple[Word, int, Wor
 def _play_game(table: Table, counter: Word, levels: tuple[int, int], moves: Log, opening: int, is_logged: bool) -> int:
     """The length of a game that its last mover wins, or 0 for a draw. `levels` are those of X and O."""
     size, level = len(table.free), levels[0]
-    listed, mine, theirs = size, 0, 0
+    listed, mine, theirs, alive = size, 0, 0, 0
     clear(table)
     for ply in range(size):
         side = ply & 1
@@ -60,8 +71,10 @@ def _play_game(table: Table, counter: Word, levels: tuple[int, int], moves: Log,
         if not is_logged:  # then the moves that cannot change the result need not be made
             if theirs > 1 and level and not mine:
                 return ply + 3
-            if ply % LOOK_PLIES == LOOK_PLIES - 1 and is_dead(table):
-                break
+            if ply % LOOK_PLIES == LOOK_PLIES - 1:
+                alive = first_alive(table, alive)
+                if alive < 0:
+                    break
         level ^= levels[0] ^ levels[1]
     return 0
 

@@ -93,13 +93,13 @@ def _has_run(word: Word, length: int) -> bool:
 
 
 @inline
-def is_dead(table: Table) -> bool:
-    """Whether every line has marks of both sides."""
-    for track in range(len(table.starts)):
+def first_alive(table: Table, start: int) -> int:
+    """The first track from `start` on that has a line without marks of both sides; -1 if there is none."""
+    for track in range(start, len(table.starts)):
         for side in range(2):
             if _has_run(table.tracks.on_track[track] & ~table.marks[side, track], table.tracks.k):
-                return False
-    return True
+                return track
+    return -1
 
 
 @inline
