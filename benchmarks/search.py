@@ -22,7 +22,7 @@ def main() -> None:
         rows.append([board, f"{agent}-vs-ai1", f"{seconds:.2f} s", f"{peak:,.0f} MB"])
     print_table(["board", "matchup", "time for one order", "the process's peak memory"], rows)
 
-    mnk.solve("2x2x2")
+    mnk.solve("7x7x5")  # compiles every search
     rows = []
     for board in SOLVED:
         began = time.perf_counter()

@@ -98,13 +98,13 @@ class Solver:
         full = self._prove(state, attacker, Handicap()) if self._is_free else self._reach(state, attacker)
         shortcuts = [] if self._board.variant.has_gravity else [self._threaten(state, attacker)]
         shortcuts += [self._prove(state, attacker, handicap) for handicap in HANDICAPS if self._is_free]
-        while not (answer := next(full)):
-            if shortcuts and (answer := next(shortcuts[0])):
-                if answer[0] == WINS:
-                    break
+        for is_fulls_turn in itertools.cycle([True, False, False]):  # the shortcuts end, so they cost a draw little
+            search = full if is_fulls_turn or not shortcuts else shortcuts[0]
+            answer = next(search)
+            if answer and search is not full and answer[0] != WINS:
+                answer = None
                 del shortcuts[0]
-            yield None
-        yield answer
+            yield answer
 
     def _compile(self, search_nothing: Callable[[], object]) -> None:
         """So that no time limit pays for compiling."""
