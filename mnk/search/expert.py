@@ -23,6 +23,7 @@ from mnk.search.shapes import (
     LOST,
     WON,
     code_of,
+    first_with,
     hash_after,
     is_allowed,
     list_defences,
@@ -220,10 +221,14 @@ def _deepen(record: Records, table: Records, nodes: int) -> tuple[int, int]:
         shapes.limit = nodes if cell >= 0 else 1 << 62  # the first round always ends
         found, found_cell = _search(shapes, table, zero, zero, depth, signed(-WIN), signed(WIN))
         is_cut_short = shapes.nodes >= shapes.limit
+        value = found if cell < 0 else value
         if found_cell >= 0 and not (is_cut_short and (found < -DECIDED or urgency(shapes)[0] == FORCED)):
             value, cell = found, found_cell
         if shapes.nodes >= nodes or found_cell < 0 or abs(found) > DECIDED:
             break
+    if cell < 0 and not shapes.has_gravity and shapes.counts[shapes.side ^ 1, FORK]:  # lost, but it can resist
+        fork = first_with(shapes, shapes.side ^ 1, FORK)
+        cell = fork if is_allowed(shapes, fork) else cell
     return value, cell
 
 

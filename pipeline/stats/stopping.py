@@ -12,7 +12,7 @@ from pipeline.stats.precision import Precision
 from pipeline.stats.sprt import Sprt, game_scores, pair_scores
 
 REPEATS_STOP_AFTER = 200  # identical games, after which an agent is taken to be deterministic
-LOOKS_A_RUNG = 20  # a sequential test looks about every 1.1%, which costs it 7% more games than after every pair
+LOOKS_A_RUNG = 20  # a sequential test looks about every 1.1%, which costs it up to 5% more games than after every pair
 
 
 def _ladder() -> list[int]:

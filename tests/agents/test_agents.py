@@ -15,6 +15,7 @@ from mnk.agents.registry import parse_agent
 from mnk.arena.batch import play_batch
 from mnk.arena.scenario import Scenario
 from mnk.rules.games import Game
+from mnk.rules.notation import played, read_moves
 from mnk.search import mcts
 from pipeline.stats.intervals import is_beyond_chance
 from tests.helpers import boards, states
@@ -89,6 +90,12 @@ def test_mcts_takes_no_shortened_move_list_for_a_proof():
     state = Board(6, 5, 4).parse(".O..X/...../...../....O/...../XX.O.")
     assert mnk.solve(state).value == 0
     assert mcts.search(state, 300_000, np.random.default_rng(0)).proof in (0, None)
+
+
+def test_expert_resists_in_a_lost_position():
+    state = played(Board(15, 15, 5).start(), read_moves(Board(15, 15, 5), "f8 a15 g8 o15 h6 o1 h7 a13 h8"))[-1]
+    row, col = parse_agent("expert:nodes=2000").player(state.board)(state, np.random.default_rng(0))
+    assert 7 in (row, col)
 
 
 def test_revision_1_and_later_settings_at_their_default_are_no_part_of_an_identity():
