@@ -4,7 +4,7 @@ Numba's own cache misses a change to a callee in another file, fails on a damage
 the processes that fill it. Here each function has a file to itself, with a checksum, in a folder that is named after
 the sources and the CPU. So any number of machines can fill one cache at once.
 
-In compiled code, do without `:=`, which Numba cannot type.
+In compiled code, do without `:=`, which Numba cannot type, and without `*` in a tuple, which Python 3.14 makes a list.
 """
 
 import contextlib

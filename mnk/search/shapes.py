@@ -271,15 +271,17 @@ def _spoilers(shapes: Record, side: int, fork: int) -> tuple[int, int]:
 def list_defences(shapes: Record, top: int) -> int:
     """Without gravity, when the other side can fork: the moves that spoil every fork, and the fours. The rest lose."""
     end = list_threats(shapes, top, THREATS, FORK)
-    for candidate in (shapes.moves[top] + 0, *_spoilers(shapes, shapes.side ^ 1, signed(shapes.moves[top]))):
+    fork = signed(shapes.moves[top])
+    first, second = _spoilers(shapes, shapes.side ^ 1, fork)
+    for candidate in (fork, first, second):
         shapes.moves[end] = candidate
         end += 1
     forks, kept = end - 3, end
     for candidate in shapes.moves[forks:end]:
         is_spoiler = candidate >= 0 and threat_of(shapes, shapes.side, candidate) < MAKES_FOUR
-        for fork in shapes.moves[top + 1 : forks]:
-            if is_spoiler and fork != candidate:
-                first, second = _spoilers(shapes, shapes.side ^ 1, signed(fork))
+        for other in shapes.moves[top + 1 : forks]:
+            if is_spoiler and other != candidate:
+                first, second = _spoilers(shapes, shapes.side ^ 1, signed(other))
                 is_spoiler = candidate == first or candidate == second
         shapes.moves[kept] = candidate
         kept += is_spoiler

@@ -40,9 +40,12 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _complete(question: str) -> int:
+    from unittest import mock
+
     from pipeline.config.compose import PRIMARY, own_hydra
 
-    with own_hydra() as hydra:
+    # Python 3.14 checks the help texts of the parser that Hydra makes here, and refuses one.
+    with own_hydra() as hydra, mock.patch("argparse.ArgumentParser._check_help", create=True):
         try:
             hydra.shell_completion(PRIMARY, [question])
         except (ValueError, KeyError):
