@@ -18,8 +18,8 @@ def goal(share: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    units = ((86400 * 365, "years"), (86400, "days"), (3600, "h"), (60, "min"), (0.5, "s"), (5e-4, "ms"), (5e-7, "µs"))
-    size, name = next(((size, name) for size, name in units if seconds >= 2 * size), (5e-10, "ns"))
+    units = ((86400 * 365, "years"), (86400, "days"), (3600, "h"), (60, "min"), (0.5, "s"), (5e-4, "ms"))
+    size, name = next(((size, name) for size, name in units if seconds >= 2 * size), (5e-7, "µs"))
     amount = seconds / (size if size > 1 else 2 * size)
     return f"{amount:,.0f} {name}" if amount >= 9.95 else f"{amount:.2g} {name}"
 
