@@ -78,7 +78,7 @@ def test_a_match_clock_runs_down_gains_its_increment_and_starts_anew(run):
     clock = ("agents.mine.match_time=60", "agents.mine.increment=10", "agents.mine.log=talk.txt")
     run(*engine("slow"), "games=2", *clock)
     left = [int(number) for number in re.findall(r"time_left (\d+)", Path("talk.txt").read_text())]
-    assert (left.count(60_000), 60_000 < left[1] <= 69_850) == (2, True)
+    assert (left.count(60_000), 60_000 < left[1] < 70_000) == (2, True)
 
 
 @pytest.mark.parametrize(

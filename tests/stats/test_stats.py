@@ -130,7 +130,8 @@ def test_ratings_are_always_finite(tables):
         for names, table in zip(["ab", "bc", "ca"], tables, strict=True)
     ]
     for rating in rate(pairings, "a", 0.95)[0].values():
-        assert -20_000 < rating.low <= rating.elo <= rating.high < 20_000
+        assert -math.inf < rating.low <= rating.elo <= rating.high < math.inf  # wide where the games contradict
+        assert abs(rating.elo) < 20_000
 
 
 @pytest.mark.parametrize("is_paired", [False, True])
