@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import functools
+import itertools
 import os
 import random
 import subprocess
@@ -23,7 +24,7 @@ TRIVIAL = Path(__file__).with_name("trivial.py")
 
 
 def _plain_rules(board: Board) -> float:
-    players, rng = [parse_agent(name).player(board) for name in ("ai2", "ai1")], np.random.default_rng(0)
+    players, rng = [parse_agent(name).chooser(board) for name in ("ai2", "ai1")], np.random.default_rng(0)
 
     def play(games: int) -> None:
         for _ in range(games):
@@ -39,7 +40,7 @@ def _yardstick(program: Path, board: Board) -> float:
     return max(float(subprocess.check_output(arguments).split()[-1]) for _ in range(3))
 
 
-def _simulate(board: Board | str, a: str, b: str) -> float:
+def _simulate(board: Board | str, a: object, b: object) -> float:
     return rate_of(lambda games: mnk.simulate(board, a, b, games))
 
 
@@ -108,6 +109,9 @@ def _agents(_: argparse.Namespace) -> None:
         rate = _simulate(board, *(name if name == "ai2" else f"{TRIVIAL}:{name}" for name in names))
         peer = _against(rate, functools.partial(peers.openspiel_python_loop, board))
         rows.append([f"games of `{names[0]}` against `{names[1]}` on {board}", short(rate), peer])
+    rate = _simulate(tiny, trivial.choose, "ai2")
+    peer = _against(rate, functools.partial(peers.openspiel_python_loop, tiny))
+    rows.append([f"games of a live `choose` against `ai2` on {tiny}", short(rate), peer])
     for board in (small, large):
         rate = _mcts(board)
         rows.append(
@@ -121,6 +125,18 @@ def _agents(_: argparse.Namespace) -> None:
     print_table(["a second", "mnk", "OpenSpiel"], rows)
 
 
+def _referee(_: argparse.Namespace) -> None:
+    """The agents' own time is taken from the same games with the function live, where no other process is asked."""
+    rows = []
+    for board, is_duel in itertools.product(("3x3x3", "connect4"), (False, True)):
+        live = mnk.simulate(board, trivial.choose, trivial.choose if is_duel else "ai2", 10_000)
+        rate = _simulate(board, f"{TRIVIAL}:choose", f"{TRIVIAL}:choose" if is_duel else "ai2")
+        asked = sum(live.moves()) if is_duel else live.moves()[0]
+        overhead = (live.games / rate - sum(live.seconds)) / asked
+        rows.append([f"`choose` against `{'choose' if is_duel else 'ai2'}` on {board}", f"{1e6 * overhead:.0f} µs"])
+    print_table(["matchup", "for each move of a user's agent"], rows)
+
+
 def _environment(_: argparse.Namespace) -> None:
     rows = []
     for board, name in (("3x3x3", "tic_tac_toe"), ("connect4", "connect_four")):
@@ -129,7 +145,7 @@ def _environment(_: argparse.Namespace) -> None:
     print_table(["steps a second", "`mnk.Env`", "Pgx"], rows)
 
 
-TABLES = {"kernels": _kernels, "rules": _rules, "agents": _agents, "environment": _environment}
+TABLES = {"kernels": _kernels, "rules": _rules, "agents": _agents, "referee": _referee, "environment": _environment}
 
 
 def main() -> None:

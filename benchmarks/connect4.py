@@ -9,8 +9,7 @@ import numpy as np
 
 from benchmarks import peers
 from benchmarks.tools import print_table
-from mnk.rules.board import as_board
-from mnk.rules.state import State
+from mnk.rules.board import State, as_board
 from mnk.solver.solving import Solver
 
 BOARD = as_board("connect4")

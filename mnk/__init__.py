@@ -3,8 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mnk.rules.board import Board
-from mnk.rules.state import State
+from mnk.rules.board import Board, State
 
 if TYPE_CHECKING:
     from mnk import env

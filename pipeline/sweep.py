@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mnk.agents.external import hosts
 from mnk.agents.external.base import ExternalAgent
+from mnk.players import pool
 from mnk.support.errors import RunError
 from pipeline.analysis.results import Results, read_whole
 from pipeline.config.arguments import Request
@@ -15,7 +15,7 @@ from pipeline.engine.pool import EnginePool
 from pipeline.report.publish import libraries_loading, publish
 from pipeline.report.terminal import TerminalListener
 from pipeline.running import plugins
-from pipeline.running.claim import Claim
+from pipeline.running.folders import RunFolders
 from pipeline.running.job import JobInFolder
 from pipeline.running.plan import Job, Plan, checked, is_plug_in, make_plan
 from pipeline.running.signals import signals_as_usual, stop_request
@@ -39,14 +39,14 @@ class _Stopped(KeyboardInterrupt):
 
 def sweep(request: Request) -> Results:
     plan = make_plan(request)
-    with contextlib.closing(_Run(plan)) as run, Claim(plan) as claim:
+    with contextlib.closing(_Run(plan)) as run, RunFolders(plan) as folders:
         jobs = run.check(plan.jobs)
         with stop_request() as stop, contextlib.suppress(_Stopped):
             if jobs:
-                run.play(claim, jobs, stop, is_last=True)
+                run.play(folders, jobs, stop, is_last=True)
             else:
-                plugins.search(plan, claim.hold(), lambda chosen: run.play(claim, run.check(chosen), stop))
-        results = run.report(claim.folder) if plan.is_multirun else run.latest
+                plugins.search(plan, folders.hold(), lambda chosen: run.play(folders, run.check(chosen), stop))
+        results = run.report(folders.folder) if plan.is_multirun else run.latest
     if stop.is_set():
         raise Interrupted(results)
     return results
@@ -63,34 +63,34 @@ class _Run:
     latest: Results
 
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._listener, self._engines = plan, TerminalListener(), EnginePool(hosts.close)
+        self._plan, self._listener, self._engines = plan, TerminalListener(), EnginePool(pool.close)
         self._known_odds: KnownOdds = {}
 
     def close(self) -> None:
         self._engines.close()
-        hosts.close()
+        pool.close()
 
     def check(self, jobs: Sequence[Job]) -> list[Job]:
         jobs = [checked(job, self._plan.folder) for job in jobs]
         for text in (text for job in jobs for text in job.notes):
             self._listener.note(text)
         if any(job.settings.config.engine.kind != "inline" for job in jobs):
-            hosts.close()  # workers load the agents for themselves
+            pool.close()  # workers load the agents for themselves
         return jobs
 
-    def play(self, claim: Claim, jobs: list[Job], stop: threading.Event, is_last: bool = False) -> list[float]:
+    def play(self, folders: RunFolders, jobs: list[Job], stop: threading.Event, is_last: bool = False) -> list[float]:
         """Returns A's score in each job."""
-        entered = claim.enter(jobs)
+        entered = folders.enter(jobs)
         if is_plug_in(self._plan.first, "launcher"):
             arguments = [(job.folder.absolute(), job.settings.max_time) for job in entered]
             with signals_as_usual():
-                plugins.launch(self._plan, claim.folder, _play_elsewhere, list(arguments))
+                plugins.launch(self._plan, folders.folder, _play_elsewhere, list(arguments))
             played = [read_whole(job.folder) for job in entered]
             self.latest = played[-1]
             return [results.score for results in played]
         scores = []
         for job in entered:
-            with claim.working_on(job.folder):
+            with folders.working_on(job.folder):
                 self._play_here(job, stop, is_last and job is entered[-1])
                 scores.append(self.report(job.folder).score)
                 job.seal()

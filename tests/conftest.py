@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import pipeline
-from mnk.agents.external import hosts
+from mnk.players import pool
 from tests.helpers import DATA
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
@@ -17,7 +17,7 @@ def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
     yield
-    hosts.close()
+    pool.close()
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import contextlib
 import importlib.util
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -14,12 +15,16 @@ import pytest
 from hypothesis import strategies as st
 
 from mnk import Board
+from mnk.arena.batch import play_batch
+from mnk.arena.series import Series
+from mnk.players import sandbox
 from mnk.rules.variants import RULES
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 needs_posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals or terminals")
 needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="Ray has no build for this platform")
+needs_sandbox = pytest.mark.skipif(bool(sandbox.why_unavailable()), reason="needs Landlock and seccomp")
 COUNTS = ["scenario_id", "games", "wins_a", "wins_b", "draws", "forfeits_a", "forfeits_b", "mean_moves", "stop_reason"]
 
 
@@ -44,6 +49,11 @@ def states(draw, of=None, most_free=None):
         after = (state.play(move) for move in order if move in state.legal_moves)
         state = next((quiet for quiet in after if not quiet.is_over), state)
     return state
+
+
+def play_games(scenario, start, stop, **options):
+    with Series(scenario) as series:
+        return play_batch(series, start, stop, **options)
 
 
 def write(files):
@@ -103,7 +113,8 @@ class Command:
         return found
 
     def finish(self):
-        self.out, self.err = self.process.communicate(timeout=180)
+        self.out, err = self.process.communicate(timeout=180)
+        self.err = re.sub(r"(?m)^games: .* left\n", "", err)  # which a busy machine may or may not add
         return self.process.returncode
 
     def __enter__(self):

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 import mnk
 from mnk.agents.registry import BUILT_IN, make_agent, parse_agent
-from mnk.arena.batch import play_batch
 from mnk.arena.scenario import Scenario
 from mnk.rules.board import as_board
 from mnk.rules.games import DRAW, Game
@@ -18,7 +17,7 @@ from mnk.rules.variants import RULES
 from mnk.rules.view import view_of
 from mnk.search import mcts
 from pipeline.stats.intervals import is_beyond_chance
-from tests.helpers import boards, states
+from tests.helpers import boards, play_games, states
 from tests.oracle import best_score, move_scores, sign
 from tests.reference import EXACT_BY_RULE
 
@@ -46,12 +45,12 @@ def test_an_agent_pickles_plays_legally_and_repeatably_and_wins_and_blocks(name,
         with pytest.raises(ValueError, match="renju" if rule == "renju" else "16 cells"):
             agent.check(state.board)
         return
-    player = agent.player(state.board)
+    player = agent.chooser(state.board)
     move, again = (player(state, np.random.default_rng(5)) for _ in range(2))
     assert move == again
     assert move in state.legal_moves
     if name == "perfect":  # in a sweep it keeps the value, and need not hurry
-        move = agent.player_for_people(state.board)(state, np.random.default_rng(5))
+        move = agent.for_people().chooser(state.board)(state, np.random.default_rng(5))
     wins, blocks = (state.winning_moves(mark) for mark in ("XO" if state.to_move == "X" else "OX"))
     if wins and name != "ai0":
         assert move in wins
@@ -69,7 +68,7 @@ def test_games_follow_the_plain_rules(a, rule, data, b, opening):
     board = data.draw(boards(4, 4, rule) if a == "perfect" else boards(7, 5, rule) | boards(15, 6, rule))
     opening *= board.k > 1 and board.size > 1
     scenario = Scenario(board, parse_agent(a), parse_agent(b), opening_moves=opening)
-    for row in play_batch(scenario, 0, 6, record=6).log:
+    for row in play_games(scenario, 0, 6, record=6).log:
         game = Game.from_row(0, row)
         played = game.states(board)
         for ply in range(opening, len(game.moves)):

@@ -1,8 +1,7 @@
 from dataclasses import dataclass
 
 from mnk.agents.base import Agent, setting
-from mnk.rules.board import Board
-from mnk.rules.state import Player
+from mnk.rules.board import Board, Chooser
 
 
 @dataclass(frozen=True)
@@ -12,7 +11,7 @@ class AlphaBeta(Agent):
     kind = "alphabeta"
     depth: int = setting(4, 1, 32)
 
-    def player(self, board: Board) -> Player:
+    def chooser(self, board: Board) -> Chooser:
         from mnk.search import alphabeta
 
-        return alphabeta.player(board, self.depth)
+        return alphabeta.chooser(board, self.depth)

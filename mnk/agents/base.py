@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
 
-from mnk.rules.board import Board
-from mnk.rules.state import Player
+from mnk.rules.board import Board, Chooser
 from mnk.support import values
 from mnk.support.errors import InputError, suggest
 
@@ -67,15 +66,20 @@ class Agent:
         """Itself, with that as the working folder of any process of its own."""
         return self
 
+    def kept_apart(self, own_folder: str, hidden: tuple[str, ...]) -> Agent:
+        """Itself, working in a copy of `own_folder` if it has one, and given nothing from the `hidden` folders."""
+        return self
+
     def check(self, board: Board) -> None:
         """Raise InputError if it cannot play on `board`."""
 
-    def player(self, board: Board) -> Player:
+    def chooser(self, board: Board) -> Chooser:
         """Its `choose(state, rng) -> (row, column)`, which may keep tables but not let them change a move."""
         raise NotImplementedError
 
-    def player_for_people(self, board: Board) -> Player:
-        return self.player(board)
+    def for_people(self) -> Agent:
+        """Itself, as it plays against a person."""
+        return self
 
     def warm_up(self) -> None:
         """Compile or load its compiled code."""
@@ -83,4 +87,4 @@ class Agent:
 
         lows = {field.name: field.metadata["limits"][0] for field in dataclasses.fields(self) if field.metadata}
         small = Board(4, 4, 4)
-        dataclasses.replace(self, **lows).player(small)(small.start().play((1, 1)), np.random.default_rng(0))
+        dataclasses.replace(self, **lows).chooser(small)(small.start().play((1, 1)), np.random.default_rng(0))

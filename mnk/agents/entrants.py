@@ -5,10 +5,12 @@ import itertools
 import os
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
-from pathlib import PurePath
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path, PurePath
 
-from mnk.agents.registry import BUILT_IN
+from mnk.agents.external.files import absolute
+from mnk.agents.registry import BUILT_IN, split_settings
 from mnk.support.errors import InputError, printable
 
 # The path in which a pattern's wildcards stand: the agent's file, or the value of one of its settings.
@@ -68,3 +70,20 @@ def names_for(words: Sequence[str], pattern: str = "", used: Collection[str] = (
         taken.add(name_key(name))
         names.append(name)
     return names
+
+
+def _file_of(word: str) -> Path:
+    return absolute(re.sub(r"(?<=..):\s*[\w.]+$", "", split_settings(word)[0]))
+
+
+def own_folders(words: Mapping[str, str], patterns: Sequence[str] = ()) -> dict[str, str]:
+    """For each name, the folder that its agent has to itself, if any. In subs/*/src/bot.py that is the one for *."""
+    files = {name: path for name, word in words.items() if (path := _file_of(word)).is_file()}
+    others = [_file_of(pattern) for pattern in patterns if pattern not in words.values()]  # which stand for more
+    paths = [*files.values(), *others]
+    if len(paths) < 2:
+        return {}
+    shared_tail = _shared_start([[part.lower() for part in path.parts[::-1]] for path in paths])
+    holders = Counter(folder for path in [*paths, Path.cwd() / "*"] for folder in path.parents)
+    folders = {name: path.parents[min(max(shared_tail, 1), len(path.parents)) - 1] for name, path in files.items()}
+    return {name: str(folder) for name, folder in folders.items() if holders[folder] == 1}

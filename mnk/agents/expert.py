@@ -1,8 +1,7 @@
 from dataclasses import dataclass
 
 from mnk.agents.base import Agent, setting
-from mnk.rules.board import Board
-from mnk.rules.state import Player
+from mnk.rules.board import Board, Chooser
 
 
 @dataclass(frozen=True)
@@ -12,7 +11,7 @@ class Expert(Agent):
     kind = "expert"
     nodes: int = setting(400_000, 1, 10**10)
 
-    def player(self, board: Board) -> Player:
+    def chooser(self, board: Board) -> Chooser:
         from mnk.search import expert
 
         return expert.Expert(board, self.nodes)

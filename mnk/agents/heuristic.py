@@ -1,6 +1,5 @@
 from mnk.agents.base import Agent
-from mnk.rules.board import Board
-from mnk.rules.state import Player
+from mnk.rules.board import Board, Chooser
 
 
 class Heuristic(Agent):
@@ -8,7 +7,7 @@ class Heuristic(Agent):
 
     kind = "heuristic"
 
-    def player(self, board: Board) -> Player:
+    def chooser(self, board: Board) -> Chooser:
         from mnk.search import greedy
 
-        return greedy.player(board)
+        return greedy.chooser(board)

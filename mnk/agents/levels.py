@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mnk.agents.base import Agent
-from mnk.rules.board import Board
-from mnk.rules.state import Move, Player, State
+from mnk.rules.board import Board, Chooser, State
+from mnk.rules.grid import Move
 
 if TYPE_CHECKING:
     import numpy as np
@@ -21,7 +21,7 @@ class Ai0(Agent):
     def candidates(state: State) -> tuple[Move, ...]:
         return state.legal_moves
 
-    def player(self, board: Board) -> Player:
+    def chooser(self, board: Board) -> Chooser:
         candidates = self.candidates
 
         def choose(state: State, rng: np.random.Generator) -> Move:

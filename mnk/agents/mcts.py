@@ -1,8 +1,7 @@
 from dataclasses import dataclass
 
 from mnk.agents.base import Agent, setting
-from mnk.rules.board import Board
-from mnk.rules.state import Player
+from mnk.rules.board import Board, Chooser
 
 
 @dataclass(frozen=True)
@@ -12,7 +11,7 @@ class Mcts(Agent):
     kind, revision = "mcts", 2
     simulations: int = setting(30_000, 1, 10_000_000)
 
-    def player(self, board: Board) -> Player:
+    def chooser(self, board: Board) -> Chooser:
         from mnk.search import mcts
 
-        return mcts.player(board, self.simulations)
+        return mcts.chooser(board, self.simulations)

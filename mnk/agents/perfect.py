@@ -1,7 +1,6 @@
 from mnk.agents.base import Agent
-from mnk.rules.board import MAX_TABLE_CELLS, Board
+from mnk.rules.board import MAX_TABLE_CELLS, Board, Chooser
 from mnk.rules.games import PERFECT_LEVEL
-from mnk.rules.state import Player
 from mnk.support.errors import InputError
 
 
@@ -9,6 +8,7 @@ class Perfect(Agent):
     """Picks uniformly among the moves that keep the game's value; against a person, among the quickest wins."""
 
     kind, level = "perfect", PERFECT_LEVEL
+    wins_quickest = False
 
     def check(self, board: Board) -> None:
         if board.variant.has_forbidden_cells:
@@ -17,12 +17,14 @@ class Perfect(Agent):
             limit = f"up to {MAX_TABLE_CELLS} cells and {board} has {board.size}"
             raise InputError(f"{self.name} plays boards of {limit}; use mcts or expert instead")
 
-    def player(self, board: Board) -> Player:
+    def for_people(self) -> Agent:
+        return QuickestPerfect(self.name)
+
+    def chooser(self, board: Board) -> Chooser:
         from mnk.solver import tablebase
 
-        return tablebase.player(board, quickest=False)
+        return tablebase.chooser(board, self.wins_quickest)
 
-    def player_for_people(self, board: Board) -> Player:
-        from mnk.solver import tablebase
 
-        return tablebase.player(board, quickest=True)
+class QuickestPerfect(Perfect):
+    wins_quickest = True

@@ -5,11 +5,9 @@ from types import ModuleType
 from typing import Any
 
 from mnk.agents.external.cs50 import Cs50, as_lists, marks_of
-from mnk.agents.external.faults import describe
-from mnk.agents.external.guest import Guest
+from mnk.agents.faults import fault_of
 from mnk.analysis.exam import every_position
-from mnk.rules.board import Board
-from mnk.rules.state import State
+from mnk.rules.board import Board, State
 
 Marks = Mapping[str | None, Any]
 
@@ -64,11 +62,11 @@ def _first_problem(module: ModuleType, name: str, positions: list[State]) -> str
             if problem := _problem(name, getattr(module, name), state, marks):
                 return problem
         except (Exception, SystemExit) as error:
-            return f"{name}() fails on {state}: {describe(error)}."
+            return f"{name}() fails on {state}: {fault_of(error)}."
     return None
 
 
-def helper_problems(_: Guest, agent: Cs50) -> list[str]:
+def helper_problems(agent: Cs50) -> list[str]:
     """The first fault of each helper that the file has. This runs in the supervised process."""
     module, positions = agent.module(), every_position(Board(3, 3, 3))
     names = [name for name in ("player", "actions", "result", "winner", "terminal", "utility") if hasattr(module, name)]

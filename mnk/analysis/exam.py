@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mnk.agents.asking import Asker
-from mnk.agents.external.faults import AgentFault
+from mnk.agents.faults import Fault
 from mnk.agents.levels import Ai2
-from mnk.analysis.findings import Answer, Findings, Mistake, ask
+from mnk.analysis.findings import Answer, Asker, Findings, Mistake, ask
 from mnk.analysis.judge import PLAIN_CELLS, Judge
-from mnk.rules.board import Board
-from mnk.rules.state import Move, State
+from mnk.rules.board import Board, State
+from mnk.rules.grid import Move
 
 TABLE_POSITIONS, SOLVER_POSITIONS = 2000, 100
 LAST_PLIES = 10  # of a game, where the solver has a chance
@@ -32,7 +31,7 @@ def every_position(board: Board) -> list[State]:
 
 
 def _from_a_game(board: Board, last_plies: int, rng: np.random.Generator) -> State:
-    states, player = [board.start()], Ai2("").player(board)
+    states, player = [board.start()], Ai2("").chooser(board)
     while not states[-1].is_over:
         states.append(states[-1].play(player(states[-1], rng)))
     return states[-2 - int(rng.random() * min(last_plies, len(states) - 1))]
@@ -65,7 +64,7 @@ class Exam:
 def judge_answer(question: Question, answer: Answer, judge: Judge, seconds: float, nodes: float) -> Mistake | bool:
     """A mistake, or else whether the answer could be judged."""
     state, value, right_moves = question
-    if isinstance(answer, AgentFault):
+    if isinstance(answer, Fault):
         return Mistake(None, state, answer, value, None, right_moves)
     worth = value if value == -1 or answer in right_moves else judge.move_value(state, answer, seconds, nodes)
     return worth is not None and (worth == value or Mistake(None, state, answer, value, worth, right_moves))

@@ -1,6 +1,6 @@
 """An audit in words, which claim only what was seen."""
 
-from mnk.agents.external.faults import AgentFault
+from mnk.agents.faults import Fault
 from mnk.analysis.exam import Exam
 from mnk.analysis.findings import Findings, Mistake
 from mnk.analysis.judge import VALUES
@@ -13,7 +13,7 @@ FAULT_WORDS = {"illegal": "made an illegal move", "missing": "gave no move"}
 
 
 def _deed(mistake: Mistake) -> str:
-    if isinstance(mistake.answer, AgentFault) or mistake.value_before is None or mistake.value_after is None:
+    if isinstance(mistake.answer, Fault) or mistake.value_before is None or mistake.value_after is None:
         return f"makes no legal move: {mistake.answer}"
     return f"plays {mistake.answer}, which turns {VALUES[mistake.value_before]} into {VALUES[mistake.value_after]}."
 
@@ -30,7 +30,7 @@ def _story(mistake: Mistake, is_earliest: bool) -> str:
         moves = ", ".join(f"{'XO'[ply & 1]} {move}" for ply, move in enumerate(mistake.line))
         lines.append(f"Moves: {moves or 'none yet'}")
     lines += [f"Position: {state}\n", f"{draw_board(state, first_label=0)}\n", f"It {_deed(mistake)}"]
-    lines += [answer.trace.rstrip()] if isinstance(answer, AgentFault) and answer.trace else []
+    lines += [answer.trace.rstrip()] if isinstance(answer, Fault) and answer.trace else []
     if mistake.right_moves:
         lines.append(f"The right move is {' or '.join(map(str, mistake.right_moves))}.")
     if len(mistake.continuation) > 1:

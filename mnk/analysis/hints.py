@@ -3,9 +3,10 @@
 import numpy as np
 
 from mnk.agents.expert import Expert
-from mnk.agents.external.guest import player_for
 from mnk.analysis.judge import Judge, move_scores
-from mnk.rules.state import Move, State
+from mnk.players.local import chooser_of
+from mnk.rules.board import State
+from mnk.rules.grid import Move
 
 PROOF_SECONDS = 1.0
 MOST_FORCING_MOVES = 4  # that are counted out in plain Python
@@ -41,7 +42,7 @@ def hint(state: State, rng: np.random.Generator) -> tuple[Move, str]:
         return _from_scores(state, scores, rng)
     if wins := state.winning_moves(state.to_move):
         return wins[0], _wins_in(1)
-    guess, judge = player_for(Expert("expert"), state.board)(state, rng), Judge(state.board)
+    guess, judge = chooser_of(Expert("expert"), state.board)(state, rng), Judge(state.board)
     value, proved = judge.best(state, PROOF_SECONDS)
     if value == 1:
         for moves in range(2, MOST_FORCING_MOVES + 1):

@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from mnk.rules.board import Board
-from mnk.rules.state import Move, State
+from mnk.rules.board import Board, State
+from mnk.rules.grid import Move
 
 PLAIN_CELLS = 9  # solving these takes less time than importing Numba
 MAX_LINE = 25  # moves
@@ -78,7 +78,7 @@ class Judge:
         while not state.is_over and len(moves) < MAX_LINE:
             value, best = self.best(state, seconds)
             if not self.is_complete and (value == -1 or (value is None and len(moves) % 2)):
-                best = (Heuristic("").player(state.board)(state, np.random.default_rng(0)),)
+                best = (Heuristic("").chooser(state.board)(state, np.random.default_rng(0)),)
             if not best:
                 break
             moves.append(best[0])

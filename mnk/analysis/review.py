@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mnk.analysis.judge import VALUES, Judge
+from mnk.rules.board import State
 from mnk.rules.drawing import show_move
-from mnk.rules.state import Move, State
+from mnk.rules.grid import Move
 
 DEFAULT_SECONDS = 20.0
 FIRST_SHARE, SHARE_GROWTH = 0.01, 5  # seconds for a position, in the first round and from each round to the next

@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mnk.agents.alphabeta import AlphaBeta
-from mnk.agents.asking import Asker
 from mnk.agents.expert import Expert
-from mnk.agents.external.faults import AgentFault
-from mnk.analysis.findings import Findings, Mistake, ask
+from mnk.agents.faults import Fault
+from mnk.analysis.findings import Asker, Findings, Mistake, ask
 from mnk.analysis.judge import Judge
 from mnk.analysis.review import Verdict, review
-from mnk.rules.board import Board
-from mnk.rules.state import State
+from mnk.rules.board import Board, State
 
 GAMES = 12
 LAPSES = 0.15  # the share of the opponent's moves that are random: only a win that is offered can be thrown away
@@ -24,7 +22,7 @@ OPPONENT_NODES = 5_000
 class _Game:
     states: list[State]
     mark: str
-    fault: AgentFault | None
+    fault: Fault | None
     verdicts: list[Verdict]
 
     def review(self, judge: Judge, seconds: float) -> None:
@@ -42,7 +40,7 @@ class _Game:
 
 def spar(asker: Asker, board: Board, judge: Judge, seconds: float, rng: np.random.Generator) -> Findings:
     """A third of `seconds` goes to more games, and the rest to the one that has the earliest mistake."""
-    opponent = (AlphaBeta("") if board.variant.has_gravity else Expert("", OPPONENT_NODES)).player(board)
+    opponent = (AlphaBeta("") if board.variant.has_gravity else Expert("", OPPONENT_NODES)).chooser(board)
     games: list[_Game] = []
     spent = 0.0
     while len(games) < 2 or (len(games) < GAMES and spent < seconds / 3):
@@ -56,7 +54,7 @@ def spar(asker: Asker, board: Board, judge: Judge, seconds: float, rng: np.rando
                 answer = state.legal_moves[int(rng.random() * len(state.legal_moves))]
             else:
                 answer = opponent(state, rng)
-            if isinstance(answer, AgentFault):
+            if isinstance(answer, Fault):
                 game.fault = answer
                 break
             game.states.append(state.play(answer))

@@ -6,13 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from mnk.agents.asking import Asker
-from mnk.agents.external.faults import AgentFault
+from mnk.agents.faults import Fault
 from mnk.analysis.exam import judge_answer
-from mnk.analysis.findings import Answer, Findings, Line, Mistake, ask
+from mnk.analysis.findings import Answer, Asker, Findings, Line, Mistake, ask
 from mnk.analysis.judge import Judge
-from mnk.rules.board import Board
-from mnk.rules.state import Move, State
+from mnk.rules.board import Board, State
+from mnk.rules.grid import Move
 
 MOST_ASKS, ASKING_SECONDS = 32, 0.05  # for one position, so that an agent that plays at random shows its choices
 STEADY_AFTER = 200  # positions with one answer each, after which it is asked only twice
@@ -52,7 +51,7 @@ class Walk:
         findings.is_sample |= len(answers) < len(states)
         for asks in range(1, MOST_ASKS):
             is_steady = asks > 1 and not findings.is_random and findings.positions.total() >= STEADY_AFTER
-            sound = [state for state, own in answers.items() if not isinstance(own[-1], AgentFault)]
+            sound = [state for state, own in answers.items() if not isinstance(own[-1], Fault)]
             if is_steady or not sound or time.monotonic() > deadline:
                 break
             for state, answer in ask(self._asker, sound, self._rng).items():
@@ -64,7 +63,7 @@ class Walk:
     def _examine(self, state: State, line: Line, answers: list[Answer]) -> list[Move]:
         """Judge the agent's answers in one position, and return its moves."""
         findings, (value, right_moves) = self._findings, self._judge.best(state, self._seconds)
-        moves = sorted(answer for answer in answers if not isinstance(answer, AgentFault))
+        moves = sorted(answer for answer in answers if not isinstance(answer, Fault))
         findings.positions[state.to_move] += 1
         is_judged = value is not None
         for answer in [*answers[len(moves) :], *(moves if is_judged else ())]:

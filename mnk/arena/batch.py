@@ -2,19 +2,20 @@
 
 import math
 import time
+import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
-from mnk.agents.external import hosts
 from mnk.agents.registry import parse_agent
 from mnk.arena.openings import opened_log
+from mnk.arena.referee import check_playable
 from mnk.arena.scenario import MAX_GAMES, MAX_SEED, Balanced, Scenario
-from mnk.arena.supervisor import Supervisor
-from mnk.arena.tally import FORFEIT_EXAMPLES, Tally, tally_log
+from mnk.arena.series import Series
+from mnk.arena.tally import Tally
 from mnk.rules.board import Board, as_board
-from mnk.rules.games import FIRST_MOVERS, FORFEITED, OUTCOME, Game, log_capacity
+from mnk.rules.games import FIRST_MOVERS, log_capacity
 from mnk.support import values
 from mnk.support.arrays import Log
 
@@ -30,45 +31,27 @@ class Batch:
     log: Log | None = None  # the recorded games, from `start` on
 
 
-@dataclass(frozen=True)
-class Absence:
-    """A side that forfeits every game without playing."""
-
-    side: int
-    cause: str
-
-
 def play_batch(
-    scenario: Scenario,
-    start: int,
-    stop: int,
-    *,
-    seconds: float = math.inf,
-    record: int = 0,
-    samples: Collection[int] = (),
-    supervisor: Supervisor | None = None,
-    absence: Absence | None = None,
+    series: Series, start: int, stop: int, *, seconds: float = math.inf, record: int = 0, samples: Collection[int] = ()
 ) -> Batch:
     """Play games `start` to `stop`, or at least the first of them if `seconds` run out.
 
     Games numbered below `record` are kept, and so is the first game of each outcome in `samples`. In a paired
     scenario, `start` and `stop` are even.
     """
-    deadline, supervisor = time.monotonic() + seconds, supervisor or Supervisor(scenario)
+    scenario, deadline = series.scenario, time.monotonic() + seconds
     tally, logs, reached = Tally.empty(scenario.board.size), [], start
     while reached < stop:
         is_logged = reached < record or scenario.is_paired or not scenario.is_compiled
         most = log_capacity(scenario.board) if is_logged else (KERNEL_CELLS // scenario.board.size) & ~63
         end = min(stop, reached + (BALANCED_GAMES if scenario.openings == Balanced() else most))
-        if absence:
-            part, log = _forfeit_all(scenario, reached, end, absence)
-        elif scenario.is_compiled:
+        if scenario.is_compiled:
             from mnk.arena import playouts
 
             wanted = [outcome for outcome in samples if not tally.outcomes[outcome]]
             part, log = playouts.play(scenario, reached, end, reached < record, wanted)
         else:
-            part, log = supervisor.play(opened_log(scenario, reached, end), reached, deadline - time.monotonic())
+            part, log = series.play(opened_log(scenario, reached, end), reached, deadline - time.monotonic())
         if reached < record:
             logs.append(log[: record - reached])
         tally += part
@@ -78,11 +61,11 @@ def play_batch(
     return Batch(start, reached, tally, np.concatenate(logs) if logs else None)
 
 
-def _forfeit_all(scenario: Scenario, start: int, stop: int, absence: Absence) -> tuple[Tally, Log]:
-    log = opened_log(scenario, start, stop)
-    log[:, OUTCOME], log[:, FORFEITED] = 1 - absence.side, 1
-    told = [Game.from_row(number, row, absence.cause) for number, row in enumerate(log[:FORFEIT_EXAMPLES], start)]
-    return tally_log(log, start, scenario.is_paired, (0.0, 0.0), told), log
+def _warn_of_forfeits(tally: Tally) -> None:
+    for side, name in enumerate("ab"):
+        if game := next((game for game in tally.examples if game.forfeited and game.outcome != side), None):
+            count = f"agent {name} forfeited {tally.forfeits[side]:,} of {tally.games:,} games"
+            warnings.warn(f"{count}. The first: {game.cause}\n{game.trace}".rstrip(), stacklevel=3)
 
 
 def simulate(
@@ -101,6 +84,9 @@ def simulate(
     )
     games = values.whole("games", games, 0, MAX_GAMES)
     for agent in scenario.agents:
-        agent.check(scenario.board)
-        hosts.check_loads(agent, scenario.board, scenario.move_timeout)
-    return play_batch(scenario, 0, games).tally
+        check_playable(agent, scenario.board, scenario.limits)
+    with Series(scenario) as series:
+        tally = play_batch(series, 0, games).tally
+        series.file_uses()  # by which the next call knows whether the kept processes are out of date
+    _warn_of_forfeits(tally)
+    return tally

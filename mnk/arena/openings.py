@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from mnk.arena.scenario import Balanced, Book, Scenario
-from mnk.rules.board import Board
+from mnk.rules.board import Board, State
 from mnk.rules.games import ALTERNATE, COIN, FIRST, FIRST_MOVERS, LENGTH, MOVES, new_log
 from mnk.rules.notation import played, read_moves
-from mnk.rules.state import State
 from mnk.support.arrays import Log, Words
 from mnk.support.errors import InputError
 from mnk.support.text import read_typed

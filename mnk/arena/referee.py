@@ -1,155 +1,213 @@
-"""The Python referee: plays one game at a time by the plain rules, and writes each move down as it is made.
+"""The referee, through which every move of every agent is asked. It keeps the rules and the clock.
 
-Between two users' agents it runs in both their processes, on one log. Each makes its own side's moves.
+No user's code runs in its process, except a live function, which the caller chose to run in their own.
 """
 
+import contextlib
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Self
 
-from mnk.agents.asking import Tell, is_forfeit
-from mnk.agents.external.desk import AWAITED, BUSY, OVERRUNS, ROW, STOP, THINKING
-from mnk.agents.external.faults import describe, illegal, too_slow
-from mnk.agents.external.piskvork import Brain
-from mnk.agents.external.randomness import GameRandom, GlobalRandom
-from mnk.arena.memo import start_of
-from mnk.arena.scenario import Scenario
-from mnk.arena.turns import FORFEITED_GAME, MOVED, Peer
-from mnk.rules.games import DRAW, FIRST, FORFEITED, LENGTH, MOVES, OUTCOME, A, B
-from mnk.rules.state import Player
-from mnk.support.arrays import Floats, Log
+import numpy as np
 
+from mnk.agents.base import Agent
+from mnk.agents.external.base import ExternalAgent
+from mnk.agents.faults import Fault, fault_of, illegal_move, too_slow
+from mnk.players import pool
+from mnk.players.base import Limits, Player
+from mnk.players.external import ExternalPlayer
+from mnk.players.local import LocalPlayer
+from mnk.players.randomness import Seed, callers_globals_kept, seed_from
+from mnk.rules.board import Board, State
+from mnk.rules.games import FaultKind
+from mnk.rules.memo import start_of
+from mnk.rules.view import View, state_of, view_of
+from mnk.support.arrays import Counts
+from mnk.support.errors import InputError
 
-@dataclass(frozen=True)
-class Seat:
-    """What a referee has in its process."""
-
-    players: Sequence[Player | None]  # None for a side that the peer plays
-    status: Floats
-    tell: Tell
-    globals: GlobalRandom | None  # None between built-in agents
-    is_hosted: bool = False
-    peer: Peer | None = None
-
-    def seed_of(self, scenario: Scenario) -> int:
-        """To which a game's number is added for the global generators. The two processes of a game differ in it."""
-        return (int(scenario.keys[0, 0]) << 64) | ((self.players[A] is None) << 63)
+NO_CELL = -1
 
 
-@dataclass(frozen=True)
-class Stretch:
-    """The rows of a log that are to be played."""
-
-    start: int  # the number of the log's first game
-    rows: range
-    openings: Log  # [row]: the number of its moves before play, to which the peer adds in the log itself
-    seconds: float  # after these, play ends with a whole game or pair
+def is_legal(state: State, cell: int) -> bool:
+    return cell >= 0 and state.allowed >> cell & 1 == 1
 
 
-def forfeit(row: Any, side: int) -> None:
-    row[OUTCOME], row[FORFEITED] = 1 - side, 1
+@dataclass
+class Usage:
+    seconds: float  # of thinking
+    overruns: int = 0
+    peak_memory: int = 0
+
+
+@dataclass
+class Answers:
+    cells: Counts  # legal ones, and NO_CELL where there is a fault
+    faults: dict[int, Fault] = field(default_factory=dict)  # by position
 
 
 class Referee:
-    def __init__(self, scenario: Scenario, seat: Seat) -> None:
-        self._scenario, self._seat = scenario, seat
-        self._status: Any = seat.status.data  # a memoryview, whose items are far quicker to reach than an array's
-        randoms = [GameRandom(scenario.keys[0], side) for side in (A, B)]
-        self._generators = [random.generator for random in randoms]
-        self._winders = [random.wind_to for random, player in zip(randoms, seat.players, strict=True) if player]
-        self._timeouts = [scenario.move_timeout if agent.is_external else math.inf for agent in scenario.agents]
-        self._brains = {side: player for side, player in enumerate(seat.players) if isinstance(player, Brain)}
-        self._unready: set[int] = set()  # engines that have not been told of the game in play
-        self._thinking = [0.0, 0.0]
-        self._start = start_of(scenario.board)
+    """It deals with one agent on one board, so a game has two. Ask inside `with`, which holds the agent's process."""
 
-    def play(self, log: Log, stretch: Stretch) -> None:
-        seat, status, width, items = self._seat, self._status, log.shape[1], log.reshape(-1).data
-        deadline = time.monotonic() + stretch.seconds
-        seed = seat.seed_of(self._scenario)
-        step = 1 + self._scenario.is_paired
-        openings = stretch.openings.tolist()
+    def __init__(self, agent: Agent, board: Board, limits: Limits) -> None:
+        self.agent, self.board, self.limits = agent.within(limits.move_timeout), start_of(board).board, limits
+        self.seconds = 0.0  # that the agent has taken over its moves
+        self.is_live = agent.is_external and not isinstance(agent, ExternalAgent)
+        self.player: Player = LocalPlayer(agent)
+        self._timeout = limits.move_timeout if agent.is_external else math.inf
+        self._is_new_game = True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Referee, (self.agent, self.board, self.limits)
+
+    def __enter__(self) -> Self:
+        self._held = contextlib.ExitStack()
+        if isinstance(self.agent, ExternalAgent):
+            self.player = self._held.enter_context(pool.borrow(self.agent, self.limits))
+        elif self.is_live:
+            self._held.enter_context(callers_globals_kept())
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._held.__exit__(*error)
+
+    def _fault_of(self, error: BaseException, kind: FaultKind = FaultKind.EXCEPTION) -> Fault:
+        """An error is the agent's fault unless it is Ctrl-C, or a bug of ours."""
+        if isinstance(error, KeyboardInterrupt) or not self.agent.is_external:
+            raise error
+        if not (isinstance(error, Fault) or self.is_live):
+            raise error
+        return self.player.explained(fault_of(error, kind))
+
+    def load(self) -> Fault | None:
         try:
-            for index in stretch.rows:
-                for wind_to in self._winders:
-                    wind_to(stretch.start + index)
-                if seat.globals and seat.globals.is_needed:
-                    seat.globals.seed(seed + stretch.start + index)
-                if self._brains:
-                    self._unready = set(self._brains)
-                    self._write_counts()
-                if ending := self._play_game(items[index * width : (index + 1) * width], index, openings[index]):
-                    status[ROW] = index + 1
-                    if time.monotonic() >= deadline and not (index + 1) % step:
-                        status[STOP] = index + 1
-                    if seat.peer:
-                        self._hand_over(seat.peer, ending)
-                if status[STOP] == index + 1:
-                    break
-        finally:
-            self._write_counts()
+            self.player.load(self.board)
+        except BaseException as error:
+            return self._fault_of(error, FaultKind.DOES_NOT_LOAD)
+        return None
 
-    def _write_counts(self) -> None:
-        for side in (side for side in (A, B) if self._seat.players[side]):
-            self._status[THINKING + side] += self._thinking[side]
-            self._status[BUSY + side] = self._thinking[side] = 0
-        for side, brain in self._brains.items():
-            self._status[OVERRUNS + side] += brain.overruns
-            brain.overruns = 0
+    def new_game(self) -> None:
+        self._is_new_game = True
 
-    def _hand_over(self, peer: Peer, token: bytes) -> None:
-        own = int(self._seat.players[A] is None)
-        self._status[BUSY + own], self._status[AWAITED] = 0, 1 - own
-        peer.hand_over(token)
+    def move(self, state: State, moves: Sequence[int] | None, seed: Seed | None) -> int | Fault:
+        """A legal cell in the game that the agent is in, which has had `moves`, if their order is known."""
+        player, began = self.player, 0.0
+        try:
+            if self._is_new_game:
+                player.load(self.board)
+                player.left_at, self._is_new_game = None, False
+                player.new_game(moves)
+            began = time.perf_counter()
+            cell = player.ask(state, seed)
+            elapsed = time.perf_counter() - began
+            if elapsed > self._timeout:
+                raise too_slow(self._timeout)
+            if not is_legal(state, cell):
+                raise illegal_move(state.refusal(cell))
+        except BaseException as error:
+            player.left_at, self._is_new_game = None, True
+            return self._fault_of(error, FaultKind.EXCEPTION if began else FaultKind.DOES_NOT_LOAD)
+        self.seconds += elapsed
+        player.left_at = state.play_cell(cell)
+        return cell
 
-    def _play_game(self, row: Any, index: int, length: int) -> bytes | None:
-        """Returns how the game ended, if that was in this process."""
-        state, status, clock, peer = self._start, self._status, time.perf_counter, self._seat.peer
-        players, generators, thinking, unready = self._seat.players, self._generators, self._thinking, self._unready
-        cells, numbers, timeouts = state.board.cells, state.board.numbers, self._timeouts
-        for ply in range(length):
-            state = state.play(cells[row[MOVES + ply]])
-        side = row[FIRST] ^ (length & 1)
-        while True:
-            if player := players[side]:
-                try:
-                    if side in unready:
-                        self._ready(side)
-                    status[side] = began = clock()  # BUSY
-                    move = player(state, generators[side])
-                    elapsed = clock() - began
-                    thinking[side] += elapsed
-                    if elapsed > timeouts[side]:
-                        raise too_slow(timeouts[side])
-                    try:
-                        state = state.play(move)
-                    except ValueError as error:
-                        raise illegal(error) from None
-                except BaseException as error:
-                    if not is_forfeit(self._scenario.agents[side], error, self._seat.is_hosted):
-                        raise
-                    forfeit(row, side)
-                    self._seat.tell(index, describe(error))
-                    return FORFEITED_GAME
-                row[MOVES + length] = numbers[state._last_move]  # type: ignore[index]
-                row[LENGTH] = length = length + 1
-                if not state._legal_moves:
-                    row[OUTCOME] = side if state.winner else DRAW
-                    return MOVED
-                if peer:
-                    self._hand_over(peer, MOVED)
+    def answer(
+        self, state: State, moves: Sequence[int] | None, random: float, seeds_globals: bool = True
+    ) -> int | Fault:
+        """`move` for any position, with random numbers that follow from `random`, which is in [0, 1).
+
+        It is taken for a new game unless it is one move on from where the agent left the last.
+        """
+        if fault := self.load():
+            return fault
+        if self.player.is_batched:
+            answers = self.answer_many(view_of([state], np.array([random])), np.array([state.last_cell]))
+            self.player.left_at = None if answers.faults else state.play_cell(int(answers.cells[0]))
+            return answers.faults.get(0) or int(answers.cells[0])
+        self._is_new_game = not _follows(self.player.left_at, state)
+        return self.move(state, moves, seed_from(random, seeds_globals and self.agent.is_external))
+
+    def answer_many(self, view: View, last_cells: Counts, searches_hangs: bool = True) -> Answers:
+        """For unrelated positions. A batched agent whose call fails is asked about fewer, to find those at fault.
+
+        Without `searches_hangs`, a call that runs out of time is the fault of all its positions.
+        """
+        count = len(last_cells)
+        answers = Answers(np.full(count, NO_CELL))
+        if count and not self.load() and self.player.is_batched:
+            self._ask_batched(view, last_cells, range(count), answers, searches_hangs)
+            return answers
+        for row, random in enumerate(view.random.tolist()):
+            state = state_of(self.board, view.observation[row], int(last_cells[row]))
+            answer = self.answer(state, None, random, seeds_globals=row == 0)
+            if isinstance(answer, Fault):
+                answers.faults[row] = answer
             else:
-                assert peer
-                if peer.wait(row, LENGTH, length) == FORFEITED_GAME:
-                    return None
-                state, length = state.play(cells[row[MOVES + length]]), length + 1
-                if state.is_over:
-                    return None
-            side ^= 1
+                answers.cells[row] = answer
+        return answers
 
-    def _ready(self, side: int) -> None:
-        self._unready.remove(side)
-        self._status[BUSY + side] = -time.perf_counter()
-        self._brains[side].new_game()
+    def _call_batched(self, view: View, rows: range) -> Counts | Fault:
+        if fault := self.load():
+            return fault
+        part = slice(rows.start, rows.stop)
+        positions = view if len(rows) == len(view.random) and not self.is_live else view.take(part)
+        began = time.perf_counter()
+        try:
+            cells = self.player.ask_many(positions, seed_from(view.random[rows.start], True)[-1])
+        except BaseException as error:
+            return self._fault_of(error)
+        elapsed = time.perf_counter() - began
+        self.seconds += elapsed
+        return too_slow(self._timeout) if elapsed > self._timeout else cells
+
+    def _ask_batched(self, view: View, last_cells: Counts, rows: range, answers: Answers, searches_hangs: bool) -> None:
+        cells = self._call_batched(view, rows)
+        if not isinstance(cells, Fault):
+            size = self.board.size
+            are_on_board = cells.view(np.uint64) < size  # a negative one is then very large
+            places = np.arange(rows.start * size, rows.stop * size, size) + cells * are_on_board
+            are_legal = are_on_board & view.legal.reshape(-1)[places]
+            answers.cells[rows.start : rows.stop] = cells
+            for index in np.flatnonzero(~are_legal).tolist():
+                row, cell = rows[index], int(cells[index])
+                answers.cells[row] = NO_CELL
+                state = state_of(self.board, view.observation[row], int(last_cells[row]))
+                answers.faults[row] = self.player.explained(illegal_move(state.refusal(cell, f"cell {cell}")))
+        elif len(rows) == 1 or (cells.kind == FaultKind.TIMEOUT and not searches_hangs):
+            answers.faults |= dict.fromkeys(rows, cells)
+        else:
+            step = 1 if cells.kind == FaultKind.TIMEOUT else -(-len(rows) // 2)  # halving would hang again and again
+            for start in range(0, len(rows), step):
+                self._ask_batched(view, last_cells, rows[start : start + step], answers, searches_hangs)
+
+    def take_usage(self) -> Usage:
+        """What the agent has used since this was last called."""
+        usage, self.seconds = Usage(self.seconds), 0.0
+        if isinstance(player := self.player, ExternalPlayer):
+            if player.process:
+                player.process.measure()
+            usage.overruns, usage.peak_memory, player.overruns = player.overruns, player.peak_memory, 0
+        return usage
+
+
+def _follows(earlier: State | None, state: State) -> bool:
+    cell = state.last_cell
+    return earlier is not None and is_legal(earlier, cell) and earlier.play_cell(cell) == state
+
+
+def load_error(name: str, fault: Fault) -> InputError:
+    return InputError(f'agent "{name}" does not load: {fault}')
+
+
+def check_playable(agent: Agent, board: Board, limits: Limits) -> None:
+    """Refuse an agent that does not suit the board, or whose code cannot even be imported or started."""
+    agent.check(board)
+    if isinstance(agent, ExternalAgent):
+        referee = Referee(agent, board, limits)
+        assert isinstance(referee.agent, ExternalAgent)
+        pool.drop_outdated(referee.agent)
+        with referee:
+            fault = referee.load()
+        if fault:
+            raise load_error(agent.name, fault)

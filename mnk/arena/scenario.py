@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
+from mnk.agents.base import Agent
 from mnk.agents.expert import Expert
+from mnk.players.base import Limits
 from mnk.rules.board import Board
 from mnk.support.arrays import Words
 
@@ -44,7 +45,7 @@ class Scenario:
     first: str = "random"
     seed: int = 0
     opening_moves: int = 0
-    move_timeout: float = DEFAULT_MOVE_TIMEOUT
+    limits: Limits = field(default_factory=Limits)
     openings: Book | Balanced | None = None  # None: random ones, if there are `opening_moves`
 
     @property

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mnk.rules.games import DRAW, FIRST, FORFEITED, LENGTH, MOVES, OUTCOME, A, B, Game
+from mnk.rules.games import DRAW, FAULT, FIRST, LENGTH, MOVES, OUTCOME, A, B, FaultKind, Game
 from mnk.support.arrays import Counts, Log
 
 FORFEIT_EXAMPLES = 3
+FAULT_SLOTS = max(FaultKind) + 1
 KEPT_FINGERPRINTS = 3  # one more than two deterministic agents can produce
 REPEATS_SHOW_AFTER = 8  # games; fewer could be alike by chance
 
@@ -24,7 +25,9 @@ class Tally:
     seconds: tuple[float, ...] = (0.0, 0.0)  # thinking time
     fingerprints: tuple[int, ...] = ()  # the smallest hashes of the distinct games; kernels take none
     examples: tuple[Game, ...] = ()
-    overruns: tuple[int, ...] = (0, 0)  # an engine's moves that took longer than it was told
+    overruns: tuple[int, ...] = (0, 0)  # a program's moves that took longer than it was told
+    faults: Counts = field(default_factory=lambda: np.zeros((2, FAULT_SLOTS), np.int64))  # forfeits by [side, kind]
+    peak_memory: tuple[int, ...] = (0, 0)  # bytes, of an agent that has a process of its own
 
     @classmethod
     def empty(cls, cells: int) -> Tally:
@@ -87,6 +90,8 @@ class Tally:
             tuple(sorted({*self.fingerprints, *other.fingerprints})[:KEPT_FINGERPRINTS]),
             earliest(self.examples + other.examples) if other.examples else self.examples,
             (self.overruns[A] + other.overruns[A], self.overruns[B] + other.overruns[B]),
+            self.faults + other.faults,
+            tuple(map(max, self.peak_memory, other.peak_memory)),
         )
 
     def __eq__(self, other: object) -> bool:
@@ -99,16 +104,20 @@ class Tally:
         )
 
     def __repr__(self) -> str:
-        return f"Tally(games={self.games}, wins_a={self.wins_a}, wins_b={self.wins_b}, draws={self.draws})"
+        counts = f"games={self.games}, wins_a={self.wins_a}, wins_b={self.wins_b}, draws={self.draws}"
+        return f"Tally({counts}, forfeits={self.forfeits})" if any(self.forfeits) else f"Tally({counts})"
 
 
 def earliest(games: tuple[Game, ...]) -> tuple[Game, ...]:
-    """Of `games`, the first with each outcome and the first few forfeits of each side."""
-    ordered = sorted(games, key=lambda game: game.number)
-    finished = {game.outcome: game for game in reversed(ordered) if not game.forfeited}
-    by_winner = ([game for game in ordered if game.forfeited and game.outcome == side] for side in (A, B))
-    forfeited = [game for games in by_winner for game in games[:FORFEIT_EXAMPLES]]
-    return tuple(sorted([*finished.values(), *forfeited], key=lambda game: game.number))
+    """Of `games`, the first with each outcome, the first few forfeits of each side, and its first of each kind."""
+    kept, seen, forfeits = [], set[tuple[int, bool, int]](), [0, 0, 0]
+    for game in sorted(games, key=lambda game: game.number):
+        forfeits[game.outcome] += game.forfeited
+        sort = (game.outcome, game.forfeited, game.fault)
+        if sort not in seen or (game.forfeited and forfeits[game.outcome] <= FORFEIT_EXAMPLES):
+            kept.append(game)
+        seen.add(sort)
+    return tuple(kept)
 
 
 def count_pairs(log: Log) -> Counts:
@@ -124,20 +133,21 @@ def _smallest(hashes: Counts) -> tuple[int, ...]:
     return tuple(found)
 
 
-def tally_log(log: Log, start: int, paired: bool, seconds: tuple[float, ...], forfeits: list[Game]) -> Tally:
+def tally_log(log: Log, start: int, paired: bool, forfeits: list[Game]) -> Tally:
     """The tally of a log whose first row is game number `start`."""
     cells = log.shape[1] - MOVES
     places = (log[:, LENGTH].astype(np.int64) * 2 + log[:, FIRST]) * 3 + log[:, OUTCOME]
-    forfeited = log[:, FORFEITED] != 0
-    lost = np.bincount(1 - log[forfeited, OUTCOME], minlength=2)
+    forfeited = log[:, FAULT] != 0
+    fault_places = (1 - log[forfeited, OUTCOME]) * FAULT_SLOTS + log[forfeited, FAULT]
+    faults = np.bincount(fault_places, minlength=2 * FAULT_SLOTS).reshape(2, -1)
     multipliers = np.cumprod(np.full(log.shape[1], 0x5851F42D4C957F2D, np.int64))  # wraps round, as a hash should
     firsts = (np.flatnonzero((log[:, OUTCOME] == outcome) & ~forfeited)[:1] for outcome in (A, B, DRAW))
     samples = [Game.from_row(start + int(row), log[row]) for rows in firsts for row in rows]
     return Tally(
         np.bincount(places, minlength=6 * (cells + 1)).reshape(-1, 2, 3),
-        tuple(lost.tolist()),
+        tuple(faults.sum(axis=1).tolist()),
         count_pairs(log) if paired else np.zeros((3, 3), np.int64),
-        seconds,
-        _smallest(log @ multipliers),
-        earliest((*samples, *forfeits)),
+        fingerprints=_smallest(log @ multipliers),
+        examples=earliest((*samples, *forfeits)),
+        faults=faults,
     )

@@ -9,11 +9,13 @@ from pathlib import Path
 
 from mnk.agents import entrants
 from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
-from mnk.agents.external import hosts
-from mnk.agents.external.faults import AgentFault
+from mnk.agents.faults import Fault, does_not_load
 from mnk.agents.registry import BUILT_IN, parse_agent
 from mnk.analysis.auditing import DEFAULT_TIME_LIMIT, SOLVER_WIDTH, TABLE_WIDTH, Audit, Auditor, not_loading
+from mnk.players import pool, sandbox
+from mnk.players.base import Limits
 from mnk.rules.board import MAX_TABLE_CELLS
+from mnk.support import values
 from mnk.support.command import DONE, FAILED, Parser, command
 from mnk.support.errors import InputError, printable
 from mnk.support.files import write_whole
@@ -33,36 +35,36 @@ def _parser() -> Parser:
     parser.add_argument("--positions", metavar="N", help=f"the most for each number of moves; default: {usual}")
     parser.add_argument("--seed", default=0, metavar="N")
     parser.add_argument("--move-timeout", default=DEFAULT_MOVE_TIMEOUT, metavar="SECONDS", help="default: %(default)g")
+    parser.add_argument("--memory-limit", metavar="SIZE", help="for an agent and its children, as in 500MB")
+    parser.add_argument("--sandbox", action="store_true", help="keep agents from other files and from the network")
     limit = "to solve one position; default: %(default)g"
     parser.add_argument("--time-limit", default=DEFAULT_TIME_LIMIT, metavar="SECONDS", help=limit)
     return parser
 
 
-def _agent_or_fault(word: str, auditor: Auditor) -> Agent | AgentFault:
+def _agent_or_fault(word: str, auditor: Auditor) -> Agent | Fault:
     """One submission that cannot be read must not stop the rest. A board that does not suit stops all."""
     try:
         agent = parse_agent(word)
     except InputError as error:
-        return AgentFault(str(error))
+        return does_not_load(str(error))
     agent.check(auditor.board)
     return agent
 
 
-def _audit_class(auditor: Auditor, agents: dict[str, Agent | AgentFault]) -> dict[str, Audit]:
+def _audit_class(auditor: Auditor, agents: dict[str, Agent | Fault]) -> dict[str, Audit]:
     def audit(name: str) -> tuple[str, Audit]:
         agent = agents[name]
-        found = (
-            not_loading(name, agent) if isinstance(agent, AgentFault) else auditor.audit(agent, name, is_graded=True)
-        )
+        found = not_loading(name, agent) if isinstance(agent, Fault) else auditor.audit(agent, name, is_graded=True)
         return name, found
 
     audits, width = {}, min(max(map(len, agents)), 40)
-    with ThreadPool(usable_cores()) as pool:  # the agents work in processes of their own
-        for name, found in pool.imap(audit, agents):
+    with ThreadPool(usable_cores()) as threads:  # the agents work in processes of their own
+        for name, found in threads.imap(audit, agents):
             audits[name], rate = found, percent(found.mistake_rate) if found.mistake_rate >= 0 else "unknown"
             line = f"{name:<{width}}  {'PASS' if found.passed else 'FAIL'}  {rate:>7}  {found.first_fault}"
             print(printable(line).rstrip(), flush=True)
-    hosts.close()
+    pool.close()
     return audits
 
 
@@ -85,15 +87,24 @@ def _write_grades(folder: Path, audits: dict[str, Audit]) -> None:
 @command
 def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
-    auditor = Auditor.checked(options.board, options.positions, options.seed, options.move_timeout, options.time_limit)
+    memory = None if options.memory_limit is None else values.memory("--memory-limit", options.memory_limit)
+    limits = Limits(values.seconds("--move-timeout", options.move_timeout), memory, options.sandbox)
+    if limits.sandbox:
+        sandbox.check_available()
+    auditor = Auditor.checked(options.board, options.positions, options.seed, limits, options.time_limit)
     words = list(dict.fromkeys(word for pattern in options.agents for word in entrants.expand(pattern)))
     if len(words) == 1 and not options.out:
         found = auditor.audit(parse_agent(words[0]), words[0])
         print(found.feedback)
         return DONE if found.passed else FAILED
     names = [word if word in BUILT_IN else name for word, name in zip(words, entrants.names_for(words), strict=True)]
+    folders = entrants.own_folders(dict(zip(names, words, strict=True)), options.agents)
+    hidden = (*folders.values(), *([str(options.out.expanduser().absolute())] if options.out else []))
     agents = {name: _agent_or_fault(word, auditor) for name, word in zip(names, words, strict=True)}
-    if all(isinstance(agent, AgentFault) for agent in agents.values()):
+    for name, agent in agents.items():
+        if isinstance(agent, Agent):
+            agents[name] = agent.kept_apart(folders.get(name, ""), hidden)
+    if all(isinstance(agent, Fault) for agent in agents.values()):
         raise InputError(str(agents[names[0]]))
     if folder := options.out and options.out.expanduser():
         try:

@@ -10,14 +10,15 @@ from importlib import metadata
 
 import numpy as np
 
-from mnk.agents.asking import player_of
 from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
-from mnk.agents.external import hosts
-from mnk.agents.external.faults import AgentFault
+from mnk.agents.faults import Fault
 from mnk.agents.registry import parse_agent
+from mnk.arena.opponent import Opponent
+from mnk.arena.referee import check_playable
 from mnk.arena.scenario import MAX_SEED
-from mnk.rules.board import Board
-from mnk.rules.state import Move, Player, State
+from mnk.players.base import Limits
+from mnk.rules.board import Board, State
+from mnk.rules.grid import Move
 from mnk.support import values
 from mnk.support.command import DONE, Parser, command
 from mnk.support.errors import InputError, printable
@@ -27,11 +28,11 @@ EXACTLY, CONTINUOUS, RENJU, CARO = 1, 2, 4, 8  # the bits of INFO rule
 
 class Session:
     def __init__(self, agent: Agent, seed: int | None, move_timeout: float) -> None:
-        self._agent, self._move_timeout, self._rng = agent, move_timeout, np.random.default_rng(seed)
+        self._agent, self._limits, self._rng = agent, Limits(move_timeout), np.random.default_rng(seed)
         self._size: tuple[int, int] | None = None
         self._rule = 0
         self._stones: dict[Move, bool] = {}  # in the order played; True for our own
-        self._players: dict[Board, Player] = {}
+        self._players: dict[Board, Opponent] = {}
 
     def _board(self) -> Board:
         if not self._size:
@@ -40,11 +41,10 @@ class Session:
             raise InputError(f"rule {self._rule} is not supported; use 0, {EXACTLY} or {RENJU}")
         return Board(*self._size, 5, "renju" if self._rule & RENJU else "exactly" if self._rule & EXACTLY else "free")
 
-    def _player(self) -> Player:
+    def _player(self) -> Opponent:
         if (board := self._board()) not in self._players:
-            self._agent.check(board)
-            hosts.check_loads(self._agent, board, self._move_timeout)
-            self._players[board] = player_of(self._agent, board, self._move_timeout)
+            check_playable(self._agent, board, self._limits)
+            self._players[board] = Opponent(self._agent, board, self._limits)
         return self._players[board]
 
     def _numbers(self, text: str, count: int) -> list[int]:
@@ -70,7 +70,9 @@ class Session:
     def _move(self) -> str:
         if (state := self._state()).is_over:
             raise InputError("there is no legal move")
-        row, col = self._player()(state, self._rng)
+        if isinstance(answer := self._player()(state, None, self._rng), Fault):
+            raise answer
+        row, col = answer
         self._stones[row, col] = True
         return f"{col},{row}"
 
@@ -128,7 +130,7 @@ def main(arguments: Sequence[str]) -> int:
     for line in itertools.takewhile(lambda line: line.upper() != "END", lines):
         try:
             reply = session.answer(line, lines)
-        except (InputError, AgentFault) as error:
+        except (InputError, Fault) as error:
             reply = f"ERROR {error}"
         if reply:
             print(printable(reply), flush=True)

@@ -4,9 +4,9 @@ import sys
 import time
 from collections.abc import Sequence
 
-from mnk.rules.board import as_board
+from mnk.rules.board import State, as_board
 from mnk.rules.drawing import draw_board, show_move
-from mnk.rules.state import Move, State
+from mnk.rules.grid import Move
 from mnk.support import values
 from mnk.support.command import DONE, FAILED, Parser, command
 

@@ -6,6 +6,7 @@ import gymnasium
 import numpy as np
 from pettingzoo import AECEnv
 
+from mnk.arena import referee
 from mnk.rules.board import Board, as_board
 from mnk.rules.drawing import draw_board
 from mnk.rules.view import view_of
@@ -50,9 +51,8 @@ class PettingZooEnv(AECEnv):
         mover = self.agent_selection
         if self.terminations[mover]:
             return self._was_dead_step(action)
-        other, move = self.possible_agents[mover == "player_0"], divmod(int(action), self._board.cols)
-        is_legal = move in self._state.legal_moves
-        self._state = self._state.play(move) if is_legal else self._state
+        other, is_legal = self.possible_agents[mover == "player_0"], referee.is_legal(self._state, int(action))
+        self._state = self._state.play_cell(int(action)) if is_legal else self._state
         reward = int(self._state.winner is not None) if is_legal else -1
         self.rewards, self._cumulative_rewards[mover] = {mover: reward, other: -reward}, 0
         self.terminations = dict.fromkeys(self.agents, self._state.is_over or not is_legal)

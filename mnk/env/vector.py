@@ -1,24 +1,27 @@
 """mnk.Env: thousands of games a step, for self-play or against any agent."""
 
+import contextlib
 import warnings
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mnk.agents.asking import MAX_POSITIONS, Asker
-from mnk.agents.base import DEFAULT_MOVE_TIMEOUT
-from mnk.agents.external import hosts
+from mnk.agents.faults import Fault
 from mnk.agents.registry import parse_agent
+from mnk.arena.groups import answers_on
+from mnk.arena.referee import Referee, check_playable
 from mnk.arena.scenario import MAX_SEED
 from mnk.kernels import boards as kernels
+from mnk.players.base import Limits
 from mnk.rules.board import Board, as_board
-from mnk.rules.games import ALTERNATE, COIN, FIRST_MOVERS, PERFECT_LEVEL, B
+from mnk.rules.games import ALTERNATE, COIN, FIRST_MOVERS, B
 from mnk.rules.symmetry import distinct_symmetries
 from mnk.rules.view import View, state_of
 from mnk.support import values
 from mnk.support.arrays import Counts, Flags, Planes
 from mnk.support.errors import InputError
 
+MAX_SIZE = 1 << 20
 MAX_CELLS = 1 << 28  # of all boards together: some 2 GB
 Rewards = NDArray[np.float32]
 
@@ -33,14 +36,13 @@ class Env:
         self, board: Board | str, size: int = 1024, seed: int = 0, opponent: object = None, first: str = "random"
     ) -> None:
         self.board = as_board(board)
-        self.size = values.whole("size", size, 1, min(MAX_POSITIONS, MAX_CELLS // self.board.size))
+        self.size = values.whole("size", size, 1, min(MAX_SIZE, MAX_CELLS // self.board.size))
         self.symmetries = distinct_symmetries(self.board)
         self.forfeits = 0  # of the opponent
         self._first = FIRST_MOVERS[values.choice("first", first, FIRST_MOVERS)]
-        self._opponent = None if opponent is None else Asker(parse_agent(opponent), self.board, DEFAULT_MOVE_TIMEOUT)
+        self._opponent = None if opponent is None else Referee(parse_agent(opponent), self.board, Limits())
         if self._opponent:
-            self._opponent.agent.check(self.board)
-            hosts.check_loads(self._opponent.agent, self.board, DEFAULT_MOVE_TIMEOUT)
+            check_playable(self._opponent.agent, self.board, Limits())
         self._rows = np.arange(self.size)
         self._seed(seed)
 
@@ -61,7 +63,9 @@ class Env:
         if seed is not None:
             self._seed(seed)
         self._is_begun = True
-        self._begin(self._rows)
+        self._first_move_faults: dict[int, Fault] = {}  # by board; each is paid as a win at the next step
+        with self._opponent or contextlib.nullcontext():
+            self._begin(self._rows)
         return kernels.observe(self.board, self._boards, self._rows)
 
     def step(self, cells: ArrayLike) -> tuple[View, Rewards, Flags]:
@@ -76,7 +80,9 @@ class Env:
         moves = np.ascontiguousarray(moves, np.int64)
         final, reward, done = self._no_stones(), np.empty(self.size, np.float32), np.empty(self.size, np.bool_)
         if self._opponent:
-            view = self._step_against(self._opponent, moves, final, reward, done)
+            self._refuse(kernels.first_illegal(self._boards, moves), moves)
+            with self._opponent:
+                view = self._step_against(self._opponent, moves, final, reward, done)
         else:
             view = kernels.new_view(self.board, self.size)
             self._refuse(kernels.step_all(self._boards, moves, self._numbers, (*view, final, reward, done)), moves)
@@ -86,35 +92,30 @@ class Env:
     def _refuse(self, row: int, moves: Counts) -> None:
         if row >= 0:
             cell, stones = int(moves[row]), kernels.observe(self.board, self._boards, self._rows[row : row + 1])[0][0]
-            state, name = state_of(self.board, stones, -1), f"cell {cell}"
-            reason = state.refusal(cell, name) if 0 <= cell < self.board.size else f"{name} is off the board"
+            state = state_of(self.board, stones, -1)
+            reason = state.refusal(cell, f"cell {cell}")
             raise InputError(f"illegal move on board {row} ({state}): {reason}; choose where view.legal is true")
 
-    def _step_against(self, opponent: Asker, moves: Counts, final: Planes, reward: Rewards, done: Flags) -> View:
-        self._refuse(kernels.first_illegal(self._boards, moves), moves)
+    def _step_against(self, opponent: Referee, moves: Counts, final: Planes, reward: Rewards, done: Flags) -> View:
         results = kernels.step(self._boards, self._rows, moves)
         reward[:], done[:] = results == kernels.WON, results != kernels.PLAYING
+        faults, self._first_move_faults = self._first_move_faults, {}
+        done[list(faults)] = True
         rows = np.flatnonzero(~done)
-        cells = self._answers(opponent, rows)
-        reward[rows[cells < 0]], done[rows[cells < 0]] = 1, True
-        rows, results = rows[cells >= 0], kernels.step(self._boards, rows[cells >= 0], cells[cells >= 0])
+        answers = answers_on(self._boards, rows, opponent)
+        faults |= {int(rows[index]): fault for index, fault in answers.faults.items()}
+        rows, cells = rows[answers.cells >= 0], answers.cells[answers.cells >= 0]
+        results = kernels.step(self._boards, rows, cells)
         reward[rows[results == kernels.WON]], done[rows] = -1, results != kernels.PLAYING
+        if faults:
+            reward[list(faults)], done[list(faults)] = 1, True
+            if not self.forfeits:
+                warnings.warn(f"the opponent forfeits a game: {faults[min(faults)]}", stacklevel=3)
+            self.forfeits += len(faults)
         ended = np.flatnonzero(done)
         final[ended] = kernels.observe(self.board, self._boards, ended).observation
         self._begin(ended)
         return kernels.observe(self.board, self._boards, self._rows)
-
-    def _answers(self, opponent: Asker, rows: Counts) -> Counts:
-        """The opponent's cells; negative where it forfeits."""
-        if (level := opponent.agent.level) is not None and level < PERFECT_LEVEL:
-            return kernels.choose_by_level(self._boards, rows, level)
-        if not len(rows):
-            return rows
-        answers = opponent.ask(kernels.observe(self.board, self._boards, rows), self._boards.last[rows])
-        if answers.faults and not self.forfeits:
-            warnings.warn(f"the opponent forfeits a game: {answers.faults[min(answers.faults)]}", stacklevel=4)
-        self.forfeits += int((answers.cells < 0).sum())
-        return answers.cells
 
     def _begin(self, rows: Counts) -> None:
         """New games, with the opponent's first move where it starts. If that would end one, the caller starts it."""
@@ -126,6 +127,8 @@ class Env:
                 ALTERNATE: (self._numbers[rows] // self.size + rows) & 1,
             }
             rows = rows[np.broadcast_to(turns.get(self._first, self._first), rows.shape) == B]
-            cells = self._answers(self._opponent, rows)
+            answers = answers_on(self._boards, rows, self._opponent)
+            self._first_move_faults = {int(rows[index]): fault for index, fault in answers.faults.items()}
+            cells = answers.cells
             ended = rows[cells >= 0][kernels.step(self._boards, rows[cells >= 0], cells[cells >= 0]) != kernels.PLAYING]
             kernels.reset(self._boards, ended, self._numbers[ended])

@@ -12,8 +12,9 @@ from mnk.kernels.jit import helper, inline, kernel
 from mnk.kernels.stream import GAMMA, game_counter, mix
 from mnk.kernels.tracks import Tracks, flip, is_forbidden, tracks_of, wins
 from mnk.rules.board import Board
+from mnk.rules.games import DRAW, LENGTH, MOVES, OUTCOME
 from mnk.rules.view import View
-from mnk.support.arrays import Counts, Flags, Floats, Numbers, Planes, Words
+from mnk.support.arrays import Counts, Flags, Floats, Log, Numbers, Planes, Words
 
 PLAYING, WON, DRAWN = range(3)  # after a move; WON is for the side that made it
 LEGAL = 2  # the plane after X's and O's
@@ -122,6 +123,23 @@ def reset(boards: Boards, rows: Counts, numbers: Counts) -> None:
 def _step_rows(boards: Boards, rows: Counts, cells: Counts, results: Counts) -> None:
     for place in range(len(rows)):
         results[place] = _step(boards, rows[place], cells[place])
+
+
+@kernel
+def step_and_log(boards: Boards, rows: Counts, cells: Counts, side: int, log: Log) -> int:
+    """Make `side`'s moves, where they are not negative, and write them down. The rows of the games that go on are
+    moved to the front of `rows`, and their number is returned."""
+    going_on = 0
+    for place in range(len(cells)):
+        row, cell = rows[place], cells[place]
+        if cell >= 0:
+            ply = boards.plies[unsigned(row)]
+            result = _step(boards, row, cell)
+            game = log[unsigned(row)]
+            game[unsigned(MOVES + ply)], game[LENGTH], game[OUTCOME] = cell, ply + 1, side if result == WON else DRAW
+            rows[unsigned(going_on)] = row
+            going_on += result == PLAYING
+    return going_on
 
 
 @kernel

@@ -11,7 +11,8 @@ import numpy as np
 
 from mnk.kernels.bits import ONE, leading_zeros, lowest_bit, popcount, signed, unsigned
 from mnk.kernels.jit import helper, inline
-from mnk.rules.board import DIRECTIONS, MAX_SIDE, Board
+from mnk.rules.board import MAX_SIDE, Board
+from mnk.rules.grid import DIRECTIONS
 from mnk.rules.renju import FIVE
 from mnk.support.arrays import Bytes, Indices, Word, Words
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from mnk import tictactoe
+from mnk.agents.external.python import Live
 from mnk.play.match import Match
-from mnk.rules.board import Board
-from mnk.rules.state import Move, State
+from mnk.rules.board import Board, State
+from mnk.rules.grid import Move
 from mnk.support.command import DONE, Parser, command
 
 
@@ -21,5 +22,5 @@ def main(arguments: Sequence[str]) -> int:
     Parser(prog="runner.py", description=description).parse_args(arguments)
     from mnk.play.window import play_in_window
 
-    play_in_window(Match(Board(3, 3, 3), "minimax", lambda: choose, seed=None), first=None)
+    play_in_window(Match(Board(3, 3, 3), Live("minimax", choose), seed=None), first=None)
     return DONE

@@ -1,30 +1,23 @@
 """mnk-play, which is also `python -m mnk.play`."""
 
 import contextlib
-import functools
 import io
 import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
+from mnk.agents.base import DEFAULT_MOVE_TIMEOUT
 from mnk.agents.registry import BUILT_IN
 from mnk.arena.scenario import MAX_SEED
 from mnk.play import saving
 from mnk.play.console import Console
 from mnk.play.match import FIRST_CHOICES, HUMAN, Match, strongest_agent
 from mnk.play.prompts import Quit, ask_board, ask_opponent, opponent_for
+from mnk.players.base import Limits
 from mnk.rules.board import Board, as_board, unwinnable_note
-from mnk.rules.state import Player
 from mnk.support import values
 from mnk.support.command import DONE, Parser, command
-
-
-def _player(agent: Agent, board: Board, move_timeout: float) -> Player:
-    from mnk.agents.asking import player_of
-
-    return player_of(agent, board, move_timeout)
 
 
 def _saved_opponent(saved: saving.SavedGame) -> str | None:
@@ -52,7 +45,7 @@ def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_args(arguments)
     first = options.first and values.choice("--first", options.first, FIRST_CHOICES)
     seed = None if options.seed is None else values.whole("--seed", options.seed, 0, MAX_SEED)
-    move_timeout = values.seconds("--move-timeout", options.move_timeout)
+    limits = Limits(values.seconds("--move-timeout", options.move_timeout))
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace", newline=None)
     board = as_board(options.board) if options.board else None
@@ -63,11 +56,10 @@ def main(arguments: Sequence[str]) -> int:
         word = (
             options.opponent or (saved and _saved_opponent(saved)) or (options.window and strongest_agent(board).name)
         )
-        word, agent = opponent_for(board, word) if word else ask_opponent(board)
+        word, agent = opponent_for(board, word, limits) if word else ask_opponent(board, limits)
         if not board.is_winnable:
             print(unwinnable_note(board))
-        make_player = functools.partial(_player, agent, board, move_timeout) if agent else None
-        match = Match(board, agent.name if agent else HUMAN, make_player, seed)
+        match = Match(board, agent, seed, limits)
         match.begin_from(saved.states if saved else [start], is_every_game=not saved)
         human = "XO"[saved.names.index("you")] if saved and not first and "you" in saved.names else None
         if options.window:

@@ -8,7 +8,7 @@ from mnk.play import saving
 from mnk.play.match import Match
 from mnk.play.prompts import ask, read_move, read_yes
 from mnk.rules.drawing import FORBIDDEN, draw_board, show_move, wants_colour
-from mnk.rules.state import Move
+from mnk.rules.grid import Move
 from mnk.support.errors import InputError
 
 HELP = """\

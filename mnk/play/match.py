@@ -9,11 +9,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from mnk.agents.base import Agent
 from mnk.agents.expert import Expert
-from mnk.agents.external.faults import AgentFault
+from mnk.agents.faults import Fault
 from mnk.agents.perfect import Perfect
-from mnk.rules.board import Board
-from mnk.rules.state import Move, Player, State
+from mnk.arena.opponent import Opponent
+from mnk.players.base import Limits
+from mnk.rules.board import Board, State
+from mnk.rules.grid import Move
 
 FIRST_CHOICES = ("human", "computer", "random")
 HUMAN = "human"
@@ -37,16 +40,16 @@ def _think(requests: queue.SimpleQueue[Any]) -> None:
 class Match:
     """Agents think in a thread, so that a window stays alive and Ctrl-C is heard."""
 
-    def __init__(self, board: Board, opponent: str, make_player: Callable[[], Player] | None, seed: int | None) -> None:
-        """Without `make_player`, people play both sides."""
-        self.board, self.opponent, self.has_agent = board, opponent, make_player is not None
+    def __init__(self, board: Board, agent: Agent | None, seed: int | None, limits: Limits | None = None) -> None:
+        """Without an `agent`, people play both sides."""
+        self.board, self.opponent, self.has_agent = board, agent.name if agent else HUMAN, agent is not None
         self.human = "X"
-        self.fault: AgentFault | None = None
+        self.fault: Fault | None = None
         self.history = [board.start()]
         self._next_history = self.history[:]
         self._undone: list[list[State]] = []
         self._results: list[str | None] = []  # of the earlier games
-        self._player = make_player and functools.cache(make_player)
+        self._agent = agent and Opponent(agent, board, limits or Limits())
         self._rng, self._hint_rng = np.random.default_rng(seed).spawn(2)  # a hint leaves a seeded game as it is
         self._requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(target=_think, args=(self._requests,), daemon=True).start()
@@ -116,16 +119,16 @@ class Match:
         self._requests.put((future, work))
         return future
 
-    def ask_opponent(self) -> Future[Move]:
-        state, player = self.state, self._player
-        assert player
-        return self.in_thread(lambda: player()(state, self._rng))
+    def ask_opponent(self) -> Future[Move | Fault]:
+        assert self._agent
+        moves = None if self.history[0].ply else [state.last_cell for state in self.history[1:]]
+        return self.in_thread(functools.partial(self._agent, self.state, moves, self._rng))
 
-    def take_answer(self, answer: Future[Move]) -> None:
-        try:
-            self.play(answer.result())
-        except AgentFault as fault:
-            self.fault = fault
+    def take_answer(self, future: Future[Move | Fault]) -> None:
+        if isinstance(answer := future.result(), Fault):
+            self.fault = answer
+        else:
+            self.play(answer)
 
     def ask_hint(self) -> Future[tuple[Move, str]]:
         from mnk.analysis.hints import hint

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pygame
 
-from mnk.rules.board import Board
-from mnk.rules.state import Move, State
+from mnk.rules.board import Board, State
+from mnk.rules.grid import Move
 
 FONT = Path(__file__).with_name("fonts") / "OpenSans-Regular.ttf"
 PAPER, GRID, INK, FAINT = "#f7f8f9", "#aab3bb", "#1c2329", "#55606a"

@@ -6,13 +6,14 @@ import unicodedata
 from collections.abc import Callable
 from typing import TypeVar
 
-from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
-from mnk.agents.external import hosts
+from mnk.agents.base import Agent
 from mnk.agents.registry import BUILT_IN, parse_agent
+from mnk.arena.referee import check_playable
 from mnk.play.match import HUMAN
-from mnk.rules.board import MAX_SIDE, Board, as_board
+from mnk.players.base import Limits
+from mnk.rules.board import MAX_SIDE, Board, State, as_board
+from mnk.rules.grid import Move
 from mnk.rules.notation import LETTERED, lettered_move
-from mnk.rules.state import Move, State
 from mnk.support import values
 from mnk.support.errors import InputError, printable
 
@@ -57,20 +58,21 @@ def ask_board() -> Board:
     return Board(rows, cols, ask("In a row to win, k: ", lambda line: values.whole("k", line, 1, 10**6)))
 
 
-def opponent_for(board: Board, text: str) -> tuple[str, Agent | None]:
+def opponent_for(board: Board, text: str, limits: Limits) -> tuple[str, Agent | None]:
     """The word that names it, and the agent; None for another person."""
     word = f"ai{text}" if text in ("0", "1", "2") else text.strip()
     if word.lower() == HUMAN:
         return HUMAN, None
     agent = parse_agent(word)
-    agent.check(board)
-    hosts.check_loads(agent, board, DEFAULT_MOVE_TIMEOUT)
+    check_playable(agent, board, limits)
     return word if agent.is_external else re.sub(r"\s", "", word).lower(), agent
 
 
-def ask_opponent(board: Board) -> tuple[str, Agent | None]:
+def ask_opponent(board: Board, limits: Limits) -> tuple[str, Agent | None]:
     names = [name for name in BUILT_IN if name != "perfect" or board.fits_a_table]
-    return ask(f"Opponent, weakest first ({', '.join(names)}), or {HUMAN}: ", lambda line: opponent_for(board, line))
+    return ask(
+        f"Opponent, weakest first ({', '.join(names)}), or {HUMAN}: ", lambda line: opponent_for(board, line, limits)
+    )
 
 
 def read_yes(line: str) -> bool:

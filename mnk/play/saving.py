@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mnk.play.match import Match
-from mnk.rules.board import Board, as_board
+from mnk.rules.board import Board, State, as_board
 from mnk.rules.notation import played, read_sgf, sgf_move, write_sgf
-from mnk.rules.state import State
 from mnk.support import values
 from mnk.support.errors import InputError
 from mnk.support.files import write_whole

@@ -8,9 +8,10 @@ from concurrent.futures import Future
 
 import pygame
 
+from mnk.agents.faults import Fault
 from mnk.play.match import Match
 from mnk.play.painter import FOOTER, HEADER, MARGIN, Layout, Painter
-from mnk.rules.state import Move
+from mnk.rules.grid import Move
 from mnk.support.errors import RunError
 
 PLAY_X, PLAY_O, AGAIN = "Play as X", "Play as O", "Play again"
@@ -24,7 +25,7 @@ class Window:
         """With `first` None, the person picks a mark before each game."""
         self.match, self._first = match, first
         self.is_open, self.is_choosing = True, False
-        self._answer: Future[Move] | None = None
+        self._answer: Future[Move | Fault] | None = None
         self._painter, self._is_stale = Painter(), True
         board = match.board
         side = min(150, 640 // board.rows, 1100 // board.cols)

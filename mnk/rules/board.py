@@ -1,44 +1,33 @@
-"""A board: its size, its rule and its lines.
-
-A set of cells is an integer with one bit a cell, numbered row by row. On 3x3:
-
-    0 1 2
-    3 4 5      X on (0, 1) and (1, 1) is 1 << 1 | 1 << 4
-    6 7 8
-"""
+"""A board and the positions on it. Each makes the other, so they share a file."""
 
 from __future__ import annotations
 
-import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING
 
-from mnk.rules.state import Move, State
+from mnk.rules.grid import Grid, Move
 from mnk.rules.variants import RULES, Free
 from mnk.support import values
 from mnk.support.errors import InputError
 
+if TYPE_CHECKING:
+    import numpy as np
+
+    from mnk.support.arrays import Planes
+
+Chooser = Callable[["State", "np.random.Generator"], Move]
 MAX_SIDE = 64  # a row, column or diagonal fits in one word
 MAX_TABLE_CELLS = 16  # a table of all positions has 3 ** cells bytes
-DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 NAMED_BOARDS = {"connect4": "6x7x4-gravity", "connectfour": "6x7x4-gravity"}
 
 
-class Direction(NamedTuple):
-    step: int  # between the numbers of neighbouring cells
-    starts: int  # the cells at which a line begins
-
-
 @dataclass(frozen=True)
-class Board:
+class Board(Grid):
     """`rows` by `cols` cells, on which `k` in a row win under `rule`."""
 
-    rows: int
-    cols: int
-    k: int
     rule: str = "free"
 
     def __post_init__(self) -> None:
@@ -69,133 +58,20 @@ class Board:
     def is_free(self) -> bool:
         return self.rule == Free.name
 
-    @cached_property
-    def size(self) -> int:
-        return self.rows * self.cols
-
-    @cached_property
-    def everywhere(self) -> int:
-        return (1 << self.size) - 1
-
-    @property
-    def is_winnable(self) -> bool:
-        return self.k <= max(self.rows, self.cols)
-
     @property
     def fits_a_table(self) -> bool:
         """Whether a table can hold every position, in a form that knows the rule."""
         return self.size <= MAX_TABLE_CELLS and not self.variant.has_forbidden_cells
 
-    @cached_property
-    def cells(self) -> tuple[Move, ...]:
-        return tuple((row, col) for row in range(self.rows) for col in range(self.cols))
-
-    @cached_property
-    def numbers(self) -> dict[Move, int]:
-        return {move: number for number, move in enumerate(self.cells)}
-
-    def _line_starts(self, down: int, right: int, length: int) -> list[Move]:
-        reach = length - 1
-        return [(r, c) for r, c in self.cells if r + reach * down < self.rows and 0 <= c + reach * right < self.cols]
-
-    @cached_property
-    def lines(self) -> tuple[tuple[Move, ...], ...]:
-        """Every run of exactly `k` cells. A longer run holds one of them."""
-        return tuple(
-            tuple((row + step * down, col + step * right) for step in range(self.k))
-            for down, right in (DIRECTIONS if self.k > 1 else DIRECTIONS[:1])
-            for row, col in self._line_starts(down, right, self.k)
-        )
-
-    @cached_property
-    def lines_through(self) -> tuple[tuple[int, ...], ...]:
-        """For each cell, its lines as bit sets."""
-        through: list[list[int]] = [[] for _ in self.cells]
-        for line in self.lines:
-            bits = self.bits(line)
-            for move in line:
-                through[self.numbers[move]].append(bits)
-        return tuple(map(tuple, through))
-
-    @cached_property
-    def tracks_through(self) -> tuple[tuple[tuple[int, ...], ...], ...]:
-        """For each cell, the cell numbers of its whole row, its column and its two diagonals."""
-        tracks: dict[tuple[int, int], list[int]] = {}
-        names = [list(enumerate((row, col, row - col, row + col))) for row, col in self.cells]
-        for cell, own in enumerate(names):
-            for name in own:
-                tracks.setdefault(name, []).append(cell)
-        frozen = {name: tuple(track) for name, track in tracks.items()}
-        return tuple(tuple(frozen[name] for name in own) for own in names)
-
-    @cached_property
-    def directions(self) -> tuple[Direction, ...]:
-        """Those that have lines."""
-        found = ((down * self.cols + right, self._line_starts(down, right, self.k)) for down, right in DIRECTIONS)
-        return tuple(Direction(step, self.bits(starts)) for step, starts in found if starts)
-
-    def cells_lacking(self, marks: int, others: int, direction: Direction, most: int) -> int:
-        """The cells of the lines in one direction that hold none of `others`, and lack at most `most` of `marks`."""
-        lacking = [direction.starts] * (most + 1)
-        for _ in range(self.k):
-            for count in range(most, -1, -1):
-                lacking[count] = ~others & ((lacking[count] & marks) | (lacking[count - 1] if count else 0))
-            marks, others = marks >> direction.step, others >> direction.step
-        cells = lacking[most]
-        for _ in range(self.k - 1):
-            cells = (cells << direction.step) | lacking[most]
-        return cells
-
-    def _in_lines(self, marks: int, lacking: int) -> int:
-        cells = 0
-        for direction in self.directions:
-            cells |= self.cells_lacking(marks, 0, direction, lacking)
-        return cells
-
     def wins(self, marks: int, side: int, cell: int) -> bool:
         """Whether `cell`, with `marks`, is in a run that wins for X (side 0) or O. Every faster test must agree."""
-        for track in self.tracks_through[cell]:
-            start = stop = track.index(cell)
-            while start > 0 and marks >> track[start - 1] & 1:
-                start -= 1
-            while stop + 1 < len(track) and marks >> track[stop + 1] & 1:
-                stop += 1
-            length = stop - start + 1
-            if length == self.k or (length > self.k and self.variant.overline_wins[side]):
-                return True
-        return False
+        lengths = self.run_lengths(marks, cell)
+        return self.k in lengths or (self.variant.overline_wins[side] and max(lengths) > self.k)
 
     def winning_cells(self, marks: int, side: int) -> int:
         """Those of `marks` that are in a run that wins."""
-        moves = self.moves(self._in_lines(marks, 0))
+        moves = self.moves(self.in_lines(marks, 0))
         return self.bits(move for move in moves if self.wins(marks, side, self.numbers[move]))
-
-    def number(self, move: Any) -> int:
-        """The bit number of a (row, column) pair; ValueError if it is no cell of this board."""
-        try:
-            row, col = move
-            if type(row) is type(col) is int and type(move) is tuple:  # the usual case, kept quick
-                return self.numbers[move]
-            if type(row) is bool or type(col) is bool or isinstance(move, (set, dict)):
-                raise TypeError
-            return self.numbers[operator.index(row), operator.index(col)]
-        except (TypeError, ValueError):
-            is_cell = hasattr(move, "__index__") and not hasattr(move, "__len__")
-            mend = "; for a cell's number, return divmod(cell, cols)" if is_cell else ""
-            raise ValueError(f"a move is a (row, column) pair of whole numbers, not {move!r}{mend}") from None
-        except KeyError:
-            raise ValueError(f"({row}, {col}) is off the {self.rows}x{self.cols} board") from None
-
-    def bits(self, moves: Iterable[Move]) -> int:
-        return sum(1 << self.numbers[move] for move in moves)
-
-    def moves(self, bits: int) -> tuple[Move, ...]:
-        moves = []
-        while bits:
-            lowest = bits & -bits
-            moves.append(self.cells[lowest.bit_length() - 1])
-            bits ^= lowest
-        return tuple(moves)
 
     def start(self) -> State:
         """The empty board, with X to move."""
@@ -204,7 +80,7 @@ class Board:
     def position(self, x: int, o: int, last_move: Move | None = None, winner: str | None = None) -> State:
         """The state with these marks, which are trusted to be reachable."""
         allowed = 0 if winner else self.variant.allowed(self, x, o)
-        x_gaps, o_gaps = (self._in_lines(marks, 1) for marks in (x, o))
+        x_gaps, o_gaps = (self.in_lines(marks, 1) for marks in (x, o))
         return State(self, x, o, x_gaps, o_gaps, allowed, self.moves(allowed), last_move, winner)
 
     def parse(self, text: str) -> State:
@@ -225,6 +101,203 @@ class Board:
             raise InputError(f'position "{text}" cannot arise: {reason}')
         has_won = self.winning_cells(sides[1 - to_move], 1 - to_move)
         return self.position(x, o, winner="OX"[to_move] if has_won else None)
+
+
+def _gaps(marks: int, lines: tuple[int, ...]) -> int:
+    """The cells that are all that `marks` lacks of one of `lines`."""
+    gaps, unmarked = 0, ~marks
+    for line in lines:
+        missing = line & unmarked
+        if missing.bit_count() == 1:
+            gaps |= missing
+    return gaps
+
+
+class State:
+    """A position. Immutable; two states are equal when they have the same marks on the same board."""
+
+    __slots__ = ("_allowed", "_board", "_last_move", "_legal_moves", "_o", "_o_gaps", "_winner", "_x", "_x_gaps")
+
+    def __init__(
+        self,
+        board: Board,
+        x: int,
+        o: int,
+        x_gaps: int,
+        o_gaps: int,
+        allowed: int,
+        legal_moves: tuple[Move, ...],
+        last_move: Move | None,
+        winner: str | None,
+    ) -> None:
+        """Not for users: states come from `Board.start`, `Board.parse` and `play`."""
+        self._board = board
+        self._x, self._o = x, o
+        self._x_gaps, self._o_gaps = x_gaps, o_gaps  # cells that would fill a line; the rule says if that wins
+        self._allowed, self._legal_moves = allowed, legal_moves
+        self._last_move = last_move
+        self._winner = winner
+
+    @property
+    def board(self) -> Board:
+        return self._board
+
+    @property
+    def to_move(self) -> str:
+        return "O" if (self._x | self._o).bit_count() & 1 else "X"
+
+    @property
+    def waiting(self) -> str:
+        """The mark that is not to move."""
+        return "X" if (self._x | self._o).bit_count() & 1 else "O"
+
+    @property
+    def legal_moves(self) -> tuple[Move, ...]:
+        """The cells that the rule allows, row by row; none once the game is over."""
+        return self._legal_moves
+
+    @property
+    def last_move(self) -> Move | None:
+        return self._last_move
+
+    @property
+    def last_cell(self) -> int:
+        """The number of `last_move`, or -1."""
+        move = self._last_move
+        return move[0] * self._board.cols + move[1] if move else -1
+
+    @property
+    def winner(self) -> str | None:
+        return self._winner
+
+    @property
+    def is_over(self) -> bool:
+        return not self._legal_moves
+
+    @property
+    def ply(self) -> int:
+        """The number of moves made."""
+        return (self._x | self._o).bit_count()
+
+    @property
+    def winning_line(self) -> tuple[Move, ...]:
+        """Every cell of the winner's winning runs."""
+        board = self._board
+        return board.moves(board.winning_cells(self.sides[1], 1 - self.ply % 2)) if self._winner else ()
+
+    @property
+    def forbidden_moves(self) -> tuple[Move, ...]:
+        board = self._board
+        if self._winner or not board.variant.has_forbidden_cells:
+            return ()
+        return board.moves(board.everywhere & ~(self._x | self._o | self._allowed))
+
+    @property
+    def marks(self) -> tuple[int, int]:
+        """Those of X and of O, as bit sets."""
+        return self._x, self._o
+
+    @property
+    def sides(self) -> tuple[int, int]:
+        """The marks of the side to move and of the other side, as bit sets."""
+        x, o = self._x, self._o
+        return (o, x) if (x | o).bit_count() & 1 else (x, o)
+
+    @property
+    def allowed(self) -> int:
+        """`legal_moves` as a bit set."""
+        return self._allowed
+
+    def winning_moves(self, mark: str) -> tuple[Move, ...]:
+        """The legal moves on which a stone of `mark` would win, whoever is to move."""
+        if mark not in ("X", "O"):
+            raise ValueError(f'a mark is "X" or "O", not {mark!r}')
+        gaps = (self._x_gaps if mark == "X" else self._o_gaps) & self._allowed
+        if not gaps:
+            return ()
+        board, (marks, side) = self._board, (self._x, 0) if mark == "X" else (self._o, 1)
+        if board.variant.overline_wins[side]:
+            return board.moves(gaps)
+        return tuple(move for move in board.moves(gaps) if board.wins(marks, side, board.numbers[move]))
+
+    def play(self, move: Move) -> State:
+        """The state after the side to move takes `move`; ValueError if that is illegal."""
+        return self.play_cell(self._board.number(move))
+
+    def play_cell(self, number: int) -> State:
+        """`play` for a cell's number, which is trusted to be on the board."""
+        board, x, o, x_gaps, o_gaps = self._board, self._x, self._o, self._x_gaps, self._o_gaps
+        move, bit, taken = board.cells[number], 1 << number, x | o
+        if not self._allowed & bit:
+            raise ValueError(self.refusal(number))
+        if side := taken.bit_count() & 1:
+            fills_line, o = o_gaps & bit, o | bit
+            o_gaps |= _gaps(o, board.lines_through[number])
+        else:
+            fills_line, x = x_gaps & bit, x | bit
+            x_gaps |= _gaps(x, board.lines_through[number])
+        if fills_line and (board.is_free or board.wins(o if side else x, side, number)):
+            return State(board, x, o, x_gaps, o_gaps, 0, (), move, "XO"[side])
+        variant = board.variant
+        if variant.has_forbidden_cells:
+            allowed = variant.allowed(board, x, o)
+            moves = board.moves(allowed)
+        else:  # the same as above, without listing every cell again
+            allowed, place = self._allowed ^ bit, (self._allowed & (bit - 1)).bit_count()
+            moves = self._legal_moves[:place] + self._legal_moves[place + 1 :]
+            if variant.has_gravity and (above := bit >> board.cols):
+                allowed, place = allowed | above, (allowed & (above - 1)).bit_count()
+                moves = (*moves[:place], board.cells[number - board.cols], *moves[place:])
+        return State(board, x, o, x_gaps, o_gaps, allowed, moves, move, None)
+
+    def refusal(self, number: int, name: str = "") -> str:
+        """Why a cell cannot be played, calling it `name`."""
+        board = self._board
+        if not self._legal_moves:
+            return "the game is over"
+        if not 0 <= number < board.size:
+            return f"cell {number} is off the board"
+        is_taken = (self._x | self._o) >> number & 1
+        reason = "is taken" if is_taken else board.variant.why_not(board, self._x, self._o, number)
+        return f"{name or board.cells[number]} {reason}"
+
+    def recall(self, moves_of: Callable[[State], tuple[Move, ...]]) -> tuple[Move, ...]:
+        """`moves_of(self)`, which a state that is met again and again may remember."""
+        return moves_of(self)
+
+    def copy_onto(self, twin: Board) -> State:
+        """This position on an equal board, sharing nothing that code of a stranger could alter."""
+        return State(
+            twin, self._x, self._o, self._x_gaps, self._o_gaps, self._allowed, self._legal_moves, self._last_move,
+            self._winner,
+        )  # fmt: skip
+
+    def to_numpy(self) -> Planes:
+        """A new int8 array of rows by columns: 1 for X, -1 for O, 0 for a free cell."""
+        import numpy as np
+
+        board = self._board
+        length = (board.size + 7) // 8
+        packed = np.frombuffer(self._x.to_bytes(length, "little") + self._o.to_bytes(length, "little"), np.uint8)
+        marks = np.unpackbits(packed, bitorder="little").view(np.int8)
+        return (marks[: board.size] - marks[8 * length :][: board.size]).reshape(board.rows, board.cols)
+
+    def __getitem__(self, move: Move) -> str | None:
+        bit = 1 << self._board.number(move)
+        return "X" if self._x & bit else "O" if self._o & bit else None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, State) and (self._x, self._o, self._board) == (other._x, other._o, other._board)
+
+    def __hash__(self) -> int:
+        return hash((self._x, self._o))
+
+    def __str__(self) -> str:
+        rows, cols = range(self._board.rows), range(self._board.cols)
+        return "/".join("".join(self[row, col] or "." for col in cols) for row in rows)
+
+    def __repr__(self) -> str:
+        return f"{self._board!r}.parse({str(self)!r})"
 
 
 def as_board(board: Board | str) -> Board:

@@ -4,8 +4,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from mnk.rules.board import Board
-from mnk.rules.state import Move, State
+from mnk.rules.board import Board, State
+from mnk.rules.grid import Move
 
 COLOURS = {"X": "1;34", "O": "1;33"}
 REVERSED = "7"

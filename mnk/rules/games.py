@@ -4,19 +4,32 @@ A log is an int16 table with a row a game: the columns named below, then the cel
 """
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
-from mnk.rules.board import Board
-from mnk.rules.state import State
+from mnk.rules.board import Board, State
 from mnk.support.arrays import Log
 
 A, B, DRAW = 0, 1, 2  # outcomes; A and B also name the sides
 COIN, ALTERNATE = 2, 3  # in place of a first mover: drawn for each game, or A in the even games
 FIRST_MOVERS = {"a": A, "b": B, "random": COIN, "alternate": ALTERNATE}
 PERFECT_LEVEL = 3  # in compiled code, after those of ai0, ai1 and ai2
-FIRST, OUTCOME, FORFEITED, LENGTH, MOVES = range(5)
+FIRST, OUTCOME, FAULT, LENGTH, MOVES = range(5)  # FAULT is the loser's FaultKind, or 0
 LOG_BYTES = 1 << 21  # small enough to copy between processes after every task
+
+
+class FaultKind(IntEnum):
+    """Why a game was forfeited. The numbers are stored."""
+
+    ILLEGAL_MOVE = 1
+    EXCEPTION = 2
+    TIMEOUT = 3  # past move_timeout
+    CRASH = 4
+    MEMORY = 5
+    DOES_NOT_LOAD = 6
+    LOST_ON_TIME = 7  # past a program's own clock
+    WITHDRAWN = 8  # the game was not played
 
 
 @dataclass(frozen=True)
@@ -28,6 +41,7 @@ class Game:
     forfeited: bool = False
     cause: str = ""  # of a forfeit
     trace: str = ""
+    fault: int = 0  # its FaultKind, which runs before format 3 lack
 
     def mover(self, ply: int) -> int:
         """The side, A or B, that makes move number `ply`, counted from 0."""
@@ -36,7 +50,7 @@ class Game:
     @classmethod
     def from_row(cls, number: int, row: Log, cause: str = "", trace: str = "") -> "Game":
         moves = tuple(row[MOVES : MOVES + row[LENGTH]].tolist())
-        return cls(number, int(row[FIRST]), int(row[OUTCOME]), moves, bool(row[FORFEITED]), cause, trace)
+        return cls(number, int(row[FIRST]), int(row[OUTCOME]), moves, bool(row[FAULT]), cause, trace, int(row[FAULT]))
 
     def states(self, board: Board) -> list[State]:
         """The position before the first move and after each."""

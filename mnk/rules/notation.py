@@ -7,8 +7,8 @@ import re
 import string
 from collections.abc import Iterable, Mapping, Sequence
 
-from mnk.rules.board import Board
-from mnk.rules.state import Move, State
+from mnk.rules.board import Board, State
+from mnk.rules.grid import Move
 from mnk.support.errors import InputError
 
 SGF_LETTERS = string.ascii_lowercase + string.ascii_uppercase

@@ -4,12 +4,7 @@ A four is four stones that one more turns into exactly five; it is straight if t
 stones that an allowed move turns into a straight four, without ending the game by a five elsewhere.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from mnk.rules.board import Board
+from mnk.rules.grid import Grid
 
 FIVE = 5
 
@@ -37,7 +32,7 @@ def _is_straight_four(line: str, place: int) -> bool:
     return len(_run(line, place)) == FIVE - 1 and len(_five_makers(line, place)) == 2
 
 
-def foul(board: Board, x: int, o: int, cell: int) -> str | None:
+def foul(board: Grid, x: int, o: int, cell: int) -> str | None:
     """What is wrong with X's move on the free `cell`, if anything."""
     x |= 1 << cell
     lines = []  # each as text between two walls, with the move's place in it, and its cells
@@ -59,11 +54,15 @@ def foul(board: Board, x: int, o: int, cell: int) -> str | None:
     ]
     if sum(map(bool, straighteners)) < 2:
         return None
-    threes = sum(any(not (board.wins(x, 0, e) or foul(board, x, o, e)) for e in ends) for ends in straighteners)
+
+    def goes_on(end: int) -> bool:
+        return FIVE not in board.run_lengths(x, end) and not foul(board, x, o, end)
+
+    threes = sum(any(map(goes_on, ends)) for ends in straighteners)
     return "two threes" if threes > 1 else None
 
 
-def forbidden_cells(board: Board, x: int, o: int) -> int:
+def forbidden_cells(board: Grid, x: int, o: int) -> int:
     """Only cells that lie in a line with three X, or in two crossing lines with two each, are looked at closely."""
     suspects = in_a_pair = 0
     for direction in board.directions:

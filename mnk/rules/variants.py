@@ -1,13 +1,7 @@
 """The rules. Each says which cells may be played and which runs win, and states the facts that fast code leans on."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from mnk.rules import renju
-
-if TYPE_CHECKING:
-    from mnk.rules.board import Board
+from mnk.rules.grid import Grid
 
 
 class Free:
@@ -21,15 +15,15 @@ class Free:
     stones_never_hurt = True  # pairing draws, dominated moves and strategy stealing all rest on this
     only_k: int | None = None
 
-    def allowed(self, board: Board, x: int, o: int) -> int:
+    def allowed(self, board: Grid, x: int, o: int) -> int:
         """The cells that the side to move may take."""
         return board.everywhere & ~(x | o)
 
-    def why_not(self, board: Board, x: int, o: int, cell: int) -> str:
+    def why_not(self, board: Grid, x: int, o: int, cell: int) -> str:
         """The reason that a free cell is not allowed."""
         raise NotImplementedError
 
-    def why_unreachable(self, board: Board, x: int, o: int) -> str | None:
+    def why_unreachable(self, board: Grid, x: int, o: int) -> str | None:
         """What shows that play under this rule never gets to a position, if anything does."""
         return None
 
@@ -40,13 +34,13 @@ class Gravity(Free):
     has_gravity, stones_never_hurt = True, False
     MOST_STEPS_BACK = 100_000  # in the search for an order of moves; a position that takes more is let pass
 
-    def allowed(self, board: Board, x: int, o: int) -> int:
+    def allowed(self, board: Grid, x: int, o: int) -> int:
         return _supported(board, x | o) & ~(x | o)
 
-    def why_not(self, board: Board, x: int, o: int, cell: int) -> str:
+    def why_not(self, board: Grid, x: int, o: int, cell: int) -> str:
         return "has nothing under it"
 
-    def why_unreachable(self, board: Board, x: int, o: int) -> str | None:
+    def why_unreachable(self, board: Grid, x: int, o: int) -> str | None:
         if floating := (x | o) & ~_supported(board, x | o):
             return f"the stone on {board.moves(floating)[0]} floats; with gravity it rests on the last row or a stone"
         waiting, seen = [x | o], set[int]()
@@ -57,12 +51,12 @@ class Gravity(Free):
             tops = taken & ~(taken << board.cols) & (x if taken.bit_count() & 1 else o)
             for before in {taken ^ board.bits((move,)) for move in board.moves(tops)} - seen:
                 seen.add(before)
-                if taken != x | o or not (board.winning_cells(x & before, 0) or board.winning_cells(o & before, 1)):
+                if taken != x | o or not (board.in_lines(x & before, 0) or board.in_lines(o & before, 0)):
                     waiting.append(before)
         return None if waiting else "no order of turns, with X first, stacks the stones like that"
 
 
-def _supported(board: Board, taken: int) -> int:
+def _supported(board: Grid, taken: int) -> int:
     last_row = board.everywhere ^ (board.everywhere >> board.cols)
     return last_row | (taken >> board.cols)
 
@@ -79,16 +73,17 @@ class Renju(Free):
     overline_wins, stones_never_hurt = (False, True), False
     has_forbidden_cells, only_k = True, renju.FIVE
 
-    def allowed(self, board: Board, x: int, o: int) -> int:
+    def allowed(self, board: Grid, x: int, o: int) -> int:
         free = super().allowed(board, x, o)
         return free if x.bit_count() > o.bit_count() else free & ~renju.forbidden_cells(board, x, o)
 
-    def why_not(self, board: Board, x: int, o: int, cell: int) -> str:
+    def why_not(self, board: Grid, x: int, o: int, cell: int) -> str:
         return f"is forbidden to X: it makes {renju.foul(board, x, o, cell)}"
 
-    def why_unreachable(self, board: Board, x: int, o: int) -> str | None:
-        has_overline = board.winning_cells(x, 1) & ~board.winning_cells(x, 0)
-        return "X has an overline, which Renju forbids" if has_overline and not board.winning_cells(x, 0) else None
+    def why_unreachable(self, board: Grid, x: int, o: int) -> str | None:
+        in_long_runs = board.moves(board.in_lines(x, 0))
+        has_five = any(renju.FIVE in board.run_lengths(x, board.numbers[move]) for move in in_long_runs)
+        return "X has an overline, which Renju forbids" if in_long_runs and not has_five else None
 
 
 RULES = {rule.name: rule for rule in (Free(), Gravity(), Exactly(), Renju())}

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mnk.rules.board import Board
-from mnk.rules.state import State
+from mnk.rules.board import Board, State
 from mnk.support.arrays import Flags, Floats, Indices, Planes
 
 

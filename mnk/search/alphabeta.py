@@ -6,8 +6,8 @@ import numpy as np
 
 from mnk.kernels.bits import signed
 from mnk.kernels.jit import kernel
-from mnk.rules.board import Board
-from mnk.rules.state import Move, Player, State
+from mnk.rules.board import Board, Chooser, State
+from mnk.rules.grid import Move
 from mnk.search.evaluation import BALANCED, best_cells, evaluate, keep_allowed, line_weights, score_cells
 from mnk.search.position import Position, place, position_of, take_back
 from mnk.search.tactics import DRAWN, FORCED, FREE, LOST, NARROWED, WON, Notes, new_notes, survey_any_rule
@@ -64,7 +64,7 @@ def _value_of_move(space: Workspace, cell: int, ply: int, depth: int, alpha: int
     return value
 
 
-def player(board: Board, depth: int) -> Player:
+def chooser(board: Board, depth: int) -> Chooser:
     def choose(state: State, rng: np.random.Generator) -> Move:
         position = position_of(state)
         scores, moves = np.empty(board.size, np.int64), np.empty((MAX_PLY, WIDTH), np.int64)

@@ -5,8 +5,7 @@ import threading
 
 import numpy as np
 
-from mnk.rules.board import Board
-from mnk.rules.state import State
+from mnk.rules.board import Board, State
 from mnk.search.expert import Expert
 
 GLANCE_NODES, LOOK_NODES = 1_500, 30_000  # most tries are so lopsided that a glance shows it

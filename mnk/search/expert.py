@@ -12,8 +12,8 @@ import numpy as np
 from mnk.kernels.bits import leading_zeros, prefetch, signed, unsigned
 from mnk.kernels.jit import helper, inline, kernel
 from mnk.kernels.stream import GAMMA
-from mnk.rules.board import Board
-from mnk.rules.state import Move, State
+from mnk.rules.board import Board, State
+from mnk.rules.grid import Move
 from mnk.rules.symmetry import SYMMETRIES, symmetries
 from mnk.search import threats
 from mnk.search.patterns import FORK, FOUR_AND_THREE, LIVELY, MAKES_THREE, TWO_THREES, WINS

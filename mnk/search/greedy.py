@@ -3,8 +3,8 @@
 import numpy as np
 
 from mnk.kernels.jit import kernel
-from mnk.rules.board import Board
-from mnk.rules.state import Move, Player, State
+from mnk.rules.board import Board, Chooser, State
+from mnk.rules.grid import Move
 from mnk.search.evaluation import BALANCED, line_weights, line_worth
 from mnk.search.position import geometry
 from mnk.support.arrays import Bytes, Counts, Indices
@@ -42,7 +42,7 @@ def _best(
     return cell
 
 
-def player(board: Board) -> Player:
+def chooser(board: Board) -> Chooser:
     lines, length = geometry(board), (board.size + 7) // 8
     weights = line_weights(lines[0])
     empty_scores = np.diff(lines[2].astype(np.int64)) * sum(BALANCED) * weights[0]

@@ -14,8 +14,8 @@ from mnk.kernels.bits import signed
 from mnk.kernels.jit import inline, kernel
 from mnk.kernels.stream import below
 from mnk.kernels.tracks import wins
-from mnk.rules.board import Board
-from mnk.rules.state import Move, Player, State
+from mnk.rules.board import Board, Chooser, State
+from mnk.rules.grid import Move
 from mnk.search.evaluation import BALANCED, best_cells, evaluate, keep_allowed, line_weights, score_cells
 from mnk.search.position import Position, empty_position, place, position_of
 from mnk.search.tactics import DRAWN, FORCED, LOST, NARROWED, WON, Notes, is_legal, new_notes, survey_any_rule
@@ -260,5 +260,5 @@ def search(state: State, simulations: int, rng: np.random.Generator) -> Choice:
     return Choice(board.cells[children["move"][best]], done, proof)
 
 
-def player(board: Board, simulations: int) -> Player:
+def chooser(board: Board, simulations: int) -> Chooser:
     return lambda state, rng: search(state, simulations, rng).move

@@ -8,8 +8,7 @@ import numpy as np
 from mnk.kernels.bits import signed
 from mnk.kernels.jit import inline, kernel
 from mnk.kernels.tracks import LONGEST, Tracks, flip, tracks_of
-from mnk.rules.board import Board
-from mnk.rules.state import State
+from mnk.rules.board import Board, State
 from mnk.support.arrays import Bytes, Indices, Planes, Words
 
 

@@ -10,8 +10,7 @@ from mnk.kernels.bits import ONE, ZERO, lowest_bit, near_wins, signed, unsigned
 from mnk.kernels.jit import helper, inline, kernel
 from mnk.kernels.stream import GAMMA, mix
 from mnk.kernels.tracks import Tracks, flip, is_forbidden, run_length, tracks_of
-from mnk.rules.board import MAX_SIDE, Board
-from mnk.rules.state import State
+from mnk.rules.board import MAX_SIDE, Board, State
 from mnk.search.patterns import FORK, FOUR, MAKES_FOUR, THREATS, WINS, classify, threat_table
 from mnk.search.weights import CLOSENESS, closeness_table, eagerness_table, weights_for, worth_table
 from mnk.support.arrays import Indices, Planes, Record, Records, Word

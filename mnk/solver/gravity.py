@@ -14,8 +14,7 @@ import numpy as np
 from mnk.kernels.bits import ONE, ZERO, leading_zeros, lowest_bit, near_wins, popcount, prefetch, unsigned
 from mnk.kernels.jit import helper, inline, kernel
 from mnk.kernels.stream import mix
-from mnk.rules.board import Board
-from mnk.rules.state import State
+from mnk.rules.board import Board, State
 from mnk.support.arrays import Record, Records, Word, Words
 
 MAX_COLUMNS = 32

@@ -7,8 +7,7 @@ import numpy as np
 
 from mnk.kernels.bits import signed, unsigned
 from mnk.kernels.jit import helper, kernel
-from mnk.rules.board import Board
-from mnk.rules.state import State
+from mnk.rules.board import Board, State
 from mnk.search.patterns import FORK
 from mnk.search.shapes import (
     CELLS,

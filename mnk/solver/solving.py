@@ -13,8 +13,8 @@ from functools import cached_property
 import numpy as np
 
 from mnk.kernels.stream import GAMMA
-from mnk.rules.board import Board, as_board
-from mnk.rules.state import Move, State
+from mnk.rules.board import Board, State, as_board
+from mnk.rules.grid import Move
 from mnk.search import shapes, threats
 from mnk.search.position import position_of
 from mnk.solver import gravity

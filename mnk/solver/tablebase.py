@@ -11,8 +11,8 @@ import numpy as np
 
 from mnk.kernels.bits import lowest_bit, popcount, winning_cells, word_directions
 from mnk.kernels.jit import inline, kernel
-from mnk.rules.board import Board
-from mnk.rules.state import Move, Player, State
+from mnk.rules.board import Board, Chooser, State
+from mnk.rules.grid import Move
 from mnk.rules.symmetry import SYMMETRIES, symmetries
 from mnk.support.arrays import Counts, Indices, Planes, Word, Words
 
@@ -105,7 +105,7 @@ def move_scores(state: State) -> dict[Move, int]:
     return dict(zip(state.legal_moves, scores.tolist(), strict=True))
 
 
-def player(board: Board, quickest: bool) -> Player:
+def chooser(board: Board, quickest: bool) -> Chooser:
     table = tablebase(board)
 
     def choose(state: State, rng: np.random.Generator) -> Move:

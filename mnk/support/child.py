@@ -1,7 +1,6 @@
 """A Python child process, and a channel of pickled messages to it. Its output goes to a file."""
 
 import contextlib
-import ctypes
 import importlib
 import json
 import os
@@ -12,13 +11,14 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 import psutil
 
 from mnk.support.errors import RunError
+from mnk.support.families import adopt_orphans
 from mnk.support.watchdog import end_family, kill_family
 
 WATCHDOG = Path(__file__).with_name("watchdog.py")
@@ -34,24 +34,27 @@ class Gone(Exception):
 
 class Channel:
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
-        self._incoming, self._outgoing = incoming, outgoing
+        self.incoming, self.outgoing = incoming, outgoing
 
     def send(self, message: Any) -> None:
+        self.send_bytes(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+
+    def send_bytes(self, data: bytes) -> None:
         try:
-            self._outgoing.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
-            self._outgoing.flush()
+            self.outgoing.write(data)
+            self.outgoing.flush()
         except (OSError, ValueError):
             raise Gone from None
 
     def receive(self) -> Any:
         try:
-            return pickle.load(self._incoming)
+            return pickle.load(self.incoming)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             raise Gone from None
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
-            self._outgoing.close()
+            self.outgoing.close()
 
 
 def new_scratch() -> Path:
@@ -71,7 +74,7 @@ def no_scratch(folder: object, error: OSError) -> RunError:
     return RunError(f"cannot write scratch files to {where} ({error.strerror}); make room, or set {SCRATCH_VARIABLE}")
 
 
-def _start_apart(command: list[str | Path], **streams: Any) -> subprocess.Popen[bytes]:
+def _start_apart(command: Sequence[str | Path], **streams: Any) -> subprocess.Popen[bytes]:
     """In a session of its own, which marks its family and keeps the terminal's Ctrl-C from it."""
     if sys.platform == "win32":
         return subprocess.Popen(command, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP, **streams)
@@ -100,21 +103,26 @@ class _Watchdog:
                 process.communicate()
 
 
-_watchdog = _Watchdog()
+watchdog = _Watchdog()
 if sys.platform != "win32":
-    os.register_at_fork(after_in_child=lambda: _Watchdog.__init__(_watchdog))
+    os.register_at_fork(after_in_child=lambda: _Watchdog.__init__(watchdog))
 
 
-@contextlib.contextmanager
-def _adopting_orphans() -> Iterator[None]:
-    """On Linux, be the parent of orphans for a while. In a container nobody else may clear them away."""
-    set_child_subreaper = 36
-    prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else lambda *_: None
-    prctl(set_child_subreaper, 1, 0, 0, 0)
-    try:
-        yield
-    finally:
-        prctl(set_child_subreaper, 0, 0, 0, 0)
+def python_path() -> list[str]:
+    return [str(Path(entry).absolute()) for entry in sys.path]
+
+
+def module_command(module: str, scratch: Path) -> list[str]:
+    """For a new Python that runs `module.serve(channel, scratch)`."""
+    return [sys.executable, "-P", "-c", _BOOT, json.dumps(python_path()), module, str(scratch)]
+
+
+def start_with_pipes(
+    command: Sequence[str], scratch: Path, environment: Mapping[str, str], **options: Any
+) -> subprocess.Popen[bytes]:
+    with (scratch / OUTPUT).open("ab") as output:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": output}
+        return _start_apart(command, env={**environment, SCRATCH_VARIABLE: str(scratch)}, **pipes, **options)
 
 
 class Child:
@@ -122,16 +130,8 @@ class Child:
 
     def __init__(self, module: str, scratch: Path, environment: Mapping[str, str]) -> None:
         self.scratch = scratch
-        path = json.dumps([str(Path(entry).absolute()) for entry in sys.path])
-        with (scratch / OUTPUT).open("ab") as output:
-            self.process = _start_apart(
-                [sys.executable, "-P", "-c", _BOOT, path, module, str(scratch)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=output,
-                env={**environment, SCRATCH_VARIABLE: str(scratch)},
-            )
-        _watchdog.tell(self.process.pid, scratch)
+        self.process = start_with_pipes(module_command(module, scratch), scratch, environment)
+        watchdog.tell(self.process.pid, scratch)
         assert self.process.stdin and self.process.stdout
         self._channel = Channel(self.process.stdout, self.process.stdin)
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -159,17 +159,18 @@ class Child:
         return message
 
     def close(self) -> None:
-        with _adopting_orphans():
-            ended = end_family(self.process.pid, self.scratch)
-            self.process.wait()
-            for process in ended:
-                with contextlib.suppress(psutil.Error):
-                    if process.ppid() == os.getpid():
-                        process.wait(1)
+        adopt_orphans()  # for a while, since in a container nobody else may clear them away
+        ended = end_family(self.process.pid, self.scratch)
+        self.process.wait()
+        for process in ended:
+            with contextlib.suppress(psutil.Error):
+                if process.ppid() == os.getpid():
+                    process.wait(1)
+        adopt_orphans(False)
         assert self.process.stdin
         with contextlib.suppress(OSError):
             self.process.stdin.close()
-        _watchdog.tell(self.process.pid, None)
+        watchdog.tell(self.process.pid, None)
 
 
 def last_output(scratch: Path, size: int) -> str:
@@ -182,16 +183,21 @@ def last_output(scratch: Path, size: int) -> str:
         return ""
 
 
+def run_module(module: str, scratch: Path) -> None:
+    """Serve on the standard input and output, which are first put out of the reach of `print` and `input`."""
+    channel = Channel(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr = os.fdopen(1, "w", 1, "utf-8", "backslashreplace", closefd=False)
+    with contextlib.suppress(Gone):
+        importlib.import_module(module).serve(channel, scratch)
+    channel.close()
+    time.sleep(LINGER_SECONDS)
+    os._exit(0)
+
+
 def boot() -> None:
     """The child's main function."""
     _, _, module, scratch = sys.argv
     del sys.argv[1:]
-    channel = Channel(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr = os.fdopen(1, "w", 1, "utf-8", "backslashreplace")
-    with contextlib.suppress(Gone):
-        importlib.import_module(module).serve(channel, Path(scratch))
-    channel.close()
-    time.sleep(LINGER_SECONDS)
-    os._exit(0)
+    run_module(module, Path(scratch))

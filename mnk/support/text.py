@@ -47,6 +47,10 @@ def counted(count: float, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def megabytes(size: float) -> str:
+    return f"{size / 1e6:,.0f} MB"
+
+
 def spreadsheet_text(text: str) -> str:
     """`text` for a CSV cell, in which a spreadsheet would run anything that starts like a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -48,6 +48,17 @@ def seconds(key: str, value: object, may_be_zero: bool = False) -> float:
     return float(number) * SECONDS_IN[match[2] or "s"]
 
 
+def memory(key: str, value: object) -> int:
+    """A number of bytes: 500MB, 1.5GB or 512MiB. One without a unit is in bytes."""
+    match = re.fullmatch(r"(.*?)\s*(?:([kmgt])(i?)b?|b)?", str(value).strip().lower(), re.DOTALL)
+    assert match
+    unit = (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " ")
+    number = _decimal(match[1])
+    if number is None or not 10**6 <= float(number) * unit <= 10**15:
+        raise InputError(f'{key} must be a size of 1MB or more with its unit, as in 500MB or 2GB, not "{value}"')
+    return int(number * unit)
+
+
 def choice(key: str, value: object, choices: Collection[str]) -> str:
     """One of `choices`, in any letter case."""
     word = str(value).strip().lower()

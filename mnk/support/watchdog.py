@@ -83,14 +83,18 @@ def kill_family(leader: int) -> list[psutil.Process]:
     return ended
 
 
-def end_family(leader: int, scratch: Path) -> list[psutil.Process]:
-    _let_finish(leader, scratch)
-    ended = kill_family(leader)
+def remove_scratch(scratch: Path) -> None:
     for _ in range(100):  # Windows holds an ended process's files a little longer
         shutil.rmtree(scratch, ignore_errors=True)
         if not scratch.exists():
             break
         time.sleep(4 * POLL_SECONDS)
+
+
+def end_family(leader: int, scratch: Path) -> list[psutil.Process]:
+    _let_finish(leader, scratch)
+    ended = kill_family(leader)
+    remove_scratch(scratch)
     return ended
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from mnk.agents.entrants import name_key
 from mnk.arena.batch import play_batch
 from mnk.arena.scenario import MAX_GAMES
+from mnk.arena.series import Series
 from mnk.rules.board import as_board
 from mnk.rules.games import Game
 from mnk.support.errors import InputError, suggest
@@ -69,10 +70,13 @@ def game_by_number(results: Results, row: ScenarioResult, number: int) -> tuple[
         check_unchanged(settings, stored, only=(row.a, row.b))
     except InputError as error:
         raise InputError(f"game {number} was not recorded, and cannot be played again: {error}") from None
-    (scenario,) = (scenario for scenario in settings.scenarios() if scenario.id == row.scenario_id)
+    (scenario,) = (
+        scenario for scenario in settings.kept_apart(results.path).scenarios() if scenario.id == row.scenario_id
+    )
     start = number & ~1 if row.is_paired else number
-    batch = play_batch(scenario, start, start + 1 + row.is_paired, record=MAX_GAMES)
+    with Series(scenario) as series:
+        batch = play_batch(series, start, start + 1 + row.is_paired, record=MAX_GAMES)
     assert batch.log is not None
-    told = [game for game in batch.tally.examples if game.number == number]
-    game = told[0] if told else Game.from_row(number, batch.log[number - start])
+    explained = [game for game in batch.tally.examples if game.number == number]
+    game = explained[0] if explained else Game.from_row(number, batch.log[number - start])
     return game, any(agent.is_external for agent in scenario.agents)

@@ -1,11 +1,14 @@
 """Who scored what on one board: a line for each agent, the best first."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 
-from mnk.rules.games import A, B
+from mnk.rules.games import A, B, FaultKind, Game
+from mnk.support.text import counted
 from pipeline.analysis.results import BoardRatings
 from pipeline.stats.ratings import Rating
+from pipeline.store.manifest import Withdrawal
 
 
 @dataclass
@@ -18,6 +21,7 @@ class Standing:
     losses: int = 0
     forfeits: int = 0  # among the losses
     cause: str = ""  # of its first forfeit, or of its having no games
+    peak_memory: int = 0  # bytes
     rank: int | None = None
 
     @property
@@ -25,9 +29,18 @@ class Standing:
         return self.wins + self.draws / 2
 
 
+def _cause(forfeits: list[Game], withdrawal: Withdrawal | None) -> str:
+    if withdrawal:
+        timeout = next((f" ({game.cause})" for game in forfeits if game.fault == FaultKind.TIMEOUT), "")
+        unplayed = counted(withdrawal.games_not_played, "game")
+        return f"withdrawn after {withdrawal.timeouts} time-outs{timeout}, with {unplayed} not played"
+    return max(forfeits, key=lambda game: game.fault == FaultKind.WITHDRAWN).cause if forfeits else ""
+
+
 def standings(group: BoardRatings) -> list[Standing]:
     """Ranked by points where all have had as many games, and else by rating. Equals share a rank."""
     table: dict[str, Standing] = {}
+    forfeits: defaultdict[str, list[Game]] = defaultdict(list)
     for row in group.rows:
         outcomes = row.tally.outcomes.tolist()
         for side, name in ((A, row.a), (B, row.b)):
@@ -35,8 +48,10 @@ def standings(group: BoardRatings) -> list[Standing]:
             line.games, line.draws = line.games + row.games, line.draws + outcomes[-1]
             line.wins, line.losses = line.wins + outcomes[side], line.losses + outcomes[1 - side]
             line.forfeits += row.tally.forfeits[side]
-            causes = [game.cause for game in row.tally.examples if game.forfeited and game.outcome != side]
-            line.cause = max([line.cause, *causes], key=lambda cause: (cause.startswith("withdrawn"), bool(cause)))
+            line.peak_memory = max(line.peak_memory, row.tally.peak_memory[side])
+            forfeits[name] += [game for game in row.tally.examples if game.forfeited and game.outcome != side]
+    for name, line in table.items():
+        line.cause = _cause(forfeits[name], group.job.manifest.withdrawn.get(name))
     is_even = len({line.games for line in table.values()}) == 1
 
     def merit(line: Standing) -> float:

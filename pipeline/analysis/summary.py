@@ -12,6 +12,7 @@ from pipeline.analysis.results import JobResult, Results, ScenarioResult, read_w
 from pipeline.analysis.standings import standings
 from pipeline.stats.ratings import Rating
 from pipeline.store import manifest
+from pipeline.store.batches import FAULT_COLUMNS
 from pipeline.store.parts import parquet_bytes
 
 OUTCOMES = ("a", "b", "draw")
@@ -26,10 +27,16 @@ NULLABLE = dict.fromkeys(
         "llr",
         "move_seconds_a",
         "move_seconds_b",
+        "peak_memory_a",
+        "peak_memory_b",
         *(f"exact_{o}" for o in OUTCOMES),
     ],
     "float64",
 ) | {"verdict": "string"}
+
+
+def in_megabytes(size: int) -> float | None:
+    return round(size / 1e6, 1) or None
 
 
 def _job_columns(job: JobResult) -> dict[str, object]:
@@ -69,6 +76,8 @@ def _columns(row: ScenarioResult) -> dict[str, object]:
         "rule": row.board.rule,
         **dict(zip(("overruns_a", "overruns_b"), tally.overruns, strict=True)),
         **dict(zip(SCORES, (s.mean, s.low, s.high) if (s := row.score) else [None] * 3, strict=True)),
+        **{name: int(tally.faults[place]) for name, place in FAULT_COLUMNS.items()},
+        **dict(zip(("peak_memory_a", "peak_memory_b"), map(in_megabytes, tally.peak_memory), strict=True)),
         **_job_columns(row.job),
     }
 
@@ -94,7 +103,7 @@ def standings_frame(results: Results) -> pd.DataFrame:
         {"board": str(group.rows[0].board), "agent": line.agent}
         | {name: getattr(line, name) for name in ("games", "wins", "draws", "losses", "forfeits", "points", "rank")}
         | _rating_columns(line.rating)
-        | {"cause": line.cause}
+        | {"cause": line.cause, "peak_memory": in_megabytes(line.peak_memory)}
         | _job_columns(group.job)
         for group in results.ratings
         for line in standings(group)
@@ -121,7 +130,7 @@ def load_summary(path: Path) -> pd.DataFrame:
     if top.complete and isinstance(top, manifest.RunManifest):
         with contextlib.suppress(OSError, pa.ArrowException):
             frame = pd.read_parquet(path / "summary.parquet")
-    if frame is not None and "rule" not in frame:
+    if frame is not None and "peak_memory_a" not in frame:
         with contextlib.suppress(RunError):
             frame = summary_frame(read_whole(path))
     if frame is None:

@@ -73,6 +73,8 @@ class Config:
     precision: PrecisionKeys
     max_time: float | str | None = key("auto", or_word("auto", optional(values.seconds)))
     move_timeout: float = key(DEFAULT_MOVE_TIMEOUT, values.seconds)
+    memory_limit: int | None = key(None, optional(values.memory))
+    sandbox: bool = key(False, values.switch, is_switch=True)
     exact: bool | str = key("auto", readers.exact, is_switch=True)
     record: int = key(0, readers.record, is_switch=True)
     batch_size: int | None = key(None, optional(whole(1, MAX_GAMES)))

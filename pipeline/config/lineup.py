@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from mnk.agents.base import Agent, Keys
-from mnk.agents.entrants import expand, name_key, names_for
+from mnk.agents.entrants import expand, name_key, names_for, own_folders
 from mnk.agents.registry import BUILT_IN, keys_of, make_agent
 from mnk.support.errors import InputError, suggest
 from pipeline.config.keys import Config
@@ -22,6 +22,7 @@ ONE_WORD = "word"  # the key under which `agents.NAME=WORD` is kept, so that oth
 class Entrants:
     keys: dict[str, Keys] = field(default_factory=dict)  # by name
     absent: dict[str, str] = field(default_factory=dict)  # those of them that do not load, with the cause
+    own_folders: dict[str, str] = field(default_factory=dict)  # of those that have a folder to themselves
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,19 @@ class Lineup:
 
 def find_entrants(config: Config) -> Entrants:
     found, taken = Entrants(), {name_key(name) for name in config.agents}
+    words_by_name: dict[str, str] = {}
     for pattern in config.entrants or ():
         words = expand(pattern)
         if len(words) > MAX_SCENARIOS:
             raise InputError(f'entrants "{pattern}" matches {len(words):,} files; the limit is {MAX_SCENARIOS:,}')
         for name, word in zip(names_for(words, pattern, taken), words, strict=True):
             taken.add(name_key(name))
+            words_by_name[name] = word
             try:
                 found.keys[name] = make_agent(name, keys_of(word)).config()
             except InputError as error:
                 found.keys[name], found.absent[name] = {}, str(error)
+    found.own_folders.update(own_folders(words_by_name, config.entrants or ()))
     return found
 
 

@@ -4,12 +4,16 @@ import importlib.util
 import os
 import re
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
 
 from mnk.agents.base import Agent
+from mnk.agents.external.base import ExternalAgent
 from mnk.agents.external.files import absolute
 from mnk.agents.registry import BUILT_IN
 from mnk.arena.openings import read_book
 from mnk.arena.scenario import Balanced, Book, Scenario
+from mnk.players.base import Limits
 from mnk.rules.board import Board
 from mnk.support.errors import InputError
 from pipeline.config.keys import Config, EngineKeys, SprtKeys
@@ -20,6 +24,7 @@ from pipeline.stats.sprt import Sprt
 from pipeline.stats.stopping import StoppingRule
 
 DEFAULT_MAX_TIME = 600.0
+DEFAULT_RESULTS = "outputs"
 AUTO = "auto"
 
 
@@ -30,7 +35,7 @@ class Settings:
     books: dict[Board, Book]
     notes: tuple[str, ...]  # about keys that have no effect
 
-    @property
+    @cached_property
     def agents(self) -> dict[str, Agent]:
         return {agent.name: agent for matchup in self.lineup.matchups for agent in matchup}
 
@@ -39,9 +44,25 @@ class Settings:
         assert not isinstance(self.config.max_time, str)
         return self.config.max_time
 
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.config.move_timeout, self.config.memory_limit, self.config.sandbox)
+
+    def kept_apart(self, results: Path) -> "Settings":
+        """With each user's agent kept from its rivals' folders and from the `results`."""
+        own_folders = self.lineup.entrants.own_folders
+        users = [agent for agent in self.agents.values() if isinstance(agent, ExternalAgent)]
+        homes = [own_folders.get(agent.name) or str(agent.files.path(agent.files.home)) for agent in users]
+        hidden = tuple(dict.fromkeys([str(absolute(str(results))), str(absolute(DEFAULT_RESULTS)), *homes]))
+        agents = dict(self.agents)
+        for name in (name for name in agents if name in own_folders or self.config.sandbox):
+            agents[name] = agents[name].kept_apart(own_folders.get(name, ""), hidden)
+        matchups = tuple((agents[a.name], agents[b.name]) for a, b in self.lineup.matchups)
+        return replace(self, lineup=replace(self.lineup, matchups=matchups))
+
     def scenarios(self) -> list[Scenario]:
         config, balanced = self.config, Balanced() if self.config.openings == "balanced" else None
-        terms = config.first, config.seed, config.opening_moves, config.move_timeout
+        terms = config.first, config.seed, config.opening_moves, self.limits
         return [
             Scenario(board, a, b, *terms, self.books.get(board, balanced))
             for board in config.boards
@@ -49,9 +70,12 @@ class Settings:
         ]
 
 
-def stopping_rule(config: Config, book_size: int | None = None, looks_often: bool = True) -> StoppingRule:
+def stopping_rule(
+    config: Config, book_size: int | None = None, looks_often: bool = True, evens_games: bool = True
+) -> StoppingRule:
     sprt = None if config.sprt.elo0 is None else Sprt(**asdict(config.sprt))
-    return StoppingRule(config.games, sprt, Precision(**asdict(config.precision)), book_size, looks_often)
+    plays_all = bool(evens_games and config.games and config.anchor)
+    return StoppingRule(config.games, sprt, Precision(**asdict(config.precision)), book_size, looks_often, plays_all)
 
 
 def _check_sprt(keys: SprtKeys, games: int | None) -> list[str]:

@@ -10,12 +10,12 @@ STRAGGLER_SECONDS = 1.0
 TASKS_PER_WORKER = 2  # one in play and one waiting, so that a worker never waits for the driver
 
 
-class Cargo(Hashable, Protocol):
+class InputFiles(Hashable, Protocol):
     """Files that a task needs on a machine that may lack them."""
 
     def pack(self) -> Any: ...
 
-    def unpack(self, parcel: Any) -> Self: ...
+    def unpack(self, packed: Any) -> Self: ...
 
 
 class Work(Protocol):
@@ -26,10 +26,10 @@ class Work(Protocol):
     def gpus(self) -> float: ...
 
     @property
-    def cargo(self) -> tuple[Cargo, ...]: ...
+    def input_files(self) -> tuple[InputFiles, ...]: ...
 
     def run(self, unpacked: Mapping[Any, Any]) -> Any:
-        """`unpacked` has this machine's copy of any cargo that was sent. Running it twice does no harm."""
+        """`unpacked` has this machine's copy of any files that were sent. Running it twice does no harm."""
 
 
 class Engine(ABC):

@@ -24,8 +24,8 @@ QUIETLY: dict[str, Any] = {"log_to_driver": False, "logging_level": "ERROR"}
 PACKAGES = [Path(mnk.__path__[0]), Path(__file__).parents[1]]
 
 
-def _play(payload: bytes, parcels: Sequence[Any]) -> bytes:
-    return ray_worker.run(payload, parcels, ray.get)
+def _play(payload: bytes, stored_files: Sequence[Any]) -> bytes:
+    return ray_worker.run(payload, stored_files, ray.get)
 
 
 def _join(address: str, channel: Channel, scratch: Path) -> None:
@@ -76,7 +76,7 @@ def _forward(outbox: queue.SimpleQueue[Any], channel: Channel) -> None:
 
 def _relay(channel: Channel, outbox: queue.SimpleQueue[Any]) -> None:
     play = ray.remote(num_cpus=1, max_retries=MAX_RETRIES, max_calls=0)(_play)  # a worker keeps its loaded agents
-    parcels: dict[int, Any] = {}
+    stored_files: dict[int, Any] = {}
     running: dict[int, Any] = {}
 
     def finish(number: int, future: Future[bytes]) -> None:
@@ -93,11 +93,11 @@ def _relay(channel: Channel, outbox: queue.SimpleQueue[Any]) -> None:
 
     while True:
         match channel.receive():
-            case ("parcel", name, parcel):
-                parcels[name] = ray.put(parcel)
+            case ("files", name, packed):
+                stored_files[name] = ray.put(packed)
             case ("task", number, payload, names, cpus, gpus):
                 sized = play if (cpus, gpus) == (1, 0) else play.options(num_cpus=cpus, num_gpus=gpus)
-                running[number] = reference = sized.remote(payload, [parcels[name] for name in names])
+                running[number] = reference = sized.remote(payload, [stored_files[name] for name in names])
                 reference.future().add_done_callback(functools.partial(finish, number))
             case ("cancel",):
                 references = list(running.values())

@@ -19,7 +19,7 @@ from mnk.support.errors import RunError
 from mnk.support.folders import CACHE_VARIABLE, cache_folder
 from mnk.support.machine import usable_cores
 from pipeline.config.keys import EngineKeys
-from pipeline.engine.base import Cargo, Engine, Work
+from pipeline.engine.base import Engine, InputFiles, Work
 from pipeline.engine.ray_worker import FOLDER_VARIABLE, HOME_VARIABLE
 
 QUIET = {
@@ -87,7 +87,7 @@ class RayEngine(Engine):
         self._child = Child("pipeline.engine.ray_driver", scratch, environment)
         self._child.send((address, self._keys.workers or usable_cores(), self._wants_gpus))
         self.workers, self._join_by = None, math.inf
-        self._shipped: dict[Cargo, int] = {}
+        self._shipped: dict[InputFiles, int] = {}
 
     def _watch_head(self) -> None:
         missed = 0
@@ -101,13 +101,13 @@ class RayEngine(Engine):
         if not self._head and (work.cpus > (self.workers or 0) or work.gpus > self._gpus):
             have = f"this machine offers {self.workers} and {self._gpus:g}"
             raise RunError(f"a matchup asks for {work.cpus} cpus and {work.gpus:g} gpus, and {have}; ask for fewer")
-        travelling = work.cargo if self._head else ()
+        travelling = work.input_files if self._head else ()
         with contextlib.suppress(Gone):  # `_receive` finds out, and sends it again
-            for cargo in travelling:
-                if cargo not in self._shipped:
-                    self._child.send(("parcel", len(self._shipped), cargo.pack()))
-                    self._shipped[cargo] = len(self._shipped)
-            names = [self._shipped[cargo] for cargo in travelling]
+            for files in travelling:
+                if files not in self._shipped:
+                    self._child.send(("files", len(self._shipped), files.pack()))
+                    self._shipped[files] = len(self._shipped)
+            names = [self._shipped[files] for files in travelling]
             self._child.send(("task", number, pickle.dumps(work), names, work.cpus, work.gpus))
 
     def _receive(self, timeout: float) -> tuple[int, object] | None:

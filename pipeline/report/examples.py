@@ -46,16 +46,18 @@ def samples(rows: Sequence[ScenarioResult]) -> list[Block]:
 
 def forfeits(rows: Sequence[ScenarioResult]) -> list[Block]:
     counts: dict[str, int] = {}
-    told: dict[str, list[tuple[ScenarioResult, Game]]] = {}
+    examples: dict[str, list[tuple[ScenarioResult, Game]]] = {}
     for row in rows:
         for side in (side for side in range(2) if row.tally.forfeits[side]):
             name = row.job.named(side_name(row, side))
             counts[name] = counts.get(name, 0) + row.tally.forfeits[side]
-            told.setdefault(name, []).extend((row, g) for g in row.tally.examples if g.forfeited and g.outcome != side)
+            examples.setdefault(name, []).extend(
+                (row, g) for g in row.tally.examples if g.forfeited and g.outcome != side
+            )
     folds: list[Block] = []
     for name in list(counts)[:MAX_FORFEITING_AGENTS]:
         blocks: list[Block] = []
-        traced_first = sorted(told[name], key=lambda entry: not entry[1].trace)
+        traced_first = sorted(examples[name], key=lambda entry: not entry[1].trace)
         for row, game in traced_first[: FORFEITS_AN_AGENT if len(counts) < 5 else 1]:
             where = f"{row.label}, game {game.number}"
             where += f", position {game.states(row.board)[-1]}" * (row.board.size <= MAX_WRITTEN_CELLS)

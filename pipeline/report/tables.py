@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mnk.rules.games import DRAW, A, B
-from mnk.support.text import counted, percent
+from mnk.support.text import counted, megabytes, percent
 from pipeline.analysis.curves import Curve
 from pipeline.analysis.results import BoardRatings, JobResult, ScenarioResult
 from pipeline.analysis.standings import standings as standings_of
@@ -51,14 +51,17 @@ def by_first_mover(rows: Sequence[ScenarioResult]) -> Table:
 def lengths_and_times(rows: Sequence[ScenarioResult]) -> Table:
     """Two compiled agents meet in one loop, which has no time for a single move."""
     is_timed = not all(row.is_compiled for row in rows)
+    has_processes = any(any(row.tally.peak_memory) for row in rows)
 
     def cells(row: ScenarioResult) -> list[Cell]:
         seen = row.tally.lengths.nonzero()[0]
         exact = [] if row.exact_mean_moves is None else [f"exact {row.exact_mean_moves:.2f}"]
         times = [duration(seconds) if seconds and not row.is_compiled else "–" for seconds in row.seconds_per_move]
-        return [row.label, (f"{row.tally.mean_moves:.2f}", *exact), f"{seen[0]}–{seen[-1]}", *times * is_timed]
+        memory = [megabytes(size) if size else "–" for size in row.tally.peak_memory] * has_processes
+        return [row.label, (f"{row.tally.mean_moves:.2f}", *exact), f"{seen[0]}–{seen[-1]}", *times * is_timed, *memory]
 
     heads = ["Scenario", "Mean moves", "Shortest–longest", *["A's time a move", "B's time a move"] * is_timed]
+    heads += ["A's peak memory", "B's peak memory"] * has_processes
     return Table(heads, [cells(row) for row in rows])
 
 

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import textwrap
+import time
 
 from rich import box, progress
 from rich.console import Console
@@ -22,21 +23,23 @@ from pipeline.stats.stopping import StoppingRule
 MAX_ROWS = 200
 MAX_ROWS_BELOW = 12  # of scenarios, where standings or curves have given the answer
 MAX_TABLES = 12
+LINE_SECONDS = 15.0  # between lines of progress; in a long run they grow rarer
 FILE_WIDTH = 1000  # output to a file is never folded
 
 
 class TerminalListener(Listener):
-    """Notes go to standard error, each once. The bar is shown only on a terminal."""
+    """Notes go to standard error, each once. So does progress: as a bar on a terminal, and else a line now and then."""
 
     def __init__(self) -> None:
         columns = progress.SpinnerColumn(), progress.BarColumn(20), progress.TextColumn("{task.description}")
         self._bar = progress.Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
         self._task = self._bar.add_task("", total=1)
-        self._told: set[str] = set()
+        self._shown_notes: set[str] = set()
+        self._last_line = 0.0
 
     def note(self, text: str) -> None:
-        if text not in self._told:
-            self._told.add(text)
+        if text not in self._shown_notes:
+            self._shown_notes.add(text)
             print(f"note: {printable(text)}", file=sys.stderr, flush=True)
 
     def waiting(self, text: str | None) -> None:
@@ -47,6 +50,11 @@ class TerminalListener(Listener):
     def progress(self, games: int, finished: int, scenarios: int, elapsed: float, left: float) -> None:
         text = f"games: {games:,}, scenarios: {finished}/{scenarios}, {duration(max(left, 1))} left"
         self._bar.update(self._task, completed=elapsed / (elapsed + left + 0.01), description=text)
+        if not sys.stderr.isatty() and min(elapsed, time.monotonic() - self._last_line) > max(
+            LINE_SECONDS, elapsed / 10
+        ):
+            self._last_line = time.monotonic()
+            print(text, file=sys.stderr, flush=True)
 
     def too_little_time(self, needed: float, max_time: float, rule: StoppingRule) -> None:
         cut = f"this run needs about {duration(needed)} and will be cut short by max_time ({duration(max_time)})"

@@ -6,19 +6,31 @@ from collections.abc import Collection
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
-from mnk.agents.external import hosts
 from mnk.agents.external.base import ExternalAgent
-from mnk.agents.external.faults import AgentFault
-from mnk.agents.external.reading import FileUse
+from mnk.agents.faults import Fault
 from mnk.arena.openings import check_openings
+from mnk.arena.referee import Referee
 from mnk.arena.scenario import STREAM_VERSION
+from mnk.players import pool, sandbox
+from mnk.players.external import ExternalPlayer
+from mnk.players.file_use import FileUse
 from mnk.support.errors import InputError
 from mnk.support.machine import usable_cores
 from pipeline.config.keys import as_plain
 from pipeline.config.settings import Settings
 from pipeline.store.manifest import RunManifest
 
-FIXED_KEYS = ("seed", "first", "opening_moves", "boards", "matchups", "entrants", "move_timeout")
+FIXED_KEYS = (
+    "seed",
+    "first",
+    "opening_moves",
+    "boards",
+    "matchups",
+    "entrants",
+    "move_timeout",
+    "memory_limit",
+    "sandbox",
+)
 LEAST_LOADERS = 4  # an import that hangs holds one up
 START_ANEW = "or start a new run"
 
@@ -74,7 +86,19 @@ def check_room(settings: Settings, folder: Path) -> None:
         raise InputError(f"record would take {sizes}; keep only the first games, as in record=1e5")
 
 
-def load_agents(settings: Settings) -> dict[str, FileUse | AgentFault]:
+def _try_loading(agent: ExternalAgent, settings: Settings) -> FileUse | Fault:
+    pool.drop_outdated(agent)
+    for board in settings.config.boards:
+        with Referee(agent, board, settings.limits) as referee:
+            if fault := referee.load():
+                return fault
+            assert isinstance(referee.player, ExternalPlayer)
+            referee.player.note_files()
+            uses = referee.player.file_uses
+    return uses[-1] if uses else FileUse()
+
+
+def load_agents(settings: Settings, working_folder: Path | None) -> dict[str, FileUse | Fault]:
     """For each user's agent, the files that it uses on loading, or why it does not load."""
     config = settings.config
     for agent in settings.agents.values():
@@ -83,8 +107,12 @@ def load_agents(settings: Settings) -> dict[str, FileUse | AgentFault]:
     for scenario in {scenario.board: scenario for scenario in settings.scenarios()}.values():
         check_openings(scenario)
     users = {name: agent for name, agent in settings.agents.items() if isinstance(agent, ExternalAgent)}
+    if working_folder:
+        users = {name: agent.working_in(working_folder) for name, agent in users.items()}
     if not users:
         return {}
-    with ThreadPool(min(max(usable_cores(), LEAST_LOADERS), len(users))) as pool:
-        found = pool.map(lambda agent: hosts.try_loading(agent, config.boards, config.move_timeout), users.values(), 1)
+    if config.sandbox:
+        sandbox.check_available()
+    with ThreadPool(min(max(usable_cores(), LEAST_LOADERS), len(users))) as threads:
+        found = threads.map(lambda agent: _try_loading(agent, settings), users.values(), 1)
     return dict(zip(users, found, strict=True))

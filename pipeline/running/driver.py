@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from mnk.arena.series import WITHDRAWN
 from mnk.support.errors import RunError
 from pipeline.engine.base import Engine
 from pipeline.running.listener import Listener
@@ -43,7 +44,7 @@ class Driver:
         self._listener = listener
         self._scenarios, self._games, self._played_seconds = len(schedule.open), 0, 0.0
         self._waiting_since: float = time.monotonic()  # infinite once a task has returned
-        self._told: set[str] = set()
+        self._has_warned_of_time = False
 
     @property
     def _workers(self) -> int:
@@ -81,23 +82,16 @@ class Driver:
             self._clock.elapsed = max(self._clock.elapsed - result.set_up_seconds / self._workers, 0)
         self._played_seconds += result.seconds
         self._waiting_since = math.inf
-        for name, cause in self._schedule.roll.withdrawn.items():
-            self._tell_once(f"withdrawn {name}", f'"{name}" is {cause}, and forfeits its other games')
-
-    def _tell_once(self, topic: str, text: str) -> None:
-        if topic not in self._told:
-            self._told.add(topic)
-            self._listener.note(text)
+        for name in self._schedule.order.withdrawn:
+            self._listener.note(f'"{name}" is {WITHDRAWN}, and forfeits its other games')
 
     def _look(self) -> None:
         schedule, clock, waited = self._schedule, self._clock, time.monotonic() - self._waiting_since
         if self._engine.workers == 0:
-            self._tell_once("no CPUs", "the cluster has no CPUs yet; waiting for a node to join")
+            self._listener.note("the cluster has no CPUs yet; waiting for a node to join")
         asks = any(work.cpus > 1 or work.gpus for work in self._engine.in_flight.values())
         if asks and waited > SLOW_START_SECONDS:
-            self._tell_once(
-                "no room", "no task has run yet; does a node have the cpus and gpus that the agents ask for?"
-            )
+            self._listener.note("no task has run yet; does a node have the cpus and gpus that the agents ask for?")
         if waited > PATIENCE_SECONDS and (asks or self._engine.workers == 0):
             raise RunError(f"no game was played: no node took a task within {PATIENCE_SECONDS // 60} minutes; add one")
         if self._games:
@@ -109,8 +103,8 @@ class Driver:
                 self._games, self._scenarios - len(schedule.open), self._scenarios, clock.elapsed, left
             )
         needed = schedule.work_left(FORECAST_AFTER) / self._workers
-        if needed > FORECAST_MARGIN * clock.left + 1 and "time" not in self._told:
-            self._told.add("time")
+        if needed > FORECAST_MARGIN * clock.left + 1 and not self._has_warned_of_time:
+            self._has_warned_of_time = True
             self._listener.too_little_time(
                 clock.elapsed + needed, clock.limit, next(iter(schedule.open.values())).ledger.rule
             )

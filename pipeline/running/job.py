@@ -5,9 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from mnk.agents.external.base import ExternalAgent
-from mnk.agents.external.reading import FileUse, path_of
 from mnk.arena.scenario import Scenario
+from mnk.arena.series import ENTRANTS_TIMEOUTS
+from mnk.arena.tally import FAULT_SLOTS
+from mnk.players.file_use import FileUse, path_of
+from mnk.rules.games import FaultKind
 from mnk.support.errors import InputError, RunError
 from pipeline.engine.base import Engine
 from pipeline.running import exact
@@ -116,12 +121,27 @@ class JobInFolder:
                 f"time or memory ran out before the exact odds of {missing} scenarios were known; resume adds them"
             )
 
+    def _withdrawals(self) -> dict[str, manifest.Withdrawal]:
+        counts = {name: np.zeros(FAULT_SLOTS, np.int64) for name in self._manifest.entrants.keys}
+        for entry in self._manifest.scenarios:
+            for name, faults in zip(
+                (entry.agent_a, entry.agent_b), self._ledgers[entry.scenario_id].tally.faults, strict=True
+            ):
+                if name in counts:
+                    counts[name] += faults
+        return {
+            name: manifest.Withdrawal(int(own[FaultKind.TIMEOUT]), int(own[FaultKind.WITHDRAWN]))
+            for name, own in counts.items()
+            if own[FaultKind.TIMEOUT] >= ENTRANTS_TIMEOUTS
+        }
+
     def settle(self) -> None:
         """Leave on disk exactly what counts, and what a resume can use."""
         for ledger in self._ledgers.values():
             if ledger.early_seconds() < SECONDS_WORTH_KEEPING:
                 ledger.drop_early()
         self._store.settle(self._ledgers)
+        self._manifest.withdrawn = self._withdrawals()
         self.write_manifest()
 
     def seal(self) -> None:

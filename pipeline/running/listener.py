@@ -5,7 +5,7 @@ from pipeline.stats.stopping import StoppingRule
 
 class Listener:
     def note(self, text: str) -> None:
-        """Something that the user should know."""
+        """Something that the user should know. It may be said many times, and is shown once."""
 
     def waiting(self, text: str | None) -> None:
         """What takes the time now, other than games; None when nothing does any more."""

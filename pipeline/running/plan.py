@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mnk.agents.external import hosts
-from mnk.agents.external.faults import AgentFault
-from mnk.agents.external.reading import FileUse
+from mnk.agents.faults import Fault
+from mnk.arena.referee import load_error
+from mnk.players.file_use import FileUse
 from mnk.support.errors import InputError
 from pipeline.config import sweeps
 from pipeline.config.arguments import FOLDER_KEYS, Request, read_overrides
 from pipeline.config.compose import RAY_JOB_VARIABLE, Composed, compose, experiment_keys
 from pipeline.config.keys import read_keys
-from pipeline.config.lineup import Entrants, find_entrants
+from pipeline.config.lineup import find_entrants
 from pipeline.config.settings import Settings, make_settings
 from pipeline.running import checks
 from pipeline.running.exact import check_exact
@@ -136,16 +136,17 @@ def make_plan(request: Request) -> Plan:
 
 def checked(job: Job, folder: Path) -> Job:
     """The job without the entrants that do not load, or InputError if it cannot be played."""
-    settings, entrants = job.settings, job.settings.lineup.entrants
+    settings, entrants = job.settings.kept_apart(folder), job.settings.lineup.entrants
     notes = [*settings.notes, *check_exact(settings)]
     checks.check_room(settings, folder)
-    loaded = checks.load_agents(settings)
-    faults = {name: found for name, found in loaded.items() if isinstance(found, AgentFault)}
+    loaded = checks.load_agents(settings, (folder / job.subfolder).absolute() if job.agents_work_here else None)
+    faults = {name: found for name, found in loaded.items() if isinstance(found, Fault)}
     for name in (name for name in faults if job.stored or name not in entrants.keys):
-        raise hosts.load_error(name, faults[name])
+        raise load_error(name, faults[name])
     if faults:
         absent = entrants.absent | {name: fault.cause for name, fault in faults.items()}
         anchor = None if settings.config.anchor in absent else settings.config.anchor
-        settings = make_settings(replace(settings.config, anchor=anchor), Entrants(entrants.keys, absent))
+        settings = make_settings(replace(settings.config, anchor=anchor), replace(entrants, absent=absent))
+        settings = settings.kept_apart(folder)
     uses = {name: use for name, use in loaded.items() if isinstance(use, FileUse) and name in settings.agents}
     return replace(job, settings=settings, uses=uses, notes=tuple(notes))

@@ -1,16 +1,16 @@
-"""Which games to hand out next, and how many at once. Only withdrawing an entrant can change a count."""
+"""Which games to hand out next, and how many at once. Nothing here can change a count."""
 
 import heapq
 import math
 import statistics
-from collections import defaultdict
 from dataclasses import dataclass
 
 from mnk.arena.batch import Batch
 from mnk.arena.scenario import Scenario
 from mnk.rules.games import DRAW, MOVES, A, B
 from pipeline.config.settings import Settings
-from pipeline.running.roll import Roll
+from pipeline.running.entrant_order import EntrantOrder, round_end
+from pipeline.running.speeds import AgentSpeeds
 from pipeline.running.task import PlayedTask, Task
 from pipeline.store.ledger import Ledger
 
@@ -29,7 +29,7 @@ TILE = 8  # matchups go in blocks of this many agents a side, so that a worker's
 class ScenarioProgress:
     scenario: Scenario
     ledger: Ledger
-    place: tuple[int, ...]  # in the order of first tasks
+    place: int  # in the order of first tasks
     unassigned: list[tuple[int, int]]  # a heap of ranges
     needed: int
     speed: float | None = None  # games a second on one worker, lately
@@ -42,7 +42,10 @@ class ScenarioProgress:
     def horizon(self) -> int:
         """The games that will very likely count."""
         ledger = self.ledger
-        if ledger.rule.games and (ledger.games > sum(ledger.tally.forfeits) or self.scenario.is_compiled):
+        may_fail = ledger.games == sum(ledger.tally.forfeits) and not (
+            self.scenario.is_compiled or ledger.rule.plays_all
+        )
+        if ledger.rule.games and not may_fail:
             return self.needed
         return min(self.needed, ledger.rule.next_rung(TRUSTED_GROWTH * ledger.games * bool(ledger.checkpoints)))
 
@@ -60,19 +63,18 @@ class Schedule:
     """Shares time fairly: the next task goes to the scenario that has had the least."""
 
     def __init__(self, settings: Settings, scenarios: list[Scenario], ledgers: dict[str, Ledger]) -> None:
-        self._config, self.roll = settings.config, Roll(settings.lineup.entrants.keys)
+        self._config, self._speeds, self._loaded = settings.config, AgentSpeeds(), set[str]()
         tiles = {name: number // TILE for number, name in enumerate(settings.agents)}
-        self.open: dict[str, ScenarioProgress] = {}
-        for number, scenario in enumerate(scenarios):
-            if not (ledger := ledgers[scenario.id]).stop_reason:
-                place = (tiles[scenario.a.name], tiles[scenario.b.name], number)
-                self.open[scenario.id] = ScenarioProgress(
-                    scenario, ledger, place, ledger.missing(), ledger.games_needed()
-                )
+        scenarios = sorted(scenarios, key=lambda scenario: (tiles[scenario.a.name], tiles[scenario.b.name]))
+        self.order = EntrantOrder(settings.lineup.entrants.keys, scenarios, ledgers)
+        self.open = {
+            scenario.id: ScenarioProgress(scenario, ledger, place, ledger.missing(), ledger.games_needed())
+            for place, scenario in enumerate(scenarios)
+            if not (ledger := ledgers[scenario.id]).stop_reason
+        }
         self.loading = 0  # tasks in flight that only load agents
-        self._queue: list[tuple[float, tuple[int, ...], str]] = []
+        self._queue: list[tuple[float, int, str]] = []
         self._ahead: dict[str, ScenarioProgress] = {}  # those with all their likely games handed out
-        self._waiting: defaultdict[str, list[ScenarioProgress]] = defaultdict(list)  # for an entrant's task to return
         self._charges: dict[tuple[str, int], float] = {}
         self._set_up = 0.0  # seconds, in a recent task
         for progress in self.open.values():
@@ -81,6 +83,8 @@ class Schedule:
     def _enqueue(self, progress: ScenarioProgress) -> None:
         self._ahead.pop(progress.scenario.id, None)
         if progress.ledger.stop_reason or not progress.unassigned or progress.is_queued:
+            return
+        if not self.order.may_play(progress.scenario):
             return
         if progress.is_ahead:
             self._ahead[progress.scenario.id] = progress
@@ -92,24 +96,24 @@ class Schedule:
         while self._queue:
             if progress := self.open.get(heapq.heappop(self._queue)[2]):
                 progress.is_queued = False
-                if not (name := self.roll.waits_for(progress.scenario)):
-                    return progress
-                self._waiting[name].append(progress)
+                return progress
         # Rather than wait for a checkpoint, an idle worker plays games that may turn out not to count.
         near = (ahead for ahead in self._ahead.values() if ahead.unassigned[0][0] < 4 * ahead.horizon)
-        free = (ahead for ahead in near if not self.roll.waits_for(ahead.scenario))
-        return min(free, key=lambda ahead: ahead.charged, default=None) if is_idle else None
+        return min(near, key=lambda ahead: ahead.charged, default=None) if is_idle else None
 
     def next_task(self, workers: int, is_idle: bool, seconds_left: float) -> Task | None:
         if not (progress := self._next_scenario(is_idle)):
             return None
-        if self.roll.is_loaded(progress.scenario) or self.roll.absence(progress.scenario):
+        if all(agent.name in self._loaded for agent in progress.scenario.agents) or self._is_forfeited(progress):
             task = self._games_of(progress, workers, seconds_left)
         else:
             task, self.loading = Task(progress.scenario), self.loading + 1
-        self.roll.sent(task)
+        self.order.sent(task.scenario)
         self._enqueue(progress)
         return task
+
+    def _is_forfeited(self, progress: ScenarioProgress) -> bool:
+        return not all(self.order.timeouts_left(progress.scenario))
 
     def _games_of(self, progress: ScenarioProgress, workers: int, seconds_left: float) -> Task:
         scenario, config = progress.scenario, self._config
@@ -117,14 +121,14 @@ class Schedule:
             TASK_SECONDS, TASK_SECONDS_PER_WORKER * workers, min(SET_UP_MULTIPLE * self._set_up, LONGEST_TASK_SECONDS)
         )
         fair = max(seconds_left, 0) * min(workers / len(self.open), 1) / 2
-        if not progress.speed and not scenario.is_compiled and (seconds := self.roll.seconds_a_game(scenario)):
+        if not progress.speed and not scenario.is_compiled and (seconds := self._speeds.seconds_a_game(scenario)):
             progress.speed = 1 / max(seconds, 1e-7)
         ranges = self._take(progress, self._size(progress, workers, min(usual, fair)))
         self._charges[scenario.id, ranges[0][0]] = charge = (ranges[-1][1] - ranges[0][0]) / progress.planned_speed
         progress.charged += charge
         samples = tuple(outcome for outcome in (A, B, DRAW) if not progress.ledger.tally.outcomes[outcome])
         seconds = fair if config.batch_size else min(4 * usual, fair)
-        return Task(scenario, ranges, seconds, config.record, samples, self.roll.absence(scenario))
+        return Task(scenario, ranges, seconds, config.record, samples, self.order.timeouts_left(scenario))
 
     def _size(self, progress: ScenarioProgress, workers: int, seconds: float) -> int:
         start, speed = progress.unassigned[0][0], progress.planned_speed
@@ -145,24 +149,31 @@ class Schedule:
         start, end = heapq.heappop(progress.unassigned)
         while progress.unassigned and progress.unassigned[0][0] == end:
             end = heapq.heappop(progress.unassigned)[1]
-        stop, ranges = min(start + games, end), []
+        stop, ranges, rule = min(start + games, end), [], progress.ledger.rule
+        if self.order.entrants_of(progress.scenario):  # which must play no game that may turn out not to count
+            stop = min(stop, round_end(start), rule.games or rule.next_checkpoint(start))
         if stop < end:
             heapq.heappush(progress.unassigned, (stop, end))
         while start < stop:
-            cut = min(stop, progress.ledger.rule.next_checkpoint(start), start + (self._config.batch_size or games))
+            cut = min(stop, rule.next_checkpoint(start), start + (self._config.batch_size or games))
             ranges.append((start, cut))
             start = cut
         return tuple(ranges)
 
     def accept(self, task: Task, result: PlayedTask) -> list[Batch]:
         """Enter a result in its ledger, and return the batches worth storing."""
-        self.roll.returned(task, result)
-        for agent in task.scenario.agents:
-            for waiting in self._waiting.pop(agent.name, ()):
-                self._enqueue(waiting)
-        if not task.ranges:
-            self.loading -= 1
-            return []
+        if task.ranges:
+            kept = self._enter(task, result)
+        else:
+            kept, self.loading = [], self.loading - 1
+            self._loaded.update(agent.name for agent in task.scenario.agents)
+        for scenario_id in [task.scenario.id, *self.order.returned(task.scenario)]:
+            if scenario_id in self.open:
+                self._enqueue(self.open[scenario_id])
+        return kept
+
+    def _enter(self, task: Task, result: PlayedTask) -> list[Batch]:
+        self._speeds.note(task.scenario, result)
         charge = self._charges.pop((task.scenario.id, task.ranges[0][0]))
         self._set_up = (self._set_up + result.set_up_seconds) / 2
         if not (progress := self.open.get(task.scenario.id)):
@@ -178,7 +189,7 @@ class Schedule:
         progress.needed = progress.ledger.games_needed()
         if progress.ledger.stop_reason:
             del self.open[task.scenario.id]
-        self._enqueue(progress)
+            self._ahead.pop(task.scenario.id, None)
         return kept
 
     def work_left(self, measured: float | None = None) -> float:
@@ -189,7 +200,7 @@ class Schedule:
         left = [(progress, self._seconds_a_game(progress)) for progress in self.open.values()]
         left = [(progress, seconds) for progress, seconds in left if measured is None or progress.measured > measured]
         usual = statistics.fmean(
-            [seconds for _, seconds in left if seconds is not None] or [self.roll.mean_seconds_a_game()]
+            [seconds for _, seconds in left if seconds is not None] or [self._speeds.mean_seconds_a_game()]
         )
         needed = statistics.fmean([progress.needed for progress, _ in left if progress.ledger.games] or [0])
         return sum(
@@ -199,8 +210,10 @@ class Schedule:
         )
 
     def _seconds_a_game(self, progress: ScenarioProgress) -> float | None:
-        if self.roll.absence(progress.scenario):
+        if self._is_forfeited(progress):
             return 0.0
         if progress.scenario.is_compiled:  # its first small tasks are mostly overhead
             return 1 / progress.planned_speed
-        return progress.measured / progress.played if progress.played else self.roll.seconds_a_game(progress.scenario)
+        return (
+            progress.measured / progress.played if progress.played else self._speeds.seconds_a_game(progress.scenario)
+        )

@@ -1,18 +1,19 @@
 """A task, and how any worker plays it."""
 
 import functools
-import threading
+import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from mnk.agents.base import Agent
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.external.files import Files
-from mnk.agents.external.reading import FileUse
-from mnk.arena.batch import Absence, Batch, play_batch
+from mnk.arena.batch import Batch, play_batch
 from mnk.arena.openings import opened_log
 from mnk.arena.scenario import Balanced, Scenario
-from mnk.arena.supervisor import Supervisor
+from mnk.arena.series import Series
+from mnk.players.file_use import FileUse
 from mnk.support.errors import RunError
 
 
@@ -32,11 +33,12 @@ class Task:
     seconds: float = 0.0  # after these it returns what it has
     record: int = 0
     samples: tuple[int, ...] = ()
-    absence: Absence | None = None
+    timeouts_left: tuple[float, ...] = (math.inf, math.inf)  # for each side, before it is withdrawn
 
     @property
     def _users(self) -> set[ExternalAgent]:
-        return {agent for agent in self.scenario.agents if isinstance(agent, ExternalAgent) and not self.absence}
+        users = {agent for agent in self.scenario.agents if isinstance(agent, ExternalAgent)}
+        return users if all(self.timeouts_left) else set()
 
     @property
     def cpus(self) -> int:
@@ -45,10 +47,10 @@ class Task:
     @property
     def gpus(self) -> float:
         total = sum(agent.gpus for agent in self._users)
-        return total if total < 1 else -(-total // 1)  # above one, Ray takes only whole numbers
+        return total if total < 1 else math.ceil(total)  # above one, Ray takes only whole numbers
 
     @property
-    def cargo(self) -> tuple[Files, ...]:
+    def input_files(self) -> tuple[Files, ...]:
         return tuple(agent.files for agent in self.scenario.agents if isinstance(agent, ExternalAgent))
 
     def run(self, unpacked: Mapping[Files, Files]) -> PlayedTask:
@@ -56,51 +58,44 @@ class Task:
             replace(agent, files=unpacked.get(agent.files, agent.files)) if isinstance(agent, ExternalAgent) else agent
             for agent in self.scenario.agents
         )
+        arrived = time.monotonic()
         try:
-            return self._play(_supervisor(replace(self.scenario, a=a, b=b), threading.get_ident()))
+            with Series(replace(self.scenario, a=a, b=b), self.timeouts_left) as series:
+                _warm_up(series, is_first=not self.ranges)
+                began = time.monotonic()
+                batches = self._play(series, began + self.seconds)
+                return PlayedTask(batches, time.monotonic() - began, began - arrived, series.file_uses())
         except RunError as error:
             return PlayedTask([], 0.0, error=str(error))
 
-    def _play(self, supervisor: Supervisor) -> PlayedTask:
-        scenario, samples, batches, arrived = supervisor.scenario, self.samples, list[Batch](), time.monotonic()
-        if not self.absence and (not self.ranges or not self._users):
-            _warm_up(supervisor)
-        supervisor.set_up_seconds, began = 0.0, time.monotonic()
+    def _play(self, series: Series, deadline: float) -> list[Batch]:
+        samples, batches = self.samples, list[Batch]()
         for start, stop in self.ranges:
-            seconds = self.seconds - (time.monotonic() - began - supervisor.set_up_seconds)
-            if batches and seconds <= 0:
+            seconds = deadline - time.monotonic()
+            if batches and (seconds <= 0 or batches[-1].stop < start):
                 break
-            batch = play_batch(
-                scenario,
-                start,
-                stop,
-                seconds=seconds,
-                record=self.record,
-                samples=samples,
-                supervisor=supervisor,
-                absence=self.absence,
-            )
-            batches.append(batch)
-            samples = tuple(outcome for outcome in samples if not batch.tally.outcomes[outcome])
-            if batch.stop < stop:
-                break
-        uses, supervisor.uses = [(host.agent.name, use) for host, use in supervisor.uses.items()], {}
-        set_up = began - arrived + supervisor.set_up_seconds
-        return PlayedTask(batches, time.monotonic() - arrived - set_up, set_up, uses)
+            batches.append(play_batch(series, start, stop, seconds=seconds, record=self.record, samples=samples))
+            samples = tuple(outcome for outcome in samples if not batches[-1].tally.outcomes[outcome])
+        return batches
 
 
-@functools.lru_cache(maxsize=16)
-def _supervisor(scenario: Scenario, thread: int) -> Supervisor:
-    """That of an earlier task, which knows how fast the agents are, and whose board has its tables built."""
-    return Supervisor(scenario)
+@functools.cache
+def _compile(agent: Agent) -> None:
+    agent.warm_up()
 
 
-def _warm_up(supervisor: Supervisor) -> None:
-    """Load all that the scenario needs, so that the time taken is not mistaken for play."""
-    scenario = supervisor.scenario
+def _warm_up(series: Series, is_first: bool) -> None:
+    """Compile or load all that the games need, so that the time taken is not mistaken for play."""
+    scenario = series.scenario
     if scenario.is_compiled:
-        play_batch(scenario, 0, 2)
-    else:
-        supervisor.prepare()
-        if scenario.openings == Balanced():
-            opened_log(scenario, 0, 2)
+        play_batch(series, 0, 2)
+        return
+    for agent in scenario.agents:
+        if not agent.is_external:
+            _compile(agent)
+    if series.is_batched:
+        from mnk.arena import groups
+
+        groups.warm_up()
+    if is_first and scenario.openings == Balanced():
+        opened_log(scenario, 0, 2)

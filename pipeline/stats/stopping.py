@@ -43,6 +43,7 @@ class StoppingRule:
     precision: Precision
     book_size: int | None = None  # the number of openings, if they come from a book
     looks_often: bool = True  # False for a sequential test that was begun in format 1, on the plain ladder
+    plays_all: bool = False  # in a tournament of so many games, which are played even if all are forfeited
 
     @property
     def limit(self) -> int:
@@ -81,7 +82,7 @@ class StoppingRule:
     def stop_reason(self, tally: Tally, ratio: float | None) -> str | None:
         """Why a scenario stops at the checkpoint that `tally` has reached, or None if it goes on."""
         games = tally.games
-        if sum(tally.forfeits) == games:
+        if sum(tally.forfeits) == games and (games >= self.limit or not self.plays_all):
             return "failed"
         if self.games:
             reason = None

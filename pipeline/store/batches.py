@@ -3,17 +3,30 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from mnk.arena.batch import Batch
-from mnk.arena.tally import Tally
+from mnk.arena.tally import FAULT_SLOTS, Tally
 from mnk.rules.board import Board
-from mnk.rules.games import Game
+from mnk.rules.games import FaultKind, Game
 from mnk.support.arrays import Counts
 
 _COUNTS = ("start", "stop", "games", "wins_a", "wins_b", "draws", "forfeits_a", "forfeits_b")
+FAULT_NAMES = {
+    FaultKind.ILLEGAL_MOVE: "illegal_moves",
+    FaultKind.EXCEPTION: "exceptions",
+    FaultKind.TIMEOUT: "timeouts",
+    FaultKind.CRASH: "crashes",
+    FaultKind.MEMORY: "out_of_memory",
+    FaultKind.DOES_NOT_LOAD: "load_failures",
+    FaultKind.LOST_ON_TIME: "losses_on_time",
+    FaultKind.WITHDRAWN: "not_played",
+}
+# Each with its place in a tally's `faults`.
+FAULT_COLUMNS = {f"{name}_{'ab'[side]}": (side, kind) for kind, name in FAULT_NAMES.items() for side in range(2)}
 SCHEMA = pa.schema(
     [
         ("scenario_id", pa.string()),
@@ -24,6 +37,7 @@ SCHEMA = pa.schema(
         ("examples", pa.string()),
         ("overruns_a", pa.int64()),
         ("overruns_b", pa.int64()),
+        *((name, pa.int64()) for name in ("peak_memory_a", "peak_memory_b", *FAULT_COLUMNS)),
     ]
 )
 
@@ -43,6 +57,8 @@ def _row(scenario_id: str, batch: Batch) -> tuple[object, ...]:
         tally.fingerprints,
         json.dumps([asdict(game) for game in tally.examples]),
         *tally.overruns,
+        *tally.peak_memory,
+        *(tally.faults[place] for place in FAULT_COLUMNS.values()),
     )
 
 
@@ -56,6 +72,13 @@ def _lists(column: pa.ChunkedArray) -> list[Counts]:
     return np.split(array.values.to_numpy(), array.offsets.to_numpy()[1:-1])
 
 
+def _game(plain: dict[str, Any]) -> Game:
+    if "fault" not in plain and plain["cause"].startswith("withdrawn"):  # which is all that format 2 kept of it
+        plain["fault"] = FaultKind.WITHDRAWN
+    plain["moves"] = tuple(plain["moves"])
+    return Game(**plain)
+
+
 def from_table(table: pa.Table, boards: Mapping[str, Board]) -> Iterator[tuple[str, Batch]]:
     if not len(table):
         return
@@ -63,13 +86,18 @@ def from_table(table: pa.Table, boards: Mapping[str, Board]) -> Iterator[tuple[s
     for row, stored_ends, pairs in zip(rows, _lists(table["ends"]), _lists(table["pairs"]), strict=True):
         ends = np.zeros(6 * (boards[row["scenario_id"]].size + 1), np.int64)
         ends[: len(stored_ends)] = stored_ends
+        faults = np.zeros((2, FAULT_SLOTS), np.int64)
+        for name, place in FAULT_COLUMNS.items() if row["forfeits_a"] or row["forfeits_b"] else ():
+            faults[place] = row[name]
         tally = Tally(
             ends.reshape(-1, 2, 3),
             (row["forfeits_a"], row["forfeits_b"]),
             pairs.reshape(3, 3),
             (row["seconds_a"], row["seconds_b"]),
             tuple(row["fingerprints"]),
-            tuple(Game(**game | {"moves": tuple(game["moves"])}) for game in json.loads(row["examples"])),
+            tuple(map(_game, json.loads(row["examples"]))),
             (row["overruns_a"], row["overruns_b"]),
+            faults,
+            (row["peak_memory_a"], row["peak_memory_b"]),
         )
         yield row["scenario_id"], Batch(row["start"], row["stop"], tally)

@@ -1,4 +1,4 @@
-"""Claiming a folder: it is writable, holds no other run, and has one driver at a time."""
+"""Taking a folder for a run: it is writable, holds no other run, and has one driver at a time."""
 
 import contextlib
 import itertools

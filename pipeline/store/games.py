@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mnk.arena.batch import Batch
-from mnk.rules.games import FIRST, FORFEITED, LENGTH, MOVES, OUTCOME, Game
+from mnk.rules.games import FAULT, FIRST, LENGTH, MOVES, OUTCOME, Game
 
 SIDES, OUTCOMES = ["a", "b"], ["a", "b", "draw"]
 SCHEMA = pa.schema(
@@ -35,7 +35,7 @@ def to_table(scenario_id: str, batch: Batch) -> pa.Table:
         np.full(len(log), batch.start),
         pa.array(SIDES).take(log[:, FIRST]),
         pa.array(OUTCOMES).take(log[:, OUTCOME]),
-        log[:, FORFEITED] != 0,
+        log[:, FAULT] != 0,
         pa.ListArray.from_arrays(offsets, log[:, MOVES:][is_played]),
     ]
     return pa.table(columns, schema=SCHEMA)

@@ -9,8 +9,8 @@ from importlib import metadata
 from pathlib import Path
 
 from mnk.agents.base import Keys
-from mnk.agents.external.reading import FileUse
 from mnk.arena.scenario import STREAM_VERSION
+from mnk.players.file_use import FileUse
 from mnk.rules.board import Board, as_board
 from mnk.support.errors import InputError
 from mnk.support.files import write_whole
@@ -19,7 +19,7 @@ from pipeline.config.lineup import Entrants
 from pipeline.config.settings import Settings, stopping_rule
 from pipeline.stats.stopping import StoppingRule
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 NAME = "manifest.json"
 PACKAGES = ("mnk", "numpy", "numba", "scipy", "pandas", "pyarrow", "ray", "hydra-core")
 
@@ -31,6 +31,12 @@ class ScenarioEntry:
     agent_a: str
     agent_b: str
     exact: dict[str, float] | None  # the fields of mnk.exact.odds.Odds
+
+
+@dataclass
+class Withdrawal:
+    timeouts: int
+    games_not_played: int
 
 
 @dataclass(kw_only=True)
@@ -48,6 +54,7 @@ class RunManifest:
     opening_lengths: list[int] = field(default_factory=list)  # of a book's lines
     looks_often: bool = False
     agents_work_here: bool = False  # hydra.job.chdir
+    withdrawn: dict[str, Withdrawal] = field(default_factory=dict)  # by entrant
 
     @cached_property
     def keys(self) -> Config:
@@ -55,7 +62,7 @@ class RunManifest:
 
     @property
     def rule(self) -> StoppingRule:
-        return stopping_rule(self.keys, len(self.opening_lengths) or None, self.looks_often)
+        return stopping_rule(self.keys, len(self.opening_lengths) or None, self.looks_often, self.format_version >= 3)
 
     @property
     def boards(self) -> dict[str, Board]:
@@ -118,9 +125,8 @@ def _parsed(plain: Plain) -> RunManifest | MultirunManifest:
         return MultirunManifest(**plain | jobs)
     parts: Plain = {
         "scenarios": [ScenarioEntry(**entry) for entry in plain["scenarios"]],
-        "files": {
-            name: FileUse(**use | {"written": set(use["written"])}) for name, use in plain.get("files", {}).items()
-        },
+        "files": {name: FileUse.from_plain(use) for name, use in plain.get("files", {}).items()},
+        "withdrawn": {name: Withdrawal(**entry) for name, entry in plain.get("withdrawn", {}).items()},
         "entrants": Entrants(**plain.get("entrants", {})),
     }
     manifest = RunManifest(**plain | parts)

@@ -12,13 +12,12 @@ from mnk import Board
 from mnk.agents.alphabeta import AlphaBeta
 from mnk.agents.base import setting
 from mnk.agents.registry import parse_agent
-from mnk.arena.batch import play_batch
 from mnk.arena.scenario import Scenario
 from mnk.rules.games import Game
 from mnk.rules.notation import played, read_moves
 from mnk.search import mcts
 from pipeline.stats.intervals import is_beyond_chance
-from tests.helpers import boards, states
+from tests.helpers import boards, play_games, states
 from tests.oracle import best_score, move_scores, sign
 
 
@@ -27,17 +26,17 @@ from tests.oracle import best_score, move_scores, sign
 def test_perfect_picks_from_exactly_the_moves_that_keep_the_value(state):
     scores, best, rng = move_scores(state), best_score(state), np.random.default_rng(0)
     agent = parse_agent("perfect")
-    assert {agent.player(state.board)(state, rng) for _ in range(200)} == {
+    assert {agent.chooser(state.board)(state, rng) for _ in range(200)} == {
         move for move, score in scores.items() if sign(score) == sign(best)
     }
-    assert scores[agent.player_for_people(state.board)(state, rng)] == best
+    assert scores[agent.for_people().chooser(state.board)(state, rng)] == best
 
 
 @settings(max_examples=60)
 @given(states(boards(4, 4), most_free=8))
 def test_deep_search_keeps_the_value(state):
     for name in ("alphabeta:depth=9", "mcts"):
-        move = parse_agent(name).player(state.board)(state, np.random.default_rng(0))
+        move = parse_agent(name).chooser(state.board)(state, np.random.default_rng(0))
         assert sign(move_scores(state)[move]) == sign(best_score(state))
 
 
@@ -56,7 +55,7 @@ def test_compiled_perfect_play_matches_its_exact_odds(board, b):
 @pytest.mark.parametrize("opening", [0, 2])
 def test_compiled_perfect_games_follow_the_plain_rules(opening):
     scenario = Scenario(Board(3, 3, 3), parse_agent("perfect"), parse_agent("ai2"), opening_moves=opening)
-    for row in play_batch(scenario, 0, 200, record=200).log:
+    for row in play_games(scenario, 0, 200, record=200).log:
         game = Game.from_row(0, row)
         states = game.states(scenario.board)
         for ply, (before, after) in list(enumerate(itertools.pairwise(states)))[opening:]:
@@ -94,7 +93,7 @@ def test_mcts_takes_no_shortened_move_list_for_a_proof():
 
 def test_expert_resists_in_a_lost_position():
     state = played(Board(15, 15, 5).start(), read_moves(Board(15, 15, 5), "f8 a15 g8 o15 h6 o1 h7 a13 h8"))[-1]
-    row, col = parse_agent("expert:nodes=2000").player(state.board)(state, np.random.default_rng(0))
+    row, col = parse_agent("expert:nodes=2000").chooser(state.board)(state, np.random.default_rng(0))
     assert 7 in (row, col)
 
 

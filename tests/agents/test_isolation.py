@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import mnk
-from mnk.agents.external import hosts
+from mnk.players import pool
 from mnk.support.errors import RunError
 from tests.helpers import recorded, report_of, write
 
@@ -73,11 +73,12 @@ def test_between_two_processes_the_fault_goes_to_its_owner(run, fault):
 
 
 def test_only_so_many_processes_are_kept(monkeypatch):
-    monkeypatch.setattr(hosts, "KEPT_MEGABYTES", 1)
-    for seconds in range(5):
-        mnk.simulate("3x3x3", f"bots.py:slow:seconds={seconds}e-9", "ai0", 1)
-    commands = (child.as_dict(["cmdline"])["cmdline"] or [] for child in psutil.Process().children())
-    assert sum("mnk.agents.external.guest" in words for words in commands) == 2
+    monkeypatch.setattr(pool, "KEPT_BYTES", 200 << 20)
+    write({"big.py": "ballast = b'x' * (50 << 20)\ndef choose(state, rng, number): return state.legal_moves[0]"})
+    for number in range(6):
+        mnk.simulate("3x3x3", f"big.py:choose:number={number}", "ai0", 1)
+    sizes = [child.memory_info().rss for child in psutil.Process().children(recursive=True)]
+    assert sum(size > 60 << 20 for size in sizes) == 2
 
 
 def test_what_an_agent_printed_last_is_shown_with_its_forfeit(run):

@@ -85,7 +85,7 @@ def test_the_mistake_rate_is_the_share_of_all_unfinished_positions(agents, agent
 def test_illegal_moves_are_told_and_advice_on_minimax_is_for_a_minimax():
     off_by_one = mnk.audit(lambda state, rng: (state.legal_moves[0][0] + 1, state.legal_moves[0][1] + 1))
     assert "made an illegal move" in off_by_one.feedback
-    perfect = parse_agent("perfect").player(mnk.Board(3, 3, 3))
+    perfect = parse_agent("perfect").chooser(mnk.Board(3, 3, 3))
     bad_as_o = mnk.audit(lambda state, rng: perfect(state, rng) if state.to_move == "X" else state.legal_moves[0])
     assert (bad_as_o.passed, "minimax" in bad_as_o.feedback) == (False, False)
 

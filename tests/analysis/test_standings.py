@@ -44,7 +44,7 @@ def test_a_class_plays_on_without_its_broken_and_hanging_entrants(capsys):
     assert (table.index[0], table.points.iloc[0], table.points.sum()) == ("Zoë O'Brien_4711", 8, 20)
     assert "SyntaxError" in table.cause["broken"]
     assert "ZeroDivisionError" in table.cause["raises"]
-    assert re.match("withdrawn after [23] time-outs", table.cause["hangs"])
+    assert re.match("withdrawn after 3 time-outs .* 5 games not played", table.cause["hangs"])
     assert (out.startswith("Standings"), all(name in out for name in CLASS)) == (True, True)
     assert list(recorded("class")["first"]) == ["a", "b"] * 10
     page = Path("class/report.html").read_text(encoding="utf-8")

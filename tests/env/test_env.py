@@ -107,3 +107,13 @@ def test_pettingzoo_shows_the_loser_its_reward():
         _, last_rewards[agent], is_over, _, _ = env.last()
         env.step(None if is_over else next(moves))
     assert last_rewards == {"player_0": 1, "player_1": -1}
+
+
+@pytest.mark.parametrize("first", ["b", "random"])
+def test_an_opponent_that_forfeits_on_its_first_move_pays_a_win_for_each(agents, first):
+    env = mnk.Env("3x3x3", 4, opponent="bots.py:raises", first=first)
+    view, total = env.reset(), 0
+    for _ in range(3):
+        view, reward, _ = env.step(at_random(view))
+        total += reward.sum()
+    assert total == env.forfeits == 12

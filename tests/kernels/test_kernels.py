@@ -11,14 +11,13 @@ from scipy import stats
 import mnk
 from mnk.agents.registry import parse_agent
 from mnk.arena import playouts
-from mnk.arena.batch import play_batch
 from mnk.arena.scenario import Scenario
 from mnk.arena.tally import tally_log
 from mnk.kernels import lockstep
 from mnk.rules.board import as_board
 from mnk.rules.games import DRAW, MOVES, OUTCOME, Game
 from pipeline.stats.intervals import is_beyond_chance
-from tests.helpers import boards
+from tests.helpers import boards, play_games
 from tests.reference import EXACT
 
 LEVELS = st.sampled_from(["ai0", "ai1", "ai2"])
@@ -39,7 +38,7 @@ def use_the_scalar_kernel(monkeypatch):
 
 
 def assert_follows_the_plain_rules(scenario, games):
-    batch = play_batch(scenario, 0, games, record=games)
+    batch = play_games(scenario, 0, games, record=games)
     for number, row in enumerate(batch.log):
         game = Game.from_row(number, row)
         states = game.states(scenario.board)
@@ -47,9 +46,7 @@ def assert_follows_the_plain_rules(scenario, games):
             assert states[ply + 1].last_move in scenario.agents[game.mover(ply)].candidates(states[ply])
         assert states[-1].is_over
         assert game.outcome == {"X": game.first, "O": 1 - game.first, None: DRAW}[states[-1].winner]
-    assert (
-        tally_log(batch.log, 0, scenario.is_paired, (0, 0), []) == batch.tally == play_batch(scenario, 0, games).tally
-    )
+    assert tally_log(batch.log, 0, scenario.is_paired, []) == batch.tally == play_games(scenario, 0, games).tally
     return batch.log
 
 
@@ -102,13 +99,13 @@ def test_the_kernels_agree_on_outcomes_and_lengths(board, monkeypatch):
 
 @pytest.mark.parametrize("board", ["1x5x6", "3x11x12", "10x13x14", "21x21x22"])
 def test_every_move_of_a_random_game_is_uniform(board):
-    moves = play_batch(scenario(board, "ai0", "ai0"), 0, 20_000, record=20_000).log[:, MOVES:]
+    moves = play_games(scenario(board, "ai0", "ai0"), 0, 20_000, record=20_000).log[:, MOVES:]
     assert min(stats.chisquare(np.bincount(ply)).pvalue for ply in moves.T) > 1e-4 / moves.shape[1]
 
 
 @pytest.mark.parametrize("gap", [1, 2, 32, 64, 512])
 def test_games_that_share_a_word_or_a_lane_are_independent(gap):
-    log = play_batch(scenario("3x3x3", "ai0", "ai0"), 0, 200_000, record=200_000).log
+    log = play_games(scenario("3x3x3", "ai0", "ai0"), 0, 200_000, record=200_000).log
     for column in (OUTCOME, MOVES, MOVES + 3):
         assert stats.chi2_contingency(stats.contingency.crosstab(log[gap:, column], log[:-gap, column]).count)[1] > 1e-4
 
@@ -118,20 +115,20 @@ def test_games_that_share_a_word_or_a_lane_are_independent(gap):
 def test_a_game_depends_only_on_its_number(board, a, share):
     matchup, start, games = scenario(board, a, "ai1"), 10**14 + 5, 1500 if a == "ai2" else 100
     cut, stop = start + int(share * games), start + games
-    whole = play_batch(matchup, start, stop).tally
-    assert play_batch(matchup, cut, stop).tally + play_batch(matchup, start, cut).tally == whole
+    whole = play_games(matchup, start, stop).tally
+    assert play_games(matchup, cut, stop).tally + play_games(matchup, start, cut).tally == whole
 
 
 @pytest.mark.parametrize("board", ["6x6x6", "13x13x7"])
 def test_seeds_share_no_games(board):
-    logs = [play_batch(scenario(board, "ai0", "ai0", seed=seed), 0, 5000, record=5000).log for seed in (0, 1)]
+    logs = [play_games(scenario(board, "ai0", "ai0", seed=seed), 0, 5000, record=5000).log for seed in (0, 1)]
     assert len(np.unique(np.concatenate(logs), axis=0)) == 10_000
 
 
 def test_samples_are_the_first_game_of_each_outcome():
     matchup = scenario("4x4x4", "ai2", "ai0")
-    recorded = tally_log(play_batch(matchup, 7, 5007, record=10**6).log, 7, False, (0, 0), [])
-    assert play_batch(matchup, 7, 5007, samples=(0, 1, 2)).tally.examples == recorded.examples
+    recorded = tally_log(play_games(matchup, 7, 5007, record=10**6).log, 7, False, [])
+    assert play_games(matchup, 7, 5007, samples=(0, 1, 2)).tally.examples == recorded.examples
     assert len(recorded.examples) == 3
 
 

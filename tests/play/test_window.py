@@ -7,6 +7,7 @@ import pygame
 import pytest
 
 from mnk import Board
+from mnk.agents.external.python import Live
 from mnk.play import classic
 from mnk.play.match import Match
 from mnk.play.painter import WINNING_CELL
@@ -22,7 +23,7 @@ def unseen_display(monkeypatch):
 
 
 def open_window(player=classic.choose, first=None, board=None):
-    return Window(Match(board or Board(3, 3, 3), "it", lambda: player, 0), first)
+    return Window(Match(board or Board(3, 3, 3), Live("it", player), 0), first)
 
 
 def click(window, target, button=1, times=1):

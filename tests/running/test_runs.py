@@ -185,3 +185,9 @@ def test_replay_asks_which_scenario_and_refuses_a_game_that_was_not_played(run, 
     assert replay.main(["run0", "--board", "3X3x3", "--matchup", "AI2 vs ai1", "--game", "19"]) == 0
     assert replay.main(["run0", "--board", "3x3x3", "--matchup", "ai2-vs-ai1", "--game", "20"]) == 2
     assert "0 to 19" in capsys.readouterr().err
+
+
+def test_output_to_a_file_gets_a_line_of_progress_now_and_then(run, agents, monkeypatch, capsys):
+    monkeypatch.setattr("pipeline.report.terminal.LINE_SECONDS", 0.1)
+    run("boards=3x3x3", "agents.mine=bots.py:slow", "matchups=mine-vs-ai0", "games=200", "batch_size=10")
+    assert "scenarios: 0/1" in capsys.readouterr().err

@@ -225,7 +225,7 @@ def games_in(folder):
     return {(game.scenario_id, game.game): list(game.moves) for game in recorded(folder).itertuples()}
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-2"])
+@pytest.mark.parametrize("name", ["format-1", "format-2", "format-3"])
 def test_a_stored_run_opens_whole(name):
     shutil.copytree(DATA / name, "old")
     stored = pd.read_parquet("old/summary.parquet")
@@ -235,7 +235,7 @@ def test_a_stored_run_opens_whole(name):
     assert name != "format-1" or set(pipeline.load("old").rule) == {"free"}
 
 
-@pytest.mark.parametrize("job", ["format-1/0", "format-2"])
+@pytest.mark.parametrize("job", ["format-1/0", "format-2", "format-3"])
 def test_a_stored_run_extends_and_its_games_come_out_the_same_again(job):
     for folder in ("old", "again"):
         shutil.copytree(DATA / job, folder)

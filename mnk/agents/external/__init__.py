@@ -1,1 +1,1 @@
-"""Users' agents: their files, their processes, and what happens when they fail."""
+"""The ways to bring an agent: how each is described, which files it has, and how its code is called."""

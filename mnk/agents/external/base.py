@@ -1,11 +1,11 @@
-"""What the three kinds of users' agents that live in files share."""
+"""What the kinds of users' agents that live in files share."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from mnk.agents.base import Agent, Keys
 from mnk.agents.external.files import Files, listed_files
-from mnk.rules.board import Board
 from mnk.support import values
 
 COMMON_KEYS = ["files", "cpus", "gpus"]
@@ -13,7 +13,7 @@ COMMON_KEYS = ["files", "cpus", "gpus"]
 
 @dataclass(frozen=True)
 class ExternalAgent(Agent):
-    """Its `player` and `check_loads` are called only in a process of its own."""
+    """Its `chooser` is called only in a process of its own."""
 
     is_external = True
     files: Files
@@ -21,11 +21,22 @@ class ExternalAgent(Agent):
     cpus: int = field(kw_only=True)
     gpus: float = field(kw_only=True)
 
-    def check_loads(self, board: Board) -> None:
-        """Raise if its code is unusable."""
+    def command(self) -> list[str] | None:
+        """What to run, if it is a program."""
+        return None
 
-    def working_in(self, folder: Path) -> Agent:
-        return replace(self, files=replace(self.files, working_folder=str(folder)))
+    def installed_files(self) -> list[Path]:
+        """Those outside its own that it needs in a sandbox."""
+        return []
+
+    def starting_folder(self) -> Path:
+        return Path(self.files.working_folder)
+
+    def kept_apart(self, own_folder: str, hidden: tuple[str, ...]) -> Agent:
+        return replace(self, files=replace(self.files, own_folder=own_folder, hidden=hidden))
+
+    def working_in(self, folder: Path) -> Self:
+        return self if self.files.own_folder else replace(self, files=replace(self.files, working_folder=str(folder)))
 
     def config(self) -> Keys:
         keys = {"files": list(self.extra_files), "cpus": self.cpus * (self.cpus > 1), "gpus": self.gpus}

@@ -7,11 +7,10 @@ from typing import Any
 
 from mnk.agents.base import Agent, Keys, refuse_unknown
 from mnk.agents.external.base import COMMON_KEYS, ExternalAgent, common_fields
-from mnk.agents.external.faults import AgentFault
 from mnk.agents.external.files import Files, existing_file, local_needs
 from mnk.agents.external.modules import import_user_module
-from mnk.rules.board import Board
-from mnk.rules.state import Player, State
+from mnk.agents.faults import does_not_load
+from mnk.rules.board import Board, Chooser, State
 from mnk.support.errors import InputError
 
 
@@ -36,7 +35,7 @@ class Cs50(ExternalAgent):
         refuse_unknown(name, config, ["cs50", *COMMON_KEYS])
         path, (extras, common) = existing_file(f"agents.{name}.cs50", config["cs50"]), common_fields(name, config)
         code, data = local_needs(path.parent, [path])
-        files = Files.of([*code, *extras], data, path.parent)
+        files = Files.of([*code, *extras], (), data, path.parent)
         return cls(name, files, files.name_of(path), **common)
 
     def config(self) -> Keys:
@@ -53,11 +52,9 @@ class Cs50(ExternalAgent):
         path = self.files.path(self.file)
         return import_user_module(path.parent, path.name)
 
-    def check_loads(self, board: Board) -> None:
-        if not callable(getattr(self.module(), "minimax", None)):
-            raise AgentFault(f"{self.file} has no minimax(board); for choose(state, rng), write {self.file}:choose")
-
-    def player(self, board: Board) -> Player:
+    def chooser(self, board: Board) -> Chooser:
         module = self.module()
+        if not callable(getattr(module, "minimax", None)):
+            raise does_not_load(f"{self.file} has no minimax(board); for choose(state, rng), write {self.file}:choose")
         marks = marks_of(module)
         return lambda state, rng: module.minimax(as_lists(state, marks))

@@ -9,17 +9,19 @@ import itertools
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mnk.agents.faults import does_not_load
 from mnk.support.errors import InputError
 from mnk.support.folders import cache_folder
 
-MAX_SHIPPED_BYTES = 1 << 30
+MAX_COPIED_BYTES = 1 << 30
 MAX_FOLDER_FILES = 32  # a setting that names a fuller folder names no model, but a place to keep things
 OUR_PACKAGES = ("mnk", "pipeline")
-Parcel = dict[str, tuple[bytes, int]]  # each file's content and mode
+NOT_COPIED = {".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", "__MACOSX"}
+Packed = dict[str, tuple[bytes, int]]  # each file's content and mode
 
 
 def file_digest(path: Path) -> bytes:
@@ -33,29 +35,35 @@ class Files:
 
     root: str
     deciding: tuple[str, ...]  # part of the agent's identity
-    data: tuple[str, ...]  # named by its code or settings; it may write to these
+    given: tuple[str, ...]  # named by its settings; it may write to these
+    mentioned: tuple[str, ...]  # likewise, by its code
     digest: str
     home: str  # the folder of its code
     working_folder: str
+    own_folder: str = ""  # of an entrant that has one, all of which belongs to it
+    hidden: tuple[str, ...] = ()  # the folders of its rivals and of the results
+    is_private: bool = False  # whether these are a copy that only one process uses
 
     @classmethod
-    def of(cls, deciding: Iterable[Path], data: Iterable[Path], home: Path | None) -> Files:
-        deciding, data, home = sorted(set(deciding)), sorted(set(data)), home or Path.cwd()
+    def of(cls, deciding: Iterable[Path], given: Iterable[Path], mentioned: Iterable[Path], home: Path | None) -> Files:
+        deciding, home = sorted(set(deciding)), home or Path.cwd()
+        given = sorted(set(given) - set(deciding))
+        mentioned = sorted(set(mentioned) - {*deciding, *given})
         try:
             digest = hashlib.sha256(b"".join(map(file_digest, deciding))).hexdigest()
         except OSError as error:
             raise InputError(f'cannot read the agent\'s file "{error.filename}": {error.strerror}') from None
         try:
-            root = os.path.commonpath([path.parent for path in [*deciding, *data]] or [home])
+            root = os.path.commonpath([path.parent for path in [*deciding, *given, *mentioned]] or [home])
         except ValueError:
             root = ""
-        files = cls(root, (), (), digest, "", "")
-        deciding_names, data_names = (tuple(map(files.name_of, paths)) for paths in (deciding, data))
-        return cls(root, deciding_names, data_names, digest, files.name_of(home), str(Path.cwd()))
+        name_of = cls(root, (), (), (), digest, "", "").name_of
+        names = [tuple(map(name_of, paths)) for paths in (deciding, given, mentioned)]
+        return cls(root, names[0], names[1], names[2], digest, name_of(home), str(Path.cwd()))
 
     @property
     def names(self) -> tuple[str, ...]:
-        return self.deciding + self.data
+        return self.deciding + self.given + self.mentioned
 
     def name_of(self, path: Path) -> str:
         return (path.relative_to(self.root) if self.root and path.is_relative_to(self.root) else path).as_posix()
@@ -63,32 +71,81 @@ class Files:
     def path(self, name: str) -> Path:
         return Path(self.root, name)
 
-    def pack(self) -> Parcel:
+    @property
+    def _top(self) -> Path:
+        """The folder that a copy stands for."""
+        return Path(os.path.commonpath([self.root, self.own_folder or self.root]))
+
+    def _is_hidden(self, path: Path) -> bool:
+        """An agent cannot get at a rival's file, or at the results, by naming them in its code."""
+        home = self.path(self.home)
+        return any(path.is_relative_to(folder) and not home.is_relative_to(folder) for folder in self.hidden)
+
+    def _contents(self) -> dict[str, Path]:
+        """What a copy holds, by its name there."""
         if not self.root:
             raise InputError(f'the files of the agent in "{self.home}" lie on two drives; put them on one')
-        paths = {name: self.path(name) for name in self.names if self.path(name).is_file()}
-        if sum(path.stat().st_size for path in paths.values()) > MAX_SHIPPED_BYTES:
-            raise InputError(f'the agent\'s files in "{self.root}" pass 1 GiB; put the large ones on the nodes instead')
-        return {name: (path.read_bytes(), path.stat().st_mode) for name, path in paths.items()}
+        data = [*map(self.path, self.given), *itertools.filterfalse(self._is_hidden, map(self.path, self.mentioned))]
+        paths = [*map(self.path, self.deciding), *data, *(_files_in(self.own_folder) if self.own_folder else ())]
+        contents = {path: path for path in paths}
+        if self.own_folder:  # it works beside its code, and finds there too what it names from the user's folder
+            for path in (path for path in data if path.is_relative_to(self.working_folder)):
+                contents.setdefault(self.path(self.home) / path.relative_to(self.working_folder), path)
+        found = {place.relative_to(self._top).as_posix(): path for place, path in contents.items() if path.is_file()}
+        if sum(path.stat().st_size for path in found.values()) > MAX_COPIED_BYTES:
+            raise InputError(f'the agent\'s files in "{self._top}" pass 1 GiB; keep the large ones somewhere else')
+        return found
 
-    def unpack(self, parcel: Parcel) -> Files:
-        """Write `parcel` to this machine's cache, and return the files there."""
-        digest = hashlib.sha256(b"".join(name.encode() + hashlib.sha256(parcel[name][0]).digest() for name in parcel))
+    def _moved_to(self, folder: Path) -> Files:
+        def moved(path: str | Path) -> Path | None:
+            return folder / Path(path).relative_to(self._top) if Path(path).is_relative_to(self._top) else None
+
+        root, working = moved(self.root), moved(self.working_folder)
+        if self.own_folder or not working or not working.is_dir():
+            working = moved(self.path(self.home)) or root
+        own_folder = str(moved(self.own_folder)) if self.own_folder else ""
+        return replace(self, root=str(root), working_folder=str(working), own_folder=own_folder)
+
+    def private_copy(self, folder: Path) -> Files:
+        """Copy the files to a new folder, and return them there. Fault if they cannot be copied."""
+        folder.mkdir()
+        try:
+            contents = self._contents()
+        except InputError as error:
+            raise does_not_load(str(error)) from None
+        for name, path in contents.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with contextlib.suppress(PermissionError, FileNotFoundError):  # the agent could not have read it either
+                shutil.copy(path, folder / name)
+        return replace(self._moved_to(folder), is_private=True)
+
+    def pack(self) -> Packed:
+        return {name: (path.read_bytes(), path.stat().st_mode) for name, path in self._contents().items()}
+
+    def unpack(self, packed: Packed) -> Files:
+        """Write what `pack` gave to this machine's cache, and return the files there."""
+        digest = hashlib.sha256(b"".join(name.encode() + hashlib.sha256(packed[name][0]).digest() for name in packed))
         folder = cache_folder() / "agents" / digest.hexdigest()[:24]
         if not folder.is_dir():
             folder.parent.mkdir(parents=True, exist_ok=True)
             draft = Path(tempfile.mkdtemp(dir=folder.parent))
-            for name, (content, mode) in parcel.items():
+            for name, (content, mode) in packed.items():
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
                 (draft / name).write_bytes(content)
                 (draft / name).chmod(mode & 0o777)
             with contextlib.suppress(OSError):  # another worker was quicker
                 draft.rename(folder)
             shutil.rmtree(draft, ignore_errors=True)
-        working = self.name_of(Path(self.working_folder))  # where it finds its data files at home
-        has_copy = not Path(working).is_absolute() and (folder / working).is_dir()
-        home = self.home if not Path(self.home).is_absolute() else "."
-        return replace(self, root=str(folder), working_folder=str(folder / (working if has_copy else home)))
+        return self._moved_to(folder)
+
+
+def _files_in(folder: str) -> Iterator[Path]:
+    """Links that lead out of the folder are left out, since they could lead to a rival's file."""
+    real = os.path.realpath(folder)
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(set(folders) - NOT_COPIED)
+        paths = (Path(parent, name) for name in sorted(names))
+        yield from (path for path in paths if Path(os.path.realpath(path)).is_relative_to(real))
 
 
 def absolute(text: str) -> Path:

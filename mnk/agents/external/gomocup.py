@@ -1,4 +1,4 @@
-"""An engine that speaks the Gomocup protocol."""
+"""A program that speaks the Gomocup protocol."""
 
 import contextlib
 import os
@@ -12,16 +12,26 @@ from pathlib import Path
 from mnk.agents.base import Agent, Keys, refuse_unknown
 from mnk.agents.external.base import COMMON_KEYS, ExternalAgent, common_fields
 from mnk.agents.external.files import Files, absolute
-from mnk.agents.external.guest import player_for
-from mnk.agents.external.piskvork import RULE_NUMBERS, Brain, Terms
 from mnk.rules.board import Board
-from mnk.rules.state import Player
 from mnk.support import values
 from mnk.support.errors import InputError
 
-SAFE_SHARE = 0.75  # of move_timeout: engines overrun their time a little
+SAFE_SHARE = 0.75  # of move_timeout: programs overrun their time a little
 MAX_SEARCHED_BYTES = 1 << 27  # of a program, for the names of the files beside it
 MAX_CONFIG_BYTES = 1 << 16
+RULE_NUMBERS = {"free": 0, "exactly": 1, "renju": 4}
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the program is told, and held to. Times are in seconds."""
+
+    turn_time: float = 0.5  # 0 asks it to move at once, and is never overrun
+    match_time: float = 0.0  # 0 for no clock
+    increment: float = 0.0
+    tolerance: float = 0.05  # for the pipe and a busy machine, before a move counts as late
+    strict: bool = False  # a late move forfeits even without a match clock
+    info: tuple[tuple[str, str], ...] = ()
 
 
 def _terms(name: str, config: Keys) -> Terms:
@@ -42,7 +52,7 @@ def _terms(name: str, config: Keys) -> Terms:
 
 
 def _info_text(value: object) -> str:
-    """Engines read whole numbers, so 1e6 and true are written as those."""
+    """Programs read whole numbers, so 1e6 and true are written as those."""
     with contextlib.suppress(InputError):
         return str(values.whole("", int(value) if isinstance(value, bool) else value, -(2**63), 2**63))
     return str(value)
@@ -106,7 +116,7 @@ class Gomocup(ExternalAgent):
         extras, common = common_fields(name, config)
         program = next(iter(paths.values()), None)  # or the script that an installed program runs
         data = _named_beside(program) - {*paths.values(), *extras} if program else set()
-        files = Files.of([*paths.values(), *extras], data, program.parent if program else None)
+        files = Files.of([*paths.values(), *extras], (), data, program.parent if program else None)
         words = [files.name_of(paths[word]) if word in paths else word for word in words]
         log = str(absolute(str(config["log"]))) if config.get("log") else None
         return cls(name, files, tuple(words), _terms(name, config), log, **common)
@@ -115,7 +125,7 @@ class Gomocup(ExternalAgent):
         return [str(self.files.path(word)) if word in self.files.deciding else word for word in self.words]
 
     def _from_anywhere(self, word: str) -> str:
-        """An argument that names a place in the user's folder, made to work from the engine's."""
+        """An argument that names a place in the user's folder, made to work from the program's."""
         option, sign, value = word.rpartition("=")
         path, is_path = Path(self.files.working_folder, value), "/" in value or os.sep in value
         is_there = value.strip() and (os.path.exists(path) or (is_path and os.path.isdir(path.parent)))
@@ -128,8 +138,8 @@ class Gomocup(ExternalAgent):
         return given | ({"info": dict(self.terms.info)} if self.terms.info else {})
 
     def config(self) -> Keys:
-        unborn = [word for word in self.words[1:] if word not in self.files.deciding and re.search(r"\.[a-z]+$", word)]
-        more = {key: value for key, value in {"log": self.log, "outputs": unborn}.items() if value}
+        outputs = [word for word in self.words[1:] if word not in self.files.deciding and re.search(r"\.[a-z]+$", word)]
+        more = {key: value for key, value in {"log": self.log, "outputs": outputs}.items() if value}
         return {"command": self._stored_command()} | self._given_terms() | more | super().config()
 
     def identity(self) -> Keys:
@@ -143,10 +153,13 @@ class Gomocup(ExternalAgent):
             plays = f"boards with k=5 under the rules {', '.join(RULE_NUMBERS)}"
             raise InputError(f'agent "{self.name}" is a Gomocup engine, which plays {plays}, not {board}; use 15x15x5')
 
-    def check_loads(self, board: Board) -> None:
-        player_for(self, board)
-
-    def player(self, board: Board) -> Player:
+    def command(self) -> list[str]:
         program, *arguments = self._stored_command()
-        command = [program, *map(self._from_anywhere, arguments)]
-        return Brain(command, self.files.path(self.files.home), board, self.terms, self.log)
+        return [program, *map(self._from_anywhere, arguments)]
+
+    def installed_files(self) -> list[Path]:
+        program = shutil.which(self._stored_command()[0])
+        return [Path(program)] if program else []
+
+    def starting_folder(self) -> Path:
+        return self.files.path(self.files.home)

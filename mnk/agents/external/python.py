@@ -1,6 +1,5 @@
 """A user's function `choose(state, rng)`, or a class whose instances have that method or `choose_many(view)`."""
 
-import dataclasses
 import functools
 import importlib.machinery
 import importlib.util
@@ -16,11 +15,10 @@ from typing import Any
 from mnk.agents.base import Agent, Keys, refuse_unknown
 from mnk.agents.external.base import COMMON_KEYS, ExternalAgent, common_fields
 from mnk.agents.external.batched import Batched
-from mnk.agents.external.faults import AgentFault
 from mnk.agents.external.files import Files, existing_file, local_needs, module_sources, named_files
 from mnk.agents.external.modules import import_user_module
-from mnk.rules.board import Board
-from mnk.rules.state import Player
+from mnk.agents.faults import does_not_load
+from mnk.rules.board import Board, Chooser
 from mnk.support.errors import InputError, suggest
 
 INSTALLED = {"site-packages", "dist-packages"}
@@ -66,8 +64,8 @@ class Python(ExternalAgent):
             sources = module_sources(folder, module.partition(".")[0]) if folder else []
         code, data = local_needs(folder, sources) if folder else (set(), set())
         extras, common = common_fields(name, config)
-        data |= named_files(settings, (Path.cwd(), folder or Path.cwd()), with_folders=True) - code
-        files = Files.of([*code, *extras], data - set(extras), folder)
+        given = named_files(settings, (Path.cwd(), folder or Path.cwd()), with_folders=True)
+        files = Files.of([*code, *extras], given, data, folder)
         encoded = json.dumps(settings, sort_keys=True, default=str)
         return cls(name, files, not folder, module, attribute, encoded, **common)
 
@@ -91,24 +89,25 @@ class Python(ExternalAgent):
         for part in self.attribute.split("."):
             if not hasattr(target, part):
                 known = [name for name in dir(target) if callable(getattr(target, name)) and name[0] != "_"]
-                raise AgentFault(f'{self.module} has no "{part}"; {suggest(part, known) if known else "define it"}')
+                raise does_not_load(f'{self.module} has no "{part}"; {suggest(part, known) if known else "define it"}')
             target = getattr(target, part)
         return target
 
-    def check_loads(self, board: Board) -> None:
+    def _checked_target(self) -> Any:
         target = self._target()
         if not (callable(target) or hasattr(target, "choose") or hasattr(target, "choose_many")):
-            raise AgentFault(f'"{self.attribute}" is neither a function nor a class')
+            raise does_not_load(f'"{self.attribute}" is neither a function nor a class')
         if inspect.isclass(target) or inspect.isfunction(target):
             arguments = () if inspect.isclass(target) else ("view",) if _is_batched(target) else ("state", "rng")
             try:
                 inspect.signature(target).bind(*arguments, **json.loads(self.settings))
             except TypeError as error:
                 call = f"{self.attribute}({', '.join([*arguments, *json.loads(self.settings)])})"
-                raise AgentFault(f"{call} cannot be called: {error}") from None
+                raise does_not_load(f"{call} cannot be called: {error}") from None
+        return target
 
-    def player(self, board: Board) -> Player:
-        return _player(_built_once(self), board)
+    def chooser(self, board: Board) -> Chooser:
+        return _built_once(self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,8 +124,8 @@ class Live(Agent):
     def _built(self) -> Callable[..., Any] | Batched:
         return _build(self.target, {})
 
-    def player(self, board: Board) -> Player:
-        return _player(self._built, board)
+    def chooser(self, board: Board) -> Chooser:
+        return self._built
 
 
 def _is_batched(function: object) -> bool:
@@ -144,11 +143,4 @@ def _build(target: Any, settings: Keys) -> Callable[..., Any] | Batched:
 @functools.cache
 def _built_once(agent: Python) -> Callable[..., Any] | Batched:
     """Once a process, whatever the boards, so that a model loads once."""
-    return _build(agent._target(), json.loads(agent.settings))
-
-
-def _player(choose: Callable[..., Any] | Batched, board: Board) -> Player:
-    if isinstance(choose, Batched):
-        return choose
-    twin = dataclasses.replace(board)
-    return lambda state, rng: choose(state.copy_onto(twin), rng)
+    return _build(agent._checked_target(), json.loads(agent.settings))

@@ -1,4 +1,4 @@
-"""The folders of a run or multirun, held against other commands."""
+"""The folders of a run or multirun, locked against other commands."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from pipeline.store import manifest
 from pipeline.store.folder import locked, make_folder, refuse_used, remove_unused, resume_command
 
 
-class Claim:
+class RunFolders:
     """The folder is made when the first jobs are entered. A new run that fails without a game leaves none behind."""
 
     def __init__(self, plan: Plan) -> None:
@@ -57,7 +57,7 @@ class Claim:
             manifest.write(folder, manifest.MultirunManifest(jobs=self._entries))
         return entered
 
-    def __enter__(self) -> "Claim":
+    def __enter__(self) -> "RunFolders":
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:

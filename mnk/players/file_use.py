@@ -1,13 +1,10 @@
 """Which files an agent depends on, so that two versions of it are never counted as one.
 
-In the agent's process, every file that Python opens is noted. Code in other languages opens files unseen, so those
-that its code or settings name are watched too; one of these that changes while the agent plays is its own output.
+In the agent's process, an audit hook notes every file that Python opens. Code in other languages opens files unseen,
+so those that its code or settings name are watched too; one of these that changes while it plays is its own output.
 """
 
-import builtins
 import contextlib
-import functools
-import io
 import os
 import sys
 from collections.abc import Callable
@@ -17,13 +14,14 @@ from typing import Any
 
 import platformdirs
 
-from mnk.agents.external.faults import PACKAGE
 from mnk.agents.external.files import Files, file_digest
+from mnk.agents.faults import PACKAGE
 from mnk.support.folders import cache_folder
 
 MODEL_SUFFIXES = {".ckpt", ".gguf", ".h5", ".keras", ".nnue", ".npy", ".npz", ".onnx", ".pt", ".pth", ".safetensors"}
 LOG_SUFFIXES = {".log", ".out", ".err"}
 SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/", "/lib", "/System/", "/Library/", "C:\\Windows\\")
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 TWO_VERSIONS = "changed"  # in place of a digest
 Stamp = tuple[int, int, int] | None
 
@@ -35,6 +33,14 @@ class FileUse:
     read: dict[str, str] = field(default_factory=dict)
     named: dict[str, str] = field(default_factory=dict)
     written: set[str] = field(default_factory=set)
+
+    def as_plain(self) -> dict[str, object]:
+        return {"read": self.read, "named": self.named, "written": sorted(self.written)}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "FileUse":
+        read, named = ({name: str(digest) for name, digest in plain[key].items()} for key in ("read", "named"))
+        return cls(read, named, set(map(str, plain["written"])))
 
     def absorb(self, other: "FileUse") -> str | None:
         """Add what another process saw, unless it read another version of a file: then return that file's name."""
@@ -78,9 +84,9 @@ def _digest(path: Path) -> str | None:
         return None
 
 
-class Watch:
+class FileWatch:
     def __init__(self, files: Files, scratch: Path) -> None:
-        self._files, self._use, self._modules = files, FileUse(), 0
+        self._files, self._use, self._modules = files, FileUse(), set(sys.modules)
         self._stamps: dict[Path, Stamp] = {}
         self._is_noting = False
         ours = (PACKAGE, scratch, sys.prefix, sys.base_prefix)
@@ -93,10 +99,8 @@ class Watch:
                 self._note(path, self._use.read)
             elif path.suffix.lower() not in LOG_SUFFIXES:
                 self._note(path, self._use.named)
-        writes = os.O_WRONLY | os.O_RDWR | os.O_CREAT
-        builtins.open = io.open = self._noting(io.open, "mode", lambda mode="r": bool(set(mode) & set("wax+")))
-        os.open = self._noting(os.open, "flags", lambda flags=0: bool(flags & writes))
-        os.replace, os.rename = self._noting_target(os.replace), self._noting_target(os.rename)
+        # In a private copy, what is newer than this moment is the agent's own work, whichever way it was written.
+        self._copied = {path: _stamp(path) for path in Path(files.root).rglob("*")} if files.is_private else {}
 
     def _name(self, path: Path) -> str:
         files = self._files
@@ -115,48 +119,45 @@ class Watch:
         if self._is_noting or not isinstance(file, str | bytes | os.PathLike):
             return
         text = os.path.abspath(os.fsdecode(file))  # noqa: PTH100  (without "..")
-        is_own = bool(self._files.root) and text.startswith(self._files.root)
-        if text.startswith(self._never) or "-packages" in text or (text.startswith(self._elsewhere) and not is_own):
-            return
-        if not is_written:
-            self._note(Path(text), self._use.read)
+        path, is_own = Path(text), bool(self._files.root) and text.startswith(self._files.root)
+        if is_own and self._files.is_private:
+            is_skipped = self._copied.get(path) != _stamp(path) or is_written
         else:
-            self._use.written.add(self._name(Path(text)))
+            is_skipped = text.startswith(self._never) or (text.startswith(self._elsewhere) and not is_own)
+        if is_skipped or "-packages" in text or "__pycache__" in text:
+            return
+        if is_written:
+            self._use.written.add(self._name(path))
+        else:
+            self._note(path, self._use.read)
 
-    def _noting(self, opener: Callable[..., Any], how: str, is_writing: Callable[..., bool]) -> Any:
-        """A partial, because a plain function would become a method in a class that keeps `os.open`."""
+    def audit_hook(self) -> Callable[[str, tuple[Any, ...]], None]:
+        """For `sys.addaudithook`. Python calls it very often, so it is a plain function."""
 
-        def open_and_note(*arguments: Any, **keywords: Any) -> Any:
-            with contextlib.suppress(TypeError, ValueError):  # for the opener to raise
-                way = arguments[1:2] or [keywords[name] for name in {how} & keywords.keys()]
-                self._see(arguments[0] if arguments else keywords.get("file"), is_writing(*way))
-            return opener(*arguments, **keywords)
+        def hook(event: str, arguments: tuple[Any, ...]) -> None:
+            if event == "open" or event == "os.rename":
+                with contextlib.suppress(OSError, ValueError):  # which the agent's own call will raise
+                    if event == "open":
+                        self._see(arguments[0], is_written=bool(arguments[2] & WRITING))
+                    else:
+                        self._see(arguments[1], is_written=True)
 
-        return functools.partial(open_and_note)
+        return hook
 
-    def _noting_target(self, mover: Callable[..., None]) -> Any:
-        def move_and_note(source: object, target: object, **keywords: Any) -> None:
-            self._see(target, is_written=True)
-            mover(source, target, **keywords)
-
-        return functools.partial(move_and_note)
+    def note_modules(self) -> None:
+        for name in sys.modules.keys() - self._modules if len(sys.modules) != len(self._modules) else ():
+            self._modules.add(name)
+            if (file := getattr(sys.modules.get(name), "__dict__", {}).get("__file__")) and Path(
+                file
+            ) not in self._stamps:
+                self._see(file, is_written=False)  # of which the hook may have seen only the bytecode
 
     def use(self) -> FileUse:
-        if self._modules != len(sys.modules):
-            self._modules = len(sys.modules)
-            for module in list(sys.modules.values()):
-                if (file := getattr(module, "__dict__", {}).get("__file__")) and Path(file) not in self._stamps:
-                    self._see(file, is_written=False)
-        for name in self._use.named.keys() - self._use.read.keys() - self._use.written:
+        unseen = self._use.named.keys() - self._use.read.keys() - self._use.written
+        for name in unseen if not self._files.is_private else ():
             path = path_of(self._files, name)
             if _stamp(path) != self._stamps[path]:
                 self._note(path, self._use.named)
                 if self._use.named[name] == TWO_VERSIONS:
                     self._use.written.add(name)
         return self._use
-
-    def is_stale(self) -> bool:
-        """Whether a file has changed since the agent used it, by another's hand."""
-        return any(
-            _stamp(path) != stamp and self._name(path) not in self._use.written for path, stamp in self._stamps.items()
-        )

@@ -1,0 +1,48 @@
+"""What a class of 100 quick submissions costs, as whole commands on all cores."""
+
+import contextlib
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from benchmarks.tools import print_table
+
+STUDENTS = 100
+BOT = """
+def choose(state, rng):
+    wins = state.winning_moves(state.to_move)
+    moves = wins if wins and rng.random() < {skill} else state.legal_moves
+    return moves[rng.integers(len(moves))]
+"""
+
+
+def _timed(name: str, folder: Path, command: str, *words: str) -> list[str]:
+    """The memory is that of all its processes added up, which counts what they share more than once."""
+    program, began, peak = Path(sys.executable).with_name(command), time.perf_counter(), 0
+    process = psutil.Popen([program, *words], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        with contextlib.suppress(psutil.Error):
+            peak = max(peak, sum(own.memory_info().rss for own in [process, *process.children(recursive=True)]))
+        time.sleep(0.5)
+    if process.returncode > (command == "mnk-audit"):  # for which 1 is a finding
+        raise SystemExit(f"{command} {' '.join(words)} failed")
+    return [name, f"{time.perf_counter() - began:.0f} s", f"{peak / 1e9:.1f} GB"]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for number in range(STUDENTS):
+            (folder / f"subs/s{number}").mkdir(parents=True)
+            (folder / f"subs/s{number}/bot.py").write_text(BOT.format(skill=number / STUDENTS))
+        tournament = ("entrants=subs/*/bot.py:choose", "boards=3x3x3", "first=alternate", "games=2")
+        rows = [_timed("a round robin of 4,950 pairings on 3x3x3", folder, "mnk-sweep", *tournament)]
+    print_table([f"for {STUDENTS} submissions", "time", "peak memory"], rows)
+
+
+if __name__ == "__main__":
+    main()

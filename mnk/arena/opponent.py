@@ -1,0 +1,28 @@
+"""An agent that plays one game at a time against a person or another manager's engine."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mnk.agents.base import Agent
+from mnk.agents.faults import Fault
+from mnk.arena.referee import Referee
+from mnk.players.base import Limits
+from mnk.players.local import LocalPlayer
+from mnk.rules.board import Board, State
+from mnk.rules.grid import Move
+
+
+class Opponent:
+    def __init__(self, agent: Agent, board: Board, limits: Limits) -> None:
+        self._referee = Referee(agent.for_people(), board, limits)
+
+    def __call__(self, state: State, moves: Sequence[int] | None, rng: np.random.Generator) -> Move | Fault:
+        """`moves` are the cells played so far, if their order is known."""
+        with self._referee as referee:
+            if isinstance(referee.player, LocalPlayer) and not referee.agent.is_external:
+                referee.player.rng = rng
+                cell = referee.move(state, moves, None)
+            else:
+                cell = referee.answer(state, moves, rng.random())
+        return cell if isinstance(cell, Fault) else state.board.cells[cell]

@@ -1,0 +1,166 @@
+"""The games of a scenario between refereed agents, written down move by move."""
+
+import contextlib
+import math
+import time
+from collections import Counter
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from mnk.agents.external.base import ExternalAgent
+from mnk.agents.faults import Fault
+from mnk.arena.referee import Referee
+from mnk.arena.scenario import Scenario
+from mnk.arena.tally import FORFEIT_EXAMPLES, Tally, tally_log
+from mnk.players.external import ExternalPlayer
+from mnk.players.file_use import FileUse
+from mnk.players.randomness import GameRandom, Seed
+from mnk.rules.games import DRAW, FAULT, FIRST, LENGTH, MOVES, OUTCOME, A, B, FaultKind, Game
+from mnk.rules.memo import start_of
+from mnk.support.arrays import Log
+
+ENTRANTS_TIMEOUTS = 3  # after which an entrant is withdrawn
+WITHDRAWN = Fault(FaultKind.WITHDRAWN, f"withdrawn after {ENTRANTS_TIMEOUTS} time-outs")
+# A group of batched games starts with one, in case the agent is slow, and grows while it takes under this long.
+GROUP_GROWTH, GROUP_SECONDS, MAX_GROUP = 8, 0.2, 4096
+
+
+class Series:
+    """Play inside `with`. A side that has no time-outs left forfeits every further game without playing it."""
+
+    def __init__(self, scenario: Scenario, timeouts_left: tuple[float, ...] = (math.inf, math.inf)) -> None:
+        self.scenario, self._timeouts_left = scenario, list(timeouts_left)
+        self._referees = [Referee(agent, scenario.board, scenario.limits) for agent in scenario.agents]
+        self._start, self._key = start_of(scenario.board), scenario.keys[0].tolist()
+        self._load_faults: dict[int, Fault] = {}  # which the next game is to meet
+        self._group, self._max_group = 1, MAX_GROUP
+        self.is_batched = False
+        self._forfeits: list[Game] = []  # the first few of each side and kind
+        self._forfeit_counts: Counter[tuple[int, FaultKind]] = Counter()
+
+        is_live = [referee.is_live for referee in self._referees]
+        in_process = [isinstance(agent, ExternalAgent) for agent in scenario.agents]
+        self._share_globals = all(is_live)
+        # The two processes of a game get different seeds for their global generators.
+        self._globals_seeds = [self._key[0] << 64, self._key[0] << 64 | all(in_process) << 63]
+        # Against a live function, an agent in a process is seeded for each move from its side's stream.
+        self._move_seeders = {side: GameRandom() for side in (A, B) if in_process[side] and is_live[1 - side]}
+
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as held:
+            if not self.scenario.is_compiled and all(self._timeouts_left):
+                for side, referee in enumerate(self._referees):
+                    if fault := held.enter_context(referee).load():
+                        self._load_faults[side] = fault
+                users = [referee.player for referee in self._referees if referee.agent.is_external]
+                # A user's plain agent is promised one game at a time.
+                self.is_batched = bool(users) and all(user.is_batched for user in users) and not self._move_seeders
+            self._held = held.pop_all()
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._held.__exit__(*error)
+
+    def file_uses(self) -> list[tuple[str, FileUse]]:
+        """The files that each user's agent was seen to use, by its name."""
+        players = [referee.player for referee in self._referees if isinstance(referee.player, ExternalPlayer)]
+        for player in players:
+            player.note_files()
+        return [(player.agent.name, use) for player in players for use in player.file_uses]
+
+    def play(self, log: Log, start: int, seconds: float) -> tuple[Tally, Log]:
+        """Play the games of an opened log, or at least a game or pair of them if `seconds` run out."""
+        deadline, played, step = time.monotonic() + seconds, 0, 1 + self.scenario.is_paired
+        items, width = log.reshape(-1).data, log.shape[1]  # a memoryview's items are far quicker to reach
+        while played < len(log):
+            if not all(self._timeouts_left):
+                self._forfeit_all(log[played:], start + played, self._timeouts_left.index(0))
+                played = len(log)
+            elif self._load_faults:
+                self._forfeit(log[played], start + played, *self._load_faults.popitem())
+                played += 1
+            elif self.is_batched:
+                played += self._play_group(log[played : played + self._group], start + played)
+            else:
+                self._play_game(items[played * width : (played + 1) * width], start + played)
+                played += 1
+            if played and played % step == 0 and time.monotonic() >= deadline:
+                break
+        return self._tally(log[:played], start), log[:played]
+
+    def _tally(self, log: Log, start: int) -> Tally:
+        a, b = (referee.take_usage() for referee in self._referees)
+        tally = tally_log(log, start, self.scenario.is_paired, self._forfeits)
+        self._forfeits, self._forfeit_counts = [], Counter()
+        return replace(
+            tally,
+            seconds=(a.seconds, b.seconds),
+            overruns=(a.overruns, b.overruns),
+            peak_memory=(a.peak_memory, b.peak_memory),
+        )
+
+    def _forfeit(self, row: Any, number: int, side: int, fault: Fault) -> None:
+        row[OUTCOME], row[FAULT] = 1 - side, fault.kind
+        self._forfeit_counts[side, fault.kind] += 1
+        if self._forfeit_counts[side, fault.kind] <= FORFEIT_EXAMPLES:
+            self._forfeits.append(Game.from_row(number, np.asarray(row), fault.cause, fault.trace))
+        if fault.kind == FaultKind.TIMEOUT:
+            self._timeouts_left[side] -= 1
+
+    def _forfeit_all(self, log: Log, start: int, side: int) -> None:
+        log[:, OUTCOME], log[:, FAULT] = 1 - side, FaultKind.WITHDRAWN
+        self._forfeit(log[0], start, side, WITHDRAWN)
+
+    def _seed(self, side: int, number: int, seeds_globals: bool) -> Seed:
+        seeds_globals = seeds_globals and self._referees[side].agent.is_external
+        return self._key[0], self._key[1], side, number, self._globals_seeds[side] + number if seeds_globals else None
+
+    def _play_game(self, row: Any, number: int) -> None:
+        referees, seeders, state = self._referees, self._move_seeders, self._start
+        moves = row[MOVES : MOVES + row[LENGTH]].tolist()
+        for cell in moves:
+            state = state.play_cell(cell)
+        side = row[FIRST] ^ (len(moves) & 1)
+        seed: Seed | None = self._seed(side, number, True)
+        others_seed: Seed | None = self._seed(1 - side, number, not self._share_globals)
+        referees[A].new_game()
+        referees[B].new_game()
+        for seeded, seeder in seeders.items():
+            seeder.seed(self._seed(seeded, number, False))
+        while True:
+            referee = referees[side]
+            if side in seeders:
+                cell = referee.answer(state, moves, seeders[side].generator.random())
+            else:
+                cell = referee.move(state, moves, seed)
+            if isinstance(cell, Fault):
+                row[LENGTH] = len(moves)
+                return self._forfeit(row, number, side, cell)
+            row[MOVES + len(moves)] = cell
+            moves.append(cell)
+            state = referee.player.left_at  # type: ignore[assignment]
+            if not state.allowed:
+                row[LENGTH], row[OUTCOME] = len(moves), side if state.winner else DRAW
+                return None
+            side, seed, others_seed = 1 - side, others_seed, None
+
+    def _play_group(self, log: Log, start: int) -> int:
+        """Play games side by side, and return how many count: none, if they must be played again one at a time."""
+        from mnk.arena.groups import play_side_by_side
+
+        began, counts_timeouts = time.monotonic(), min(self._timeouts_left) < math.inf
+        if min(self._timeouts_left) < ENTRANTS_TIMEOUTS:
+            self._max_group = 1
+        played = log.copy() if counts_timeouts else log
+        faults = play_side_by_side(self.scenario, self._referees, played, start, stops_at_hang=counts_timeouts)
+        if counts_timeouts and len(log) > 1 and any(fault.kind == FaultKind.TIMEOUT for _, fault in faults.values()):
+            self._group = self._max_group = 1
+            return 0
+        log[:] = played
+        for row, (side, fault) in sorted(faults.items()):
+            self._forfeit(log[row], start + row, side, fault)
+        is_quick = len(log) == self._group and time.monotonic() - began < GROUP_SECONDS and not faults
+        self._group = min(self._group * GROUP_GROWTH if is_quick else self._group, self._max_group)
+        return len(log)

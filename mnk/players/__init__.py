@@ -1,0 +1,1 @@
+"""Agents at play: in this process, in a Python process of their own, or as a program."""

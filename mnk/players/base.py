@@ -1,0 +1,50 @@
+"""What the referee asks of a player. Any method may raise `Fault`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mnk.agents.base import DEFAULT_MOVE_TIMEOUT
+from mnk.agents.faults import Fault
+from mnk.players.randomness import Seed
+from mnk.rules.board import Board, State
+from mnk.rules.view import View
+from mnk.support.arrays import Counts
+
+LOAD_TIMEOUTS, MIN_LOAD_SECONDS = 4, 10.0  # loading a model may take longer than a move
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a user's agent is held to."""
+
+    move_timeout: float = DEFAULT_MOVE_TIMEOUT
+    memory: int | None = None  # bytes, for its process and that one's children together
+    sandbox: bool = False
+
+    @property
+    def load_timeout(self) -> float:
+        return max(LOAD_TIMEOUTS * self.move_timeout, MIN_LOAD_SECONDS)
+
+
+class Player:
+    is_batched = False  # whether it has `ask_many`; known once it is loaded
+    left_at: State | None = None  # the position after its last move, in the game that it is in
+
+    def load(self, board: Board) -> None:
+        """Get ready to play on `board`, unless it is."""
+        raise NotImplementedError
+
+    def new_game(self, moves: Sequence[int] | None) -> None:
+        """The next position is from another game, with these cells played so far, if their order is known."""
+
+    def ask(self, state: State, seed: Seed | None) -> int:
+        """The number of a cell. After a game's first position, each is its own move and the reply further on."""
+        raise NotImplementedError
+
+    def explained(self, fault: Fault) -> Fault:
+        """With whatever else would help the agent's author."""
+        return fault
+
+    def ask_many(self, view: View, globals_seed: int | None) -> Counts:
+        """The number of a cell for each of many unrelated positions."""
+        raise NotImplementedError

@@ -1,0 +1,52 @@
+"""A player in this process: a built-in agent, a live function, or a user's file seen from inside its own process."""
+
+import functools
+import threading
+
+from mnk.agents.base import Agent
+from mnk.agents.external.batched import Batched
+from mnk.agents.faults import illegal_move
+from mnk.players.base import Player
+from mnk.players.randomness import GameRandom, Seed, seed_globals
+from mnk.rules.board import Board, Chooser, State
+from mnk.rules.view import View
+from mnk.support.arrays import Counts
+
+
+@functools.lru_cache(maxsize=32)
+def _built_in_chooser(agent: Agent, board: Board, thread: int) -> Chooser:
+    """Kept for each thread, because it may carry working space."""
+    return agent.chooser(board)
+
+
+def chooser_of(agent: Agent, board: Board) -> Chooser:
+    return agent.chooser(board) if agent.is_external else _built_in_chooser(agent, board, threading.get_ident())
+
+
+class LocalPlayer(Player):
+    """Whatever the agent's code raises passes through."""
+
+    def __init__(self, agent: Agent) -> None:
+        self._agent, self._random = agent, GameRandom()
+        self._board: Board | None = None
+        self.rng = self._random.generator
+
+    def load(self, board: Board) -> None:
+        if board is not self._board:
+            self.choose = chooser_of(self._agent, board)
+            self._board, self._number, self.is_batched = board, board.number, isinstance(self.choose, Batched)
+
+    def ask(self, state: State, seed: Seed | None) -> int:
+        if seed:
+            self._random.seed(seed)
+        move = self.choose(state, self.rng)
+        try:
+            return self._number(move)
+        except ValueError as error:
+            raise illegal_move(error) from None
+
+    def ask_many(self, view: View, globals_seed: int | None) -> Counts:
+        assert isinstance(self.choose, Batched)
+        if globals_seed is not None:
+            seed_globals(globals_seed)
+        return self.choose.cells(view)

@@ -1,0 +1,89 @@
+"""The referee's end of a Python agent's process. The other end is `server.py`.
+
+A request is a pickle with its length before it, or just the two bytes of the opponent's move. Replies are lines of
+JSON, since unpickling one could run the agent's code here.
+"""
+
+import base64
+import contextlib
+import json
+import pickle
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from mnk.agents.faults import Fault
+from mnk.players.external import ExternalPlayer
+from mnk.players.file_use import FileUse
+from mnk.players.process import AgentProcess
+from mnk.players.randomness import Seed
+from mnk.rules.board import Board, State
+from mnk.rules.games import FaultKind
+from mnk.rules.view import View
+from mnk.support.arrays import Counts
+
+CELL_BYTES, LENGTH_BYTES = 2, 4
+
+
+def framed(request: tuple[Any, ...]) -> bytes:
+    pickled = pickle.dumps(request, 5)
+    return len(pickled).to_bytes(LENGTH_BYTES) + pickled
+
+
+class PythonPlayer(ExternalPlayer):
+    process: AgentProcess
+    _moves: Sequence[int] | None = None
+
+    def _request(self, request: tuple[Any, ...], read: Callable[[Any], Any], is_move: bool = False) -> Any:
+        """The server's result, as `read` makes sense of it."""
+        deadline = self._start_clock(is_move)
+        self.process.send(framed(request), deadline)
+        return self._result(self.process.receive(deadline), read)
+
+    def _result(self, line: bytes | None, read: Callable[[Any], Any]) -> Any:
+        if line is None:
+            raise self._time_out()
+        try:
+            reply = json.loads(line)
+            if not (isinstance(reply, dict) and "fault" in reply):
+                return read(reply)
+            fault = Fault(FaultKind(reply["fault"]), str(reply["cause"]), str(reply["trace"]))
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
+            raise self.process.end_with(Fault(FaultKind.CRASH, "crash: its process sent a garbled answer")) from None
+        raise self.process.end_with(fault) if fault.kind == FaultKind.MEMORY else fault
+
+    def _set_up(self, board: Board, is_first: bool) -> None:
+        self.is_batched = self._request(("load", self.process.agent, board), bool)
+
+    def new_game(self, moves: Sequence[int] | None) -> None:
+        self._moves = moves
+
+    def ask(self, state: State, seed: Seed | None) -> int:
+        if self.left_at is not None:
+            request = framed(("reply_to", state.last_cell, seed)) if seed else state.last_cell.to_bytes(CELL_BYTES)
+        elif self._moves is not None:
+            request = framed(("after_moves", self._moves, seed))
+        else:
+            request = framed(("in_position", state.marks, state.last_move, seed))
+        deadline = self._start_clock(True)
+        self.process.send(request, deadline)
+        line = self.process.receive(deadline)
+        return int(line) if line and len(line) < 5 and line.isdigit() else self._result(line, int)
+
+    def ask_many(self, view: View, globals_seed: int | None) -> Counts:
+        def read(text: str) -> Counts:
+            """Whole numbers of any one width, in base 64."""
+            cells, count = base64.b64decode(text), len(view.random)
+            return np.frombuffer(cells, f"i{len(cells) // count}").reshape(count).astype(np.int64)
+
+        return self._request(("many", view, globals_seed), read, True)
+
+    def call(self, function: Callable[..., object], read: Callable[[Any], Any]) -> Any:
+        """`function(agent)` in the agent's process, for a check of its code. The result must fit in JSON."""
+        return self._request(("call", function), read)
+
+    def note_files(self) -> None:
+        if self.is_running:
+            with contextlib.suppress(Fault):  # the process has then ended, and the next game starts another
+                self.file_uses.append(self._request(("file_use",), FileUse.from_plain))

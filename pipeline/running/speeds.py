@@ -1,0 +1,30 @@
+"""How long each agent takes over a game, from which the length of a new scenario's games is foreseen."""
+
+from mnk.arena.scenario import Scenario
+from mnk.rules.board import Board
+from mnk.rules.games import FaultKind
+from pipeline.running.task import PlayedTask
+
+
+class AgentSpeeds:
+    def __init__(self) -> None:
+        self._timed: dict[tuple[Board, str], tuple[float, int]] = {}  # an agent's seconds, and the games they were for
+
+    def note(self, scenario: Scenario, result: PlayedTask) -> None:
+        tallies = [batch.tally for batch in result.batches]
+        if any(tally.faults[:, [FaultKind.TIMEOUT, FaultKind.WITHDRAWN]].any() for tally in tallies):
+            return
+        games = sum(batch.stop - batch.start for batch in result.batches)
+        thinking = [sum(tally.seconds[side] for tally in tallies) for side in range(2)]
+        overhead = (result.seconds - sum(thinking)) / 2
+        for agent, own in zip(scenario.agents, thinking, strict=True):
+            seconds, count = self._timed.get((scenario.board, agent.name), (0.0, 0))
+            self._timed[scenario.board, agent.name] = seconds + own + overhead, count + games
+
+    def seconds_a_game(self, scenario: Scenario) -> float | None:
+        """From its agents' games against others."""
+        timed = [self._timed.get((scenario.board, agent.name)) for agent in scenario.agents]
+        return sum(own[0] / own[1] for own in timed if own) if all(timed) else None
+
+    def mean_seconds_a_game(self) -> float:
+        return 2 * sum(seconds / games for seconds, games in self._timed.values()) / max(len(self._timed), 1)
