@@ -1,6 +1,7 @@
 """What a class of 100 quick submissions costs, as whole commands on all cores."""
 
 import contextlib
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.tools import print_table
+from mnk import tictactoe
 
 STUDENTS = 100
 BOT = """
@@ -36,11 +38,16 @@ def _timed(name: str, folder: Path, command: str, *words: str) -> list[str]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        (folder / "cs50").mkdir()
         for number in range(STUDENTS):
+            shutil.copy(tictactoe.__file__, folder / f"cs50/s{number}.py")
             (folder / f"subs/s{number}").mkdir(parents=True)
             (folder / f"subs/s{number}/bot.py").write_text(BOT.format(skill=number / STUDENTS))
         tournament = ("entrants=subs/*/bot.py:choose", "boards=3x3x3", "first=alternate", "games=2")
-        rows = [_timed("a round robin of 4,950 pairings on 3x3x3", folder, "mnk-sweep", *tournament)]
+        rows = [
+            _timed("a round robin of 4,950 pairings on 3x3x3", folder, "mnk-sweep", *tournament),
+            _timed("the audit of right CS50 files", folder, "mnk-audit", "cs50/*.py", "--out", "sheet"),
+        ]
     print_table([f"for {STUDENTS} submissions", "time", "peak memory"], rows)
 
 

@@ -74,8 +74,8 @@ class _Run:
         jobs = [checked(job, self._plan.folder) for job in jobs]
         for text in (text for job in jobs for text in job.notes):
             self._listener.note(text)
-        if any(job.settings.config.engine.kind != "inline" for job in jobs):
-            pool.close()  # workers load the agents for themselves
+        if any(job.settings.config.engine.kind != "inline" or job.agents_work_here for job in jobs):
+            pool.close()  # workers load the agents for themselves, and in the job's folder once it is made
         return jobs
 
     def play(self, folders: RunFolders, jobs: list[Job], stop: threading.Event, is_last: bool = False) -> list[float]:

@@ -58,13 +58,20 @@ def test_an_agent_pickles_plays_legally_and_repeatably_and_wins_and_blocks(name,
         assert move in blocks
 
 
-@every_rule
-@pytest.mark.parametrize("a", ["ai0", "ai2", "perfect", one_at_random, ManyAtRandom()], ids=lambda a: str(a)[:16])
+@pytest.mark.parametrize(
+    ("a", "rule"),
+    [
+        (a, rule)
+        for a in ["ai0", "ai2", "perfect", one_at_random, ManyAtRandom()]
+        for rule in RULES
+        if (a, rule) != ("perfect", "renju")
+    ],
+    ids=lambda a: str(a)[:16],
+)
 @settings(max_examples=15)
 @given(data=st.data(), b=st.sampled_from(["ai1", "ai2"]), opening=st.sampled_from([0, 0, 1]))
 def test_games_follow_the_plain_rules(a, rule, data, b, opening):
-    """Through the lockstep, the scalar and the perfect kernels, and both referees."""
-    rule = "exactly" if (a, rule) == ("perfect", "renju") else rule
+    """Through the lockstep, the scalar and the perfect kernels, and the referee's two ways."""
     board = data.draw(boards(4, 4, rule) if a == "perfect" else boards(7, 5, rule) | boards(15, 6, rule))
     opening *= board.k > 1 and board.size > 1
     scenario = Scenario(board, parse_agent(a), parse_agent(b), opening_moves=opening)
@@ -103,7 +110,8 @@ def test_proofs_agree_with_plain_negamax(rule, data):
     if state.board.size - state.ply <= 8:
         solution, value = mnk.solve(state, memory=1), sign(best_score(state))
         assert solution.value == value == sign(move_scores(state)[solution.move])
-        assert mcts.search(state, 300, np.random.default_rng(0)).proof in (value, None)
+        proof = mcts.search(state, 300, np.random.default_rng(0)).proof
+        assert proof == value or (proof is None and state.board.size - state.ply > 3)
 
 
 @pytest.mark.parametrize(("board", "first", "second"), EXACT_BY_RULE)

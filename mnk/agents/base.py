@@ -40,6 +40,7 @@ class Agent:
     revision: ClassVar[int] = 1  # raise it when a seed gives other games: runs with this agent are then not extended
     level: ClassVar[int | None] = None  # its number in the compiled playouts and the exact odds, if they know it
     is_external: ClassVar[bool] = False  # a user's code, whose faults forfeit a game
+    sees_only_stones: ClassVar[bool] = False  # it is told neither the last move nor when a game begins
 
     @classmethod
     def from_config(cls, name: str, config: Keys) -> Agent:

@@ -2,47 +2,70 @@
 
 import glob
 import itertools
+import math
 import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
 
 from mnk.agents.external.files import absolute
-from mnk.agents.registry import BUILT_IN, split_settings
+from mnk.agents.registry import BUILT_IN
+from mnk.agents.settings import split_settings
 from mnk.support.errors import InputError, printable
 
-# The path in which a pattern's wildcards stand: the agent's file, or the value of one of its settings.
-_PATH = re.compile(r"(?:(?<==)[^=,]*[*?][^,]*|^[^=]*?[*?].*?(?=:[\w.]+(?:[:=]|$)|$))")
-
-
+# The path in which a pattern's wildcards stand: the value of one of the agent's settings, or else its file.
+_IN_A_SETTING = re.compile(r"[:,]\s*[\w.]+\s*=(?P<path>[^,]*[*?][^,]*)")
+_IN_THE_FILE = re.compile(r"(?P<path>.*?[*?].*?)(?=:[\w.]+(?:[:=]|$)|$)")
+NUMBER = r"\d+(?:\.\d+)?(?:e[-+]?\d+)?"
+CHECKPOINT_WORDS = r"step|epoch|iter|gen|ckpt|checkpoint|model|net|^v\d"  # unlike the numbered folders of a class
 _SUFFIX = re.compile(r"\.(py|exe|pth?|np[yz]|onnx|ckpt|safetensors|pkl|json|txt|bin|h5|keras)$", re.IGNORECASE)
 
 
-def _natural(text: str) -> list[tuple[int, str]]:
+def natural_order(text: str) -> list[tuple[int, str]]:
     """Orders step_9 before step_10."""
     return [(int(part), "") if part.isdecimal() else (-1, part) for part in re.split(r"(\d{1,18})", text.casefold())]
 
 
+def _wildcards(pattern: str) -> re.Match[str] | None:
+    in_the_file = _IN_THE_FILE.match(split_settings(pattern)[0]) and _IN_THE_FILE.match(pattern)
+    return in_the_file or _IN_A_SETTING.search(pattern)
+
+
+def _refuse_loops(folder: str) -> None:
+    """** follows links, and would follow one to a folder above it for ever."""
+    for top in glob.glob(folder.partition("**")[0] or ".") if "**" in folder else ():  # noqa: PTH207
+        seen = set()
+        for parent, _, _ in os.walk(top, followlinks=True):
+            if (real := os.path.realpath(parent)) in seen and any(
+                real == os.path.realpath(above) for above in Path(parent).parents
+            ):
+                raise InputError(
+                    f'the link "{parent}" leads round in a circle; remove it, or write the pattern without **'
+                )
+            seen.add(real)
+
+
 def expand(pattern: str) -> list[str]:
     """An agent in one word for each file that matches. A file's name matches in any letter case."""
-    if not (match := _PATH.search(pattern)):
+    if not (match := _wildcards(pattern)):
         return [pattern]
-    folder, name = os.path.split(os.path.expanduser(match[0].strip()))
+    folder, name = os.path.split(os.path.expanduser(match["path"].strip()))
+    _refuse_loops(folder)
     name = re.sub(
         r"\[.*?\]|([a-zA-Z])", lambda found: f"[{found[1].lower()}{found[1].upper()}]" if found[1] else found[0], name
     )
     found = [glob.glob(os.path.join(way, name), recursive=True) for way in (folder.replace("[", "[[]"), folder)]  # noqa: PTH118, PTH207
     paths = [path for path in found[0] or found[1] if not {"__MACOSX", "__pycache__"} & set(PurePath(path).parts)]
     if not paths:
-        raise InputError(f'no file matches "{match[0]}"; give the pattern from the working folder, in quotes')
-    return [_with_path(match, path) for path in sorted(paths, key=_natural)]
+        raise InputError(f'no file matches "{match["path"]}"; give the pattern from the working folder, in quotes')
+    return [_with_path(match, path) for path in sorted(paths, key=natural_order)]
 
 
 def _with_path(match: re.Match[str], path: str) -> str:
-    quote = '"' if match.start() else ""  # a setting's value may hold commas
-    return f"{match.string[: match.start()]}{quote}{path}{quote}{match.string[match.end() :]}"
+    quote = '"' if match.start("path") else ""  # a setting's value may hold commas
+    return f"{match.string[: match.start('path')]}{quote}{path}{quote}{match.string[match.end() :]}"
 
 
 def name_key(name: str) -> str:
@@ -54,9 +77,9 @@ def _shared_start(lists: list[list[str]]) -> int:
     return len(list(itertools.takewhile(lambda items: len(set(items)) == 1, zip(*lists, strict=False))))
 
 
-def names_for(words: Sequence[str], pattern: str = "", used: Collection[str] = ()) -> list[str]:
+def names_for(words: Sequence[str], pattern: str = "", used: Iterable[str] = ()) -> list[str]:
     """Each is named after the folders or the file in which it differs from the rest, or the `pattern` from it."""
-    like = [_with_path(match, os.path.expanduser(match[0].strip()))] if (match := _PATH.search(pattern)) else []
+    like = [_with_path(match, os.path.expanduser(match["path"].strip()))] if (match := _wildcards(pattern)) else []
     pieces = [re.findall(r'[^/\\:"]+', word) for word in [*words, *like]]
     shared_head = _shared_start(pieces)
     shared_tail = _shared_start([[piece.lower() for piece in own[shared_head:]][::-1] for own in pieces])
@@ -72,8 +95,18 @@ def names_for(words: Sequence[str], pattern: str = "", used: Collection[str] = (
     return names
 
 
+def _typed_file(word: str) -> str:
+    return re.sub(r"(?<=..):\s*[\w.]+$", "", split_settings(word)[0])
+
+
 def _file_of(word: str) -> Path:
-    return absolute(re.sub(r"(?<=..):\s*[\w.]+$", "", split_settings(word)[0]))
+    return absolute(_typed_file(word))
+
+
+def in_full(word: str) -> str:
+    """The same from any working folder, if it starts with a file."""
+    path, typed = _file_of(word), _typed_file(word)
+    return word.strip().replace(typed, str(path), 1) if path.is_file() and word not in BUILT_IN else word
 
 
 def own_folders(words: Mapping[str, str], patterns: Sequence[str] = ()) -> dict[str, str]:
@@ -87,3 +120,26 @@ def own_folders(words: Mapping[str, str], patterns: Sequence[str] = ()) -> dict[
     holders = Counter(folder for path in [*paths, Path.cwd() / "*"] for folder in path.parents)
     folders = {name: path.parents[min(max(shared_tail, 1), len(path.parents)) - 1] for name, path in files.items()}
     return {name: str(folder) for name, folder in folders.items() if holders[folder] == 1}
+
+
+def varying_numbers(labels: Sequence[str]) -> list[float] | None:
+    """The one number in which the labels differ."""
+    signed = [[label] if re.fullmatch(f"-{NUMBER}", label) else re.findall(NUMBER, label) for label in labels]
+    if len({re.sub(f"^-(?={NUMBER}$)|{NUMBER}", "", label) for label in labels}) > 1 or len(set(map(len, signed))) > 1:
+        return None
+    varying = [column for column in zip(*signed, strict=True) if len(set(column)) > 1]
+    places = list(map(float, varying[0])) if len(varying) == 1 else []
+    return places if len(set(places)) == len(labels) and all(map(math.isfinite, places)) else None
+
+
+def names_a_model(word: str) -> bool:
+    """Whether one of its settings is a file that is not code."""
+    given = [value for value in split_settings(word)[1].values() if isinstance(value, str)]
+    return any(PurePath(value).suffix.lower() not in ("", ".py", ".exe") for value in given)
+
+
+def checkpoint_numbers(names: Sequence[str], words: Iterable[str]) -> list[float] | None:
+    """The number of each, if the names are those of a training run's checkpoints rather than of a class's students."""
+    is_by_file = any(map(names_a_model, words))
+    are_checkpoints = len(names) > 1 and (is_by_file or re.search(CHECKPOINT_WORDS, names[0], re.IGNORECASE))
+    return varying_numbers(names) if are_checkpoints else None

@@ -1,9 +1,7 @@
 """Every kind of agent, and the one loader that makes agents from configs, from command lines and from live objects."""
 
-import contextlib
 import os
 import re
-from typing import Any
 
 from mnk.agents.alphabeta import AlphaBeta
 from mnk.agents.base import Agent, Keys
@@ -15,6 +13,7 @@ from mnk.agents.heuristic import Heuristic
 from mnk.agents.levels import Ai0, Ai1, Ai2
 from mnk.agents.mcts import Mcts
 from mnk.agents.perfect import Perfect
+from mnk.agents.settings import split_settings
 from mnk.support.errors import InputError, suggest
 from mnk.support.values import choice
 
@@ -52,36 +51,6 @@ def make_agent(name: str, config: Keys) -> Agent:
 
 def _lower(settings: Keys) -> Keys:
     return {key.lower(): value for key, value in settings.items()}
-
-
-def _items(text: str) -> list[str]:
-    """Split at the commas outside brackets and quotes."""
-    return re.findall(r"""(?:\[[^\]]*\]|"[^"]*"|'[^']*'|[^,])+""", text)
-
-
-def _typed(text: str) -> Any:
-    """A setting's value, read as Hydra would read it."""
-    text = text.strip()
-    if len(text) > 1 and text[0] + text[-1] in ("[]", "''", '""'):
-        return [_typed(item) for item in _items(text[1:-1])] if text[0] == "[" else text[1:-1]
-    for number in (int, float) if not re.match(r"[-+]?0\d", text) else ():
-        with contextlib.suppress(ValueError):
-            return number(text)
-    return {"true": True, "false": False, "null": None}.get(text.lower(), text)
-
-
-def split_settings(text: str) -> tuple[str, Keys]:
-    """`bot.py:Bot:depth=3,name=x` as `bot.py:Bot` and its settings."""
-    match = re.fullmatch(r"(.+?):(\s*[\w.]+\s*=.*)", text := text.strip(), re.DOTALL)
-    if not match or os.path.isfile(text):
-        return text, {}
-    settings: Keys = {}
-    for item in filter(str.strip, _items(match[2])):
-        key, has_value, value = (part.strip() for part in item.partition("="))
-        if not has_value or not value or key in settings:
-            raise InputError(f'"{text}" needs each setting once, with a value, as in bot.py:Bot:depth=3,name=x')
-        settings[key] = _typed(value)
-    return match[1].strip(), settings
 
 
 def keys_of(text: str) -> Keys:

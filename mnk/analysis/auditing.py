@@ -1,19 +1,23 @@
-"""The audit: does an agent ever give up game value, where first, and how often?"""
+"""The audit: does an agent ever give up game value, what is its simplest mistake, and how often is it right?
 
-from dataclasses import dataclass
+Whole games, two fixed sets and a walk are its sources of positions. What is asked depends only on the agent's answers
+and on budgets in nodes, never on the clock.
+"""
 
-import numpy as np
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.external.cs50 import Cs50
 from mnk.agents.faults import Fault
 from mnk.agents.registry import parse_agent
-from mnk.analysis import feedback
-from mnk.analysis.cs50 import helper_problems
-from mnk.analysis.exam import examine
-from mnk.analysis.findings import Asker
-from mnk.analysis.judge import Judge
+from mnk.analysis import feedback, fixed_sets, sample_games
+from mnk.analysis.cs50 import all_facts, helper_problems
+from mnk.analysis.findings import Findings, Kind
+from mnk.analysis.questions import Finding, Question, Questioner, Source, is_same
 from mnk.analysis.walk import Walk
 from mnk.arena.referee import Referee, load_error
 from mnk.arena.scenario import MAX_SEED
@@ -24,21 +28,31 @@ from mnk.rules.board import Board, as_board
 from mnk.rules.games import FaultKind
 from mnk.support import values
 
-TABLE_WIDTH, SOLVER_WIDTH = 20_000, 100
+TABLE_WIDTH, SOLVER_WIDTH, IN_ORDER_WIDTH = 20_000, 100, 1000
 DEFAULT_TIME_LIMIT = 10.0
-WALK_NODES = 5_000_000  # a board whose start takes the solver more is audited in games; 8x4x4 takes three million
-SPARRING_LIMITS = 3  # games are reviewed for this many time limits in all
+TRIAL_POSITIONS, REPEATED_POSITIONS = 8, 200
+GAMES, GAMES_BESIDE_A_WALK = 12, 4
+GAMES_SHARE = 0.1  # of the budget for one position of a walk, for judging all the games
 
 
 @dataclass(frozen=True)
 class Audit:
     passed: bool
     mistake_rate: float
-    first_fault: str  # in one line; empty if it passed
+    first_fault: str  # its simplest mistake in one line; empty if it passed
     feedback: str
+    accuracy: float = 0.0
+    accuracy_low: float = 0.0
+    accuracy_high: float = 0.0
+    peak_memory: int = field(default=0, compare=False)  # bytes
+    counts: dict[Kind, int] = field(default_factory=dict, compare=False)  # of positions
+    examples: Sequence[Finding] = field(default=(), compare=False)  # one of each kind, the simplest first
+    remarks: Sequence[str] = field(default=(), compare=False)  # its figures, and what was not checked
 
     def __str__(self) -> str:
         return self.feedback
+
+    __repr__ = __str__
 
 
 @dataclass(frozen=True)
@@ -47,16 +61,16 @@ class Auditor:
     width: int | None
     seed: int
     limits: Limits
-    seconds: float
+    seconds: float  # of a usual machine, for judging one position
 
     @classmethod
-    def checked(cls, board: Board | str, width: object, seed: object, limits: Limits, limit: object) -> "Auditor":
+    def checked(cls, board: Board | str, width: object, seed: object, limits: Limits, seconds: object) -> "Auditor":
         return cls(
             as_board(board),
             None if width is None else values.whole("positions", width, 1, 10**6),
             values.whole("seed", seed, 0, MAX_SEED),
             limits,
-            values.seconds("time-limit", limit),
+            values.seconds("time-limit", seconds),
         )
 
     def audit(self, agent: Agent, name: str, is_graded: bool = False) -> Audit:
@@ -67,36 +81,126 @@ class Auditor:
             pool.drop_outdated(referee.agent)
         with referee:
             if not (fault := referee.load()):
-                return self._audit_loaded(referee, name)
+                findings = self._examine(Questioner(referee, self.seed))
+                problems = _helper_problems(referee) if isinstance(agent, Cs50) else []
+                return _summed_up(name, findings, problems, referee)
         if is_graded or isinstance(agent, Cs50):
             return not_loading(name, fault)
         raise load_error(agent.name, fault)
 
-    def _audit_loaded(self, referee: Referee, name: str) -> Audit:
-        board, agent = self.board, referee.agent
-        asker, judge, rng = Asker(referee), Judge(board), np.random.default_rng(self.seed)
-        problems = self._helper_problems(referee) if isinstance(agent, Cs50) else []
-        exam = examine(asker, board, judge, self.seed)
-        if judge.best(board.start(), self.seconds, WALK_NODES)[0] is None:
-            from mnk.analysis.sparring import spar
+    def _examine(self, questioner: Questioner) -> Findings:
+        if self._never_moves(questioner):
+            return Findings(self.board, questioner.findings, never_moves=True)
+        can_be_walked, sizes = fixed_sets.can_be_walked(self.board), {}
+        if not (can_be_walked and questioner.sees_only_stones):  # or else the walk holds all that games would show
+            self._play_games(questioner, GAMES_BESIDE_A_WALK if can_be_walked else GAMES)
+        if not questioner.remembers:
+            sizes = self._ask_fixed_sets(questioner)
+        is_whole = can_be_walked and self._walk(questioner)
+        findings = [own for own in questioner.findings if own.is_from_play or not questioner.remembers]
+        may_remember = questioner.referee.agent.is_external and not questioner.sees_only_stones
+        traits = questioner.varies, questioner.remembers, may_remember
+        return Findings(self.board, findings, sizes, is_whole, *traits, was_broken_off=bool(questioner.gave_up))
 
-            findings = spar(asker, board, judge, SPARRING_LIMITS * self.seconds, rng)
-        else:
-            width = self.width or (TABLE_WIDTH if judge.is_complete else SOLVER_WIDTH)
-            findings = Walk(asker, judge, self.seconds, width, rng).run(board, exam.answers)
-        if not findings.shortest and findings.is_sample:  # then play has not shown that it never gets there
-            findings.shortest = exam.findings.shortest
-        text = feedback.full_text(name, board, findings, exam, problems, isinstance(agent, Cs50))
-        first = feedback.one_line(findings.shortest) if findings.shortest else "".join(problems[:1]).partition("\n")[0]
-        return Audit(not first, exam.mistake_rate, first, text)
+    def _never_moves(self, questioner: Questioner) -> bool:
+        """A quick trial, which spares an agent with the wrong interface the wait for all the rest."""
+        for question in questioner.questions(fixed_sets.late_positions(self.board, TRIAL_POSITIONS, questioner.rng)):
+            if not isinstance(questioner.put(question), Fault | None):
+                return False
+        questioner.begin(Source.GAMES)
+        games = [sample_games.play(questioner, mark) for mark in ("X" if questioner.gave_up else "XO")]
+        if any(not isinstance(answer, Fault) for turns in games for _, answer in turns):
+            questioner.gave_up.clear()
+            return False
+        for turns in games:
+            sample_games.judge_game(questioner, turns, 0)
+        return True
 
-    def _helper_problems(self, referee: Referee) -> list[str]:
-        assert isinstance(referee.player, PythonPlayer)
-        try:
-            return referee.player.call(helper_problems, lambda problems: list(map(str, problems)))
-        except Fault as fault:
-            cause = "it takes too long" if fault.kind == FaultKind.TIMEOUT else fault
-            return [f"A helper function does not return: {cause}\n{fault.trace}".rstrip()]
+    def _play_games(self, questioner: Questioner, count: int) -> None:
+        questioner.begin(Source.GAMES)
+        games = [sample_games.play(questioner, "XO"[number % 2]) for number in range(count)]
+        for turns in games:
+            sample_games.judge_game(questioner, turns, questioner.judge.nodes_in(GAMES_SHARE * self.seconds / count))
+        if questioner.referee.agent.is_external and not questioner.sees_only_stones:
+            questioner.remembers = sample_games.remembers(questioner, games)
+
+    def _ask_fixed_sets(self, questioner: Questioner) -> dict[Source, int]:
+        """Returns their sizes."""
+        sets = {
+            Source.MISTAKE_SET: (fixed_sets.mistake_set(self.board, self.seed), fixed_sets.LATE_NODES),
+            Source.ACCURACY_SET: (
+                fixed_sets.accuracy_set(self.board, self.width),
+                fixed_sets.question_nodes(questioner.judge),
+            ),
+        }
+        for source, (positions, nodes) in sets.items():
+            questioner.begin(source)
+            for question, answer in questioner.ask_once(questioner.questions(positions)):
+                questioner.note(question, answer, nodes)
+        return {source: len(positions) for source, (positions, _) in sets.items()}
+
+    def _walk(self, questioner: Questioner) -> bool:
+        """Returns whether it was whole. It starts again whenever it learns that the agent must be asked otherwise."""
+        questioner.begin(Source.WALK)
+        questioner.varies = not questioner.remembers and _varies(questioner)
+        before, usual = len(questioner.findings), TABLE_WIDTH if questioner.judge.knows_all else SOLVER_WIDTH
+        while True:
+            varied, width = (
+                questioner.varies,
+                self.width or (min(usual, IN_ORDER_WIDTH) if questioner.remembers else usual),
+            )
+            walk = Walk(questioner, width, questioner.judge.nodes_in(self.seconds))
+            walk.run()
+            mistaken = [own.question for own in questioner.findings[before:] if own.verdict.mistake]
+            if _is_misjudged(questioner, mistaken):
+                questioner.remembers = True
+            elif mistaken or varied == questioner.varies:
+                return walk.is_whole
+            del questioner.findings[before:]
+
+
+def _varies(questioner: Questioner) -> bool:
+    """Some positions of the fixed sets are asked again: its mistakes, and then the fullest, which are the quickest."""
+    answered = [own for own in questioner.findings if not (own.is_from_play or isinstance(own.verdict.answer, Fault))]
+    chosen = sorted(answered, key=lambda own: (not own.verdict.mistake, -len(own.question.line)))[:REPEATED_POSITIONS]
+    first = {own.question.line: own.verdict.answer for own in chosen}
+    again = questioner.ask_again([own.question for own in chosen])
+    return any(not is_same(answer, first[question.line]) for question, answer in again)
+
+
+def _is_misjudged(questioner: Questioner, mistaken: list[Question]) -> bool:
+    """Whether the first mistakes of a walk come from its being asked out of order."""
+    if questioner.remembers or questioner.sees_only_stones or not questioner.referee.agent.is_external:
+        return False
+    return any(sample_games.depends_on_order(questioner, own) for own in mistaken[: sample_games.MOST_DOUBTS])
+
+
+def _helper_problems(referee: Referee) -> list[str]:
+    assert isinstance(referee.player, PythonPlayer)
+    try:
+        referee.player.load(referee.board)
+        return referee.player.call(
+            functools.partial(helper_problems, all_facts()), lambda problems: list(map(str, problems))
+        )
+    except Fault as fault:
+        cause = "it takes too long" if fault.kind == FaultKind.TIMEOUT else fault
+        return [f"A function of the course does not return: {cause}\n{fault.trace}".rstrip()]
+
+
+def _summed_up(name: str, findings: Findings, problems: list[str], referee: Referee) -> Audit:
+    text = feedback.full_text(name, findings, problems, isinstance(referee.agent, Cs50))
+    first = feedback.one_line(findings.simplest) if findings.simplest else "".join(problems[:1]).partition("\n")[0]
+    share = findings.share(Source.MISTAKE_SET)
+    rate, accuracy = (
+        share.wrong / share.asked if share.asked else math.nan,
+        findings.share(Source.ACCURACY_SET).accuracy,
+    )
+    if findings.never_moves:
+        rate, accuracy = 1.0, (0.0, 0.0, 0.0)
+    counts = {kind: findings.count(kind).total() for kind in feedback.ALL_KINDS}
+    remarks = [*filter(None, [feedback.weaker_side(findings)]), *problems, *feedback.figures(findings)]
+    memory = referee.take_usage().peak_memory
+    return Audit(not first, rate, first, text, *accuracy, memory, counts, findings.examples, remarks)
 
 
 def not_loading(name: str, fault: Fault) -> Audit:

@@ -1,76 +1,132 @@
-"""Checks of a CS50 file's helper functions against the rules, which say why its minimax goes wrong."""
+"""Checks of a CS50 file's functions against the course's rules, which also say why its minimax goes wrong."""
 
-from collections.abc import Callable, Mapping
-from types import ModuleType
+import contextlib
+import functools
+from collections.abc import Callable
 from typing import Any
 
-from mnk.agents.external.cs50 import Cs50, as_lists, marks_of
+from mnk.agents.external.cs50 import Cs50, marks_of
 from mnk.agents.faults import fault_of
-from mnk.analysis.exam import every_position
-from mnk.rules.board import Board, State
+from mnk.analysis.fixed_sets import every_position
+from mnk.rules.board import Board
+from mnk.rules.grid import Move
 
-Marks = Mapping[str | None, Any]
+OFF_THE_BOARD = ((-1, 2), (2, -1), (3, 0), (0, 3))
+FINISHED_BOARDS = ("XXX/OO./...", "XX./OOO/X..", "XOX/XOO/OXX")
+Facts = tuple[str, tuple[Move, ...], str | None]  # of a position: the mark to move, the legal moves and the winner
+Function = Callable[..., Any]
 
 
-def _result_problem(function: Callable[..., Any], state: State, marks: Marks) -> str | None:
-    for move in state.legal_moves:
-        board = as_lists(state, marks)
-        after = function(board, move)
-        if board != as_lists(state, marks):
-            return (
-                f"result(board, {move}) changes its argument on {state}. The search then sees moves that were only "
-                "tried. Work on copy.deepcopy(board): board.copy() and list(board) still share the rows."
+@functools.cache
+def all_facts() -> dict[str, Facts]:
+    """By the position's text. Worked out once for a whole class."""
+    return {str(state): (state.to_move, state.legal_moves, state.winner) for state in every_position(Board(3, 3, 3))}
+
+
+class _Checks:
+    """Each public method is given the file's function of that name and a position, and returns what is wrong."""
+
+    def __init__(self, marks: dict[str | None, Any], facts: dict[str, Facts]) -> None:
+        self._marks, self._facts = marks, facts
+        self._boards = {
+            text: [[marks.get(char, marks[None]) for char in row] for row in text.split("/")] for text in facts
+        }
+
+    def _fresh(self, text: str) -> list[list[Any]]:
+        top, middle, bottom = self._boards[text]
+        return [top[:], middle[:], bottom[:]]
+
+    def _compare(self, name: str, function: Function, text: str, expected: object, read: Function) -> str | None:
+        returned = function(board := self._fresh(text))
+        if board != self._boards[text]:
+            return f"{name}(board) changes its argument on {text}; it should only read it."
+        return (
+            None
+            if read(returned) == expected
+            else f"{name}(board) returns {returned!r} on {text}; it should be {expected!r}."
+        )
+
+    def player(self, function: Function, text: str) -> str | None:
+        mark, moves, _ = self._facts[text]
+        return self._compare("player", function, text, self._marks[mark], lambda mark: mark) if moves else None
+
+    def actions(self, function: Function, text: str) -> str | None:
+        moves = set(self._facts[text][1])
+        return self._compare("actions", function, text, moves, lambda found: set(map(tuple, found))) if moves else None
+
+    def winner(self, function: Function, text: str) -> str | None:
+        winner, empty = self._facts[text][2], self._marks[None]
+        problem = self._compare(
+            "winner", function, text, winner and self._marks[winner], lambda own: None if own == empty else own
+        )
+        if problem and winner and ("..." in text or any(text[col::4] == "..." for col in range(3))):
+            problem += (
+                " An empty row or column hides the win: three EMPTY cells are equal too, so check for a mark first."
             )
-        if [list(row) for row in after] != as_lists(state.play(move), marks):
-            return f"result(board, {move}) on {state} returns {after!r}; it should be {state.play(move)}."
-    return None
+        return problem
+
+    def terminal(self, function: Function, text: str) -> str | None:
+        return self._compare("terminal", function, text, not self._facts[text][1], bool)
+
+    def utility(self, function: Function, text: str) -> str | None:
+        _, moves, winner = self._facts[text]
+        return (
+            None
+            if moves
+            else self._compare("utility", function, text, {"X": 1, "O": -1, None: 0}[winner], lambda own: own)
+        )
+
+    def result(self, function: Function, text: str) -> str | None:
+        mark, moves, _ = self._facts[text]
+        for move in moves:
+            after, place = function(board := self._fresh(text), move), 4 * move[0] + move[1]
+            if board != self._boards[text]:
+                return (
+                    f"result(board, {move}) changes its argument on {text}. The search then sees moves that were only "
+                    "tried. Work on copy.deepcopy(board): board.copy() and list(board) still share the rows."
+                )
+            if list(map(list, after)) != self._boards[expected := text[:place] + mark + text[place + 1 :]]:
+                return f"result(board, {move}) on {text} returns {after!r}; it should be {expected}."
+        return self._accepts_illegal(function, text) if text == "X../.O./..." else None
+
+    def _accepts_illegal(self, result: Function, text: str) -> str | None:
+        for move in ((0, 0), (1, 1), *OFF_THE_BOARD):
+            with contextlib.suppress(Exception):
+                result(self._fresh(text), move)
+                what = "is off the board" if move in OFF_THE_BOARD else "is taken"
+                why = " Python takes a negative index to count from the end." if min(move) < 0 else ""
+                return f"result(board, {move}) on {text} should raise an exception, since that cell {what}.{why}"
+        return None
+
+    def minimax(self, function: Function, text: str) -> str | None:
+        return self._compare("minimax", function, text, None, lambda move: move) if text in FINISHED_BOARDS else None
+
+    def initial_state(self, function: Function, text: str) -> str | None:
+        if text == ".../.../..." and list(map(list, board := function())) != self._boards[text]:
+            return f"initial_state() returns {board!r}; it should be three rows of three EMPTY."
+        return None
 
 
-def _winner_advice(state: State) -> str:
-    if state.winner and any(all(state[cell] is None for cell in line) for line in state.board.lines):
-        return " An empty row or column hides the win: three EMPTY cells are equal too, so check for a mark first."
-    return ""
-
-
-def _problem(name: str, function: Callable[..., Any], state: State, marks: Marks) -> str | None:
-    if name == "result":
-        return _result_problem(function, state, marks)
-    if state.is_over if name in ("player", "actions") else name == "utility" and not state.is_over:
-        return None  # the course leaves these open
-    expected = {
-        "player": marks[state.to_move],
-        "actions": set(state.legal_moves),
-        "winner": state.winner and marks[state.winner],
-        "terminal": state.is_over,
-        "utility": {"X": 1, "O": -1, None: 0}[state.winner],
-    }[name]
-    board = as_lists(state, marks)
-    returned = function(board)
-    if board != as_lists(state, marks):
-        return f"{name}(board) changes its argument on {state}; it should only read it."
-    found = set(map(tuple, returned)) if name == "actions" else bool(returned) if name == "terminal" else returned
-    if found != expected and not (name == "winner" and expected is None and found == marks[None]):
-        advice = _winner_advice(state) if name == "winner" else ""
-        return f"{name}(board) returns {returned!r} on {state}; it should be {expected!r}.{advice}"
-    return None
-
-
-def _first_problem(module: ModuleType, name: str, positions: list[State]) -> str | None:
-    marks = marks_of(module)
-    for state in positions:
+def _first_problem(check: Function, function: Function, facts: dict[str, Facts]) -> str | None:
+    for text in facts:
         try:
-            if problem := _problem(name, getattr(module, name), state, marks):
+            if problem := check(function, text):
                 return problem
         except (Exception, SystemExit) as error:
-            return f"{name}() fails on {state}: {fault_of(error)}."
+            return f"{check.__name__}() fails on {text}: {fault_of(error)}."
     return None
 
 
-def helper_problems(agent: Cs50) -> list[str]:
-    """The first fault of each helper that the file has. This runs in the supervised process."""
-    module, positions = agent.module(), every_position(Board(3, 3, 3))
-    names = [name for name in ("player", "actions", "result", "winner", "terminal", "utility") if hasattr(module, name)]
-    problems = {name: _first_problem(module, name, positions) for name in names}
-    if problems.get("winner"):  # these two then go wrong through no fault of their own
-        problems["terminal"] = problems["utility"] = None
+def helper_problems(facts: dict[str, Facts], agent: Cs50) -> list[str]:
+    """The first fault of each function that the file has. This runs in the agent's process."""
+    module = agent.module()
+    checks = _Checks(marks_of(module), facts)
+    names = ("initial_state", "player", "actions", "result", "winner", "terminal", "utility", "minimax")
+    problems = {
+        name: _first_problem(getattr(checks, name), getattr(module, name), facts)
+        for name in names
+        if hasattr(module, name)
+    }
+    if problems.get("winner"):  # these then go wrong through no fault of their own
+        problems["terminal"] = problems["utility"] = problems["minimax"] = None
     return [problem for problem in problems.values() if problem]

@@ -1,78 +1,106 @@
-"""What an audit finds, and the asking that its parts share."""
+"""What an audit's list of verdicts adds up to."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
-
-import numpy as np
+from functools import cached_property
 
 from mnk.agents.faults import Fault
-from mnk.arena.referee import Referee
-from mnk.rules.board import State
+from mnk.analysis.questions import Finding, Source
+from mnk.analysis.verdicts import Mistake
+from mnk.rules.board import Board
 from mnk.rules.games import FaultKind
-from mnk.rules.grid import Move
 
-MOST_TIMEOUTS, MOST_CRASHES = 20, 100  # each costs move_timeout, or a new process
-Line = tuple[Move, ...]
-Answer = Move | Fault
+Z_95 = 1.959964
+Kind = Mistake | FaultKind
+
+
+def kind_of(finding: Finding) -> Kind:
+    answer = finding.verdict.answer
+    return answer.kind if isinstance(answer, Fault) else finding.verdict.mistake or Mistake.DEEP
+
+
+def _wilson(right: int, count: int, sign: int) -> float:
+    """One end of a share's 95% interval."""
+    spread = Z_95 * math.sqrt(right * (count - right) / count + Z_95**2 / 4)
+    return min(max((right + Z_95**2 / 2 + sign * spread) / (count + Z_95**2), 0.0), 1.0)
 
 
 @dataclass(frozen=True)
-class Mistake:
-    line: Line | None  # the moves that led to it, if it was reached in play
-    state: State
-    answer: Answer
-    value_before: int | None
-    value_after: int | None
-    right_moves: tuple[Move, ...]
-    continuation: Line = ()
+class Share:
+    """The answers to one fixed set."""
+
+    size: int
+    right: int
+    wrong: int
+    unknown: int
+
+    @property
+    def asked(self) -> int:
+        return self.right + self.wrong + self.unknown
+
+    @property
+    def accuracy(self) -> tuple[float, float, float]:
+        """Among the answers that could be judged, with an interval that allows for the rest being right or wrong."""
+        if not self.right + self.wrong:
+            return math.nan, math.nan, math.nan
+        ends = _wilson(self.right, self.asked, -1), _wilson(self.right + self.unknown, self.asked, 1)
+        return self.right / (self.right + self.wrong), *ends
 
 
-@dataclass
+@dataclass(frozen=True)
 class Findings:
-    positions: Counter[str] = field(default_factory=Counter)  # by the agent's mark
-    mistakes: Counter[str] = field(default_factory=Counter)  # by the same; the faults are among them
-    unsolved: Counter[str] = field(default_factory=Counter)
-    faults: Counter[str] = field(default_factory=Counter)  # by "illegal" or "missing"
-    first_faults: dict[str, Mistake] = field(default_factory=dict)
-    is_sample: bool = False
-    is_random: bool = False
-    shortest: Mistake | None = None
+    board: Board
+    all: list[Finding]
+    set_sizes: dict[Source, int] = field(default_factory=dict)
+    is_whole: bool = False  # whether the walk came to every position that the agent was seen to reach
+    varies: bool = False
+    remembers: bool = False
+    may_remember: bool = False  # its interface would let it
+    never_moves: bool = False
+    was_broken_off: bool = False
 
-    def note(self, mistake: Mistake) -> None:
-        self.mistakes[mistake.state.to_move] += 1
-        if not self.shortest or mistake.state.ply < self.shortest.state.ply:
-            self.shortest = mistake
-        if isinstance(mistake.answer, Fault):
-            kind = "illegal" if mistake.answer.kind == FaultKind.ILLEGAL_MOVE else "missing"
-            self.faults[kind] += 1
-            self.first_faults.setdefault(kind, mistake)
+    @cached_property
+    def mistakes(self) -> list[Finding]:
+        """Those that fail it. One in a position that it is known never to reach does not."""
+        return [own for own in self.all if own.verdict.mistake and (own.is_from_play or not self.is_whole)]
 
-
-@dataclass
-class Asker:
-    referee: Referee
-    asked: int = 0
-    endings: list[Fault] = field(default_factory=list)  # the faults that cost a process
-
-
-def is_hopeless(asker: Asker) -> bool:
-    """Whether hangs or crashes have cost enough to stop asking."""
-    timeouts, endings = sum(fault.kind == FaultKind.TIMEOUT for fault in asker.endings), len(asker.endings)
-    is_usual = endings == asker.asked or (endings > 2 and 5 * endings >= asker.asked)
-    return timeouts >= MOST_TIMEOUTS or endings >= MOST_CRASHES or (timeouts >= 2 and is_usual)
-
-
-def ask(asker: Asker, states: list[State], rng: np.random.Generator) -> dict[State, Answer]:
-    """The agent's answers, without the positions that it was not asked about for being hopeless."""
-    answers: dict[State, Answer] = {}
-    for state, random in zip(states, rng.random(len(states)).tolist(), strict=True):
-        if is_hopeless(asker):
-            break
-        answer = asker.referee.answer(state, None, random)
-        answers[state], asker.asked = (
-            answer if isinstance(answer, Fault) else state.board.cells[answer],
-            asker.asked + 1,
+    @cached_property
+    def examples(self) -> list[Finding]:
+        """The plainest mistake of each kind, the simplest kind first."""
+        ordered = sorted(
+            self.mistakes, key=lambda own: (own.verdict.mistake, not own.is_from_play, len(own.question.line))
         )
-        if isinstance(answer, Fault) and answer.kind in (FaultKind.TIMEOUT, FaultKind.CRASH, FaultKind.MEMORY):
-            asker.endings.append(answer)
-    return answers
+        firsts: dict[Kind, Finding] = {}
+        for own in ordered:
+            firsts.setdefault(kind_of(own), own)
+        return list(firsts.values())
+
+    @property
+    def simplest(self) -> Finding | None:
+        return self.examples[0] if self.examples else None
+
+    @property
+    def shortest(self) -> Finding | None:
+        return min(
+            (own for own in self.mistakes if own.is_from_play), key=lambda own: len(own.question.line), default=None
+        )
+
+    def share(self, source: Source) -> Share:
+        verdicts = [own.verdict for own in self.all if own.source == source]
+        wrong, right = sum(bool(own.mistake) for own in verdicts), sum(own.is_sound for own in verdicts)
+        return Share(self.set_sizes.get(source, 0), right, wrong, len(verdicts) - right - wrong)
+
+    @cached_property
+    def positions(self) -> Counter[str]:
+        """The different ones that it was asked about, by its mark."""
+        return Counter("XO"[(x | o).bit_count() % 2] for x, o in {own.verdict.state.marks for own in self.all})
+
+    @cached_property
+    def _kinds(self) -> Counter[tuple[Kind, str]]:
+        wrong = {(kind_of(own), own.verdict.state) for own in self.all if own.verdict.mistake}
+        return Counter((kind, state.to_move) for kind, state in wrong)
+
+    def count(self, *kinds: Kind) -> Counter[str]:
+        """The different positions in which it made such a fault or mistake, by its mark."""
+        return +Counter({mark: sum(self._kinds[kind, mark] for kind in kinds) for mark in "XO"})

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mnk.agents.expert import Expert
-from mnk.analysis.judge import Judge, move_scores
+from mnk.analysis.judge import Judge, knows_all, move_scores
 from mnk.players.local import chooser_of
 from mnk.rules.board import State
 from mnk.rules.grid import Move
@@ -38,12 +38,12 @@ def _from_scores(state: State, scores: dict[Move, int], rng: np.random.Generator
 
 
 def hint(state: State, rng: np.random.Generator) -> tuple[Move, str]:
-    if scores := move_scores(state):
-        return _from_scores(state, scores, rng)
+    if knows_all(state.board):
+        return _from_scores(state, move_scores(state), rng)
     if wins := state.winning_moves(state.to_move):
         return wins[0], _wins_in(1)
     guess, judge = chooser_of(Expert("expert"), state.board)(state, rng), Judge(state.board)
-    value, proved = judge.best(state, PROOF_SECONDS)
+    value, proved = judge.best(state, nodes := judge.nodes_in(PROOF_SECONDS))
     if value == 1:
         for moves in range(2, MOST_FORCING_MOVES + 1):
             for move in (move for move in state.legal_moves if _wins_within(state, move, moves)):
@@ -54,5 +54,5 @@ def hint(state: State, rng: np.random.Generator) -> tuple[Move, str]:
     if blocks := state.winning_moves(state.waiting):
         return blocks[0], "the only move that does not lose at once"
     if value == 0:
-        return guess if judge.move_value(state, guess, PROOF_SECONDS) == 0 else proved[0], "keeps the draw"
+        return guess if judge.move_value(state, guess, nodes) == 0 else proved[0], "keeps the draw"
     return guess, "expert's choice; nothing is proved"

@@ -1,71 +1,83 @@
-"""Where was a game lost? Each move's value before and after it, as far as that can be proved in the time."""
+"""Where was a game lost? A verdict on each move, as far as that can be proved within a budget."""
 
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from mnk.analysis.judge import VALUES, Judge
+import numpy as np
+
+from mnk.agents.expert import Expert
+from mnk.analysis.judge import Judge
+from mnk.analysis.verdicts import VALUES, Verdict, reason, surviving_moves, value_change
+from mnk.players.local import chooser_of
 from mnk.rules.board import State
-from mnk.rules.drawing import show_move
+from mnk.rules.drawing import counting_note, name_move
 from mnk.rules.grid import Move
 
+# Times here are those of a usual machine, which the judge turns into nodes.
 DEFAULT_SECONDS = 20.0
-FIRST_SHARE, SHARE_GROWTH = 0.01, 5  # seconds for a position, in the first round and from each round to the next
+FIRST_SECONDS, GROWTH = 0.004, 5  # for a position in the first round, and from each round to the next
 FRONTIER = 2  # later rounds try only this many unknown positions in a row before a known one
-LINE_SECONDS = 0.1  # for each move of a better line
+LINE_SECONDS = 0.05  # for each move of a better line
+ESCAPE_SHARE = 0.4  # of a review, for looking for moves that do not lose
+ESCAPE_TRIES = 8  # moves that such a search can afford to leave unproved
+ESCAPE_NODES = 50_000  # for expert's choice of the first move to try
 
 
-@dataclass(frozen=True)
-class Verdict:
-    state: State
-    move: Move
-    before: int | None  # the value for the side that moves; None if unknown
-    after: int | None
-
-    @property
-    def is_mistake(self) -> bool:
-        return self.before is not None and self.after is not None and self.after < self.before
-
-    @property
-    def is_sound(self) -> bool:
-        return self.before == -1 or self.after == 1 or (self.after is not None and self.after == self.before)
+def prove_values(states: Sequence[State], judge: Judge, nodes: int) -> None:
+    """Work back from the end, where proofs are short, and give what stays unknown a larger share in each round."""
+    limit, share, is_first_round = judge.spent + nodes, judge.nodes_in(FIRST_SECONDS), True
+    while share <= GROWTH * nodes and any(judge.best(state, 0)[0] is None for state in states):
+        unknown_in_a_row, later = 0, None
+        for state in reversed(states):
+            if later and later.last_move and judge.best(later, 0)[0] == -1:
+                judge.learn(state, 1, {later.last_move: 1})
+            is_worth_a_try = is_first_round or unknown_in_a_row < FRONTIER
+            value = judge.best(state, min(share, limit - judge.spent) if is_worth_a_try else 0)[0]
+            unknown_in_a_row, later = unknown_in_a_row + 1 if value is None else 0, state
+        share, is_first_round = share * GROWTH, False
 
 
-def review(states: Sequence[State], judge: Judge, seconds: float) -> list[Verdict]:
-    """Work back from the end, where proofs are short, and give what stays unknown more time in each round."""
-    known: list[int | None] = [None] * len(states)
-    known[-1] = judge.best(states[-1], FIRST_SHARE)[0]  # also compiles, before the clock starts
-    judge.best(states[0], 1e-9)
-    deadline, share = time.monotonic() + seconds, FIRST_SHARE
-    while None in known and time.monotonic() < deadline:
-        unknown_in_a_row = 0
-        for index in reversed(range(len(states))):
-            move, left = states[index + 1].last_move if index + 1 < len(states) else None, deadline - time.monotonic()
-            if move and known[index + 1] == -1:
-                judge.learn(states[index], 1, move)
-            is_worth_a_try = left > 0 and (share == FIRST_SHARE or unknown_in_a_row < FRONTIER)
-            if known[index] is None and (is_worth_a_try or (move and known[index + 1] == -1)):
-                known[index] = judge.best(states[index], min(share, max(left, 0)))[0]
-            unknown_in_a_row = unknown_in_a_row + 1 if known[index] is None else 0
-        share *= SHARE_GROWTH
-    return [
-        Verdict(state, after.last_move, before, None if value is None else -value)
-        for state, after, before, value in zip(states, states[1:], known, known[1:], strict=False)
-        if after.last_move
-    ]
+def review(states: Sequence[State], judge: Judge, nodes: int) -> list[Verdict]:
+    prove_values(states, judge, nodes)
+    moves = [state.last_move for state in states[1:]]
+    return [judge.verdict(state, move, 0) for state, move in zip(states, moves, strict=False) if move]
 
 
-def better_line(verdict: Verdict, judge: Judge) -> tuple[Move, ...]:
-    return judge.line(verdict.state, judge.best(verdict.state, LINE_SECONDS)[1][0], LINE_SECONDS)
+def escape(state: State, judge: Judge, nodes: int) -> tuple[Move | None, bool]:
+    """A move that could not be proved to lose, if one is found, and whether every move was proved to lose."""
+    first = chooser_of(Expert("expert", ESCAPE_NODES), state.board)(state, np.random.default_rng(0))
+    limit, moves = judge.spent + nodes, surviving_moves(state)
+    for move in sorted(moves, key=lambda move: max(abs(move[0] - first[0]), abs(move[1] - first[1]))):
+        if limit - judge.spent < nodes // ESCAPE_TRIES:
+            return None, False
+        if judge.move_value(state, move, nodes // ESCAPE_TRIES) != -1:
+            return move, False
+    return None, True
 
 
-def _in_words(verdict: Verdict, judge: Judge) -> str:
-    before, after = verdict.before, verdict.after
-    if verdict.is_mistake and before is not None and after is not None:
-        line = [show_move(move) for move in better_line(verdict, judge)]
-        return f"MISTAKE: turns {VALUES[before]} into {VALUES[after]}. Better: {line[0]}. Line: {', '.join(line)}"
+def _in_words(verdict: Verdict, judge: Judge, escape_nodes: int) -> str:
+    state, before, after = verdict.state, verdict.before, verdict.after
+    if verdict.mistake:
+        line = [
+            name_move(state.board, move, 1)
+            for move in judge.line(state, verdict.better[0], judge.nodes_in(LINE_SECONDS))
+        ]
+        why = reason(verdict, 1)
+        return (
+            f"MISTAKE: {value_change(verdict)}. Better: {line[0]}. {why[0].upper()}{why[1:]}. Line: {', '.join(line)}"
+        )
+    if before == -1:
+        return "already lost"
     if verdict.is_sound:
-        return "already lost" if before == -1 else f"keeps {VALUES[after or 0]}"
+        return (
+            "the only move that does not lose at once"
+            if after is None or (before is None and after < 1)
+            else f"keeps {VALUES[after]}"
+        )
+    if after == -1:
+        move, is_lost = escape(state, judge, escape_nodes)
+        if move:
+            return f"LOSES against best play. Better: {name_move(state.board, move, 1)}, which was not proved to lose."
+        return "already lost" if is_lost else "LOSES against best play, and no move that does not was found."
     if after is not None:
         return f"unknown before it, and {VALUES[after]} after it"
     return "unknown" if before is None else f"{VALUES[before]} before it, and unknown after it"
@@ -73,16 +85,23 @@ def _in_words(verdict: Verdict, judge: Judge) -> str:
 
 def analysis_text(states: Sequence[State], names: Sequence[str], seconds: float = DEFAULT_SECONDS) -> str:
     """A line for each move, or for each run of unknown ones. `names` are those of X and O."""
-    judge = Judge(states[0].board)
-    verdicts, lines, unknown_from = review(states, judge, seconds), list[str](), 0
-    for verdict in verdicts:
-        number, words = verdict.state.ply + 1, _in_words(verdict, judge)
-        unknown_from = (unknown_from or number) if words == "unknown" else 0
-        if 0 < unknown_from < number:
-            lines[-1] = f"{unknown_from:>3}-{number}. unknown"
+    board, judge = states[0].board, Judge(states[0].board)
+    verdicts = review(states, judge, judge.nodes_in((1 - ESCAPE_SHARE) * seconds))
+    losing = [verdict for verdict in verdicts if verdict.after == -1 and not (verdict.mistake or verdict.is_sound)]
+    lines, unknown_from = list[str](), 0
+    for verdict, after in zip(verdicts, states[1:], strict=True):
+        words = _in_words(verdict, judge, judge.nodes_in(ESCAPE_SHARE * seconds / max(len(losing), 1)))
+        unknown_from = (unknown_from or after.ply) if words == "unknown" else 0
+        if 0 < unknown_from < after.ply:
+            lines[-1] = f"{unknown_from:>3}-{after.ply}. unknown"
         else:
             who = f"{verdict.state.to_move} ({names[verdict.state.ply % 2]})"
-            lines.append(f"{number:>3}. {who} {show_move(verdict.move)}: {words}")
-    mistakes, sound = (sum(getattr(v, name) for v in verdicts) for name in ("is_mistake", "is_sound"))
-    counts = f"{mistakes} provably gave up game value, {sound} did not, and {len(verdicts) - mistakes - sound} unknown"
-    return "\n".join(["Moves are row and column, from 1.", *lines, f"Of {len(verdicts)} moves: {counts}."])
+            lines.append(f"{after.ply:>3}. {who} {name_move(board, board.cells[after.last_cell], 1)}: {words}")
+    counts = {
+        "mistaken": sum(bool(verdict.mistake) for verdict in verdicts),
+        "losing, in a position of unknown value": len(losing),
+        "sound": sum(verdict.is_sound for verdict in verdicts),
+    }
+    counts["unknown"] = len(verdicts) - sum(counts.values())
+    total = "; ".join(f"{count} {name}" for name, count in counts.items() if count) or "none"
+    return "\n".join([counting_note(board, 1), *lines, f"Of {len(verdicts)} moves: {total}."])

@@ -1,76 +1,96 @@
 """A breadth-first walk over the positions that an agent can reach, so that its first mistake is a shortest one."""
 
-import math
-import time
-from dataclasses import replace
-
-import numpy as np
+from typing import NamedTuple
 
 from mnk.agents.faults import Fault
-from mnk.analysis.exam import judge_answer
-from mnk.analysis.findings import Answer, Asker, Findings, Line, Mistake, ask
-from mnk.analysis.judge import Judge
-from mnk.rules.board import Board, State
-from mnk.rules.grid import Move
+from mnk.analysis.fixed_sets import Line
+from mnk.analysis.questions import Answer, Question, Questioner, is_same
+from mnk.rules.board import State
+from mnk.rules.memo import start_of
 
-MOST_ASKS, ASKING_SECONDS = 32, 0.05  # for one position, so that an agent that plays at random shows its choices
-STEADY_AFTER = 200  # positions with one answer each, after which it is asked only twice
+# A question is put again until it has brought nothing new so many times in a row, so that an agent that plays at
+# random shows its choices. Many vary only their first move. The first moves are also the slowest to ask for.
+PATIENCE, FIRST_MOVE_PATIENCE, VARYING_PATIENCE, VARYING_EARLY_PATIENCE = 1, 3, 16, 6
+MOST_ASKS, MOST_REPEATS = 64, 40_000  # of one question, and of all those with one number of moves
+WIDTH_AFTER_A_MISTAKE = 5000  # from then on, the walk only looks for a simpler one
+
+
+class _Reached(NamedTuple):
+    state: State
+    line: Line
+    earlier: Question | None
 
 
 class Walk:
-    def __init__(self, asker: Asker, judge: Judge, seconds: float, width: int, rng: np.random.Generator) -> None:
-        """At most `width` positions are looked at for each number of moves made, each solved within `seconds`."""
-        self._asker, self._judge, self._seconds, self._width, self._rng = asker, judge, seconds, width, rng
-        self._findings = Findings()
+    def __init__(self, questioner: Questioner, width: int, nodes: int) -> None:
+        """At most `width` positions are looked at for each number of moves made, each judged within `nodes`."""
+        self._questioner, self._width, self._nodes = questioner, width, nodes
+        self.is_whole = True  # whether it has left out no position that it came to
+        self.has_found_a_mistake = False
 
-    def run(self, board: Board, known: dict[State, Answer]) -> Findings:
-        """`known` has answers that the agent gave already."""
-        agents_turn: dict[State, Line] = {board.start(): ()}
-        opponents_turn = dict(agents_turn)
+    def run(self) -> None:
+        agents_turn = opponents_turn = [_Reached(start_of(self._questioner.board), (), None)]
         while agents_turn or opponents_turn:
-            answered: dict[State, Line] = {}
-            for state, answers in self._answers(list(agents_turn), known).items():
-                line = agents_turn[state]
-                answered |= {state.play(move): (*line, move) for move in self._examine(state, line, answers)}
-            tries = [(state, line, move) for state, line in opponents_turn.items() for move in state.legal_moves]
-            reached = {state.play(move): (*line, move) for state, line, move in tries}
-            agents_turn, opponents_turn = self._narrowed(reached), self._narrowed(answered)
-        return self._findings
+            after_agent = self._after_agent(agents_turn)
+            after_opponent = [
+                _Reached(after := own.state.play(move), (*own.line, after.last_cell), own.earlier)
+                for own in opponents_turn
+                for move in own.state.legal_moves
+            ]
+            agents_turn, opponents_turn = self._narrowed(after_opponent), self._narrowed(after_agent)
 
-    def _narrowed(self, positions: dict[State, Line]) -> dict[State, Line]:
-        states = [state for state in positions if not state.is_over]
-        if len(states) > self._width:
-            self._findings.is_sample = True
-            states = [states[index] for index in sorted(self._rng.choice(len(states), self._width, replace=False))]
-        return {state: positions[state] for state in states}
+    def _narrowed(self, reached: list[_Reached]) -> list[_Reached]:
+        distinct: dict[object, _Reached] = {}
+        for own in reached:
+            if not own.state.is_over:
+                distinct.setdefault(self._questioner.key(own.state, own.line), own)
+        kept = list(distinct.values())
+        width = min(self._width, WIDTH_AFTER_A_MISTAKE) if self.has_found_a_mistake else self._width
+        if len(kept) <= width:
+            return kept
+        self.is_whole = False
+        return [kept[index] for index in sorted(self._questioner.rng.choice(len(kept), width, replace=False))]
 
-    def _answers(self, states: list[State], known: dict[State, Answer]) -> dict[State, list[Answer]]:
-        findings, deadline = self._findings, time.monotonic() + ASKING_SECONDS * len(states)
-        first = known | ask(self._asker, [state for state in states if state not in known], self._rng)
-        answers = {state: [first[state]] for state in states if state in first}
-        findings.is_sample |= len(answers) < len(states)
-        for asks in range(1, MOST_ASKS):
-            is_steady = asks > 1 and not findings.is_random and findings.positions.total() >= STEADY_AFTER
-            sound = [state for state, own in answers.items() if not isinstance(own[-1], Fault)]
-            if is_steady or not sound or time.monotonic() > deadline:
+    def _after_agent(self, reached: list[_Reached]) -> list[_Reached]:
+        randoms = self._questioner.rng.random(len(reached)).tolist()
+        questions = [
+            Question(own.state, own.line, random, own.earlier) for own, random in zip(reached, randoms, strict=True)
+        ]
+        answered = self._questioner.ask_once(questions)
+        self.is_whole &= len(answered) == len(questions)
+        self._judge(answered)
+        answered += self._other_answers(answered)
+        return [
+            _Reached(after := question.state.play(answer), (*question.line, after.last_cell), question)
+            for question, answer in answered
+            if not isinstance(answer, Fault)
+        ]
+
+    def _judge(self, answered: list[tuple[Question, Answer]]) -> None:
+        for question, answer in answered:
+            self.has_found_a_mistake |= bool(self._questioner.note(question, answer, self._nodes).mistake)
+
+    def _patience(self, ply: int) -> int:
+        if self.has_found_a_mistake:
+            return 0
+        if self._questioner.varies:
+            return VARYING_EARLY_PATIENCE if ply < 2 else VARYING_PATIENCE
+        return PATIENCE if ply else FIRST_MOVE_PATIENCE
+
+    def _other_answers(self, answered: list[tuple[Question, Answer]]) -> list[tuple[Question, Answer]]:
+        seen = {question.line: [answer] for question, answer in answered}
+        repeats, found = dict.fromkeys(seen, 0), []
+        for _ in range(min(MOST_ASKS, 1 + MOST_REPEATS // (1 + len(answered)))):
+            unsure = [
+                question for question, _ in answered if repeats[question.line] < self._patience(len(question.line))
+            ]
+            if not (again := self._questioner.ask_again(unsure)):
                 break
-            for state, answer in ask(self._asker, sound, self._rng).items():
-                if answer not in answers[state]:
-                    answers[state].append(answer)
-                    findings.is_random = True
-        return answers
-
-    def _examine(self, state: State, line: Line, answers: list[Answer]) -> list[Move]:
-        """Judge the agent's answers in one position, and return its moves."""
-        findings, (value, right_moves) = self._findings, self._judge.best(state, self._seconds)
-        moves = sorted(answer for answer in answers if not isinstance(answer, Fault))
-        findings.positions[state.to_move] += 1
-        is_judged = value is not None
-        for answer in [*answers[len(moves) :], *(moves if is_judged else ())]:
-            verdict = judge_answer((state, value, right_moves), answer, self._judge, self._seconds, math.inf)
-            if isinstance(verdict, Mistake):
-                findings.note(replace(verdict, line=line))
-                return moves
-            is_judged &= verdict
-        findings.unsolved[state.to_move] += not is_judged
-        return moves
+            for question, answer in again:
+                repeats[question.line] += 1
+                if not any(is_same(answer, other) for other in seen[question.line]):
+                    repeats[question.line], self._questioner.varies = 0, True
+                    seen[question.line].append(answer)
+                    found.append((question, answer))
+                    self._judge([(question, answer)])
+        return found

@@ -9,30 +9,40 @@ from pathlib import Path
 import numpy as np
 
 from mnk.arena.scenario import Balanced, Book, Scenario
-from mnk.rules.board import Board, State
+from mnk.rules.board import Board
 from mnk.rules.games import ALTERNATE, COIN, FIRST, FIRST_MOVERS, LENGTH, MOVES, new_log
+from mnk.rules.grid import Move
+from mnk.rules.memo import start_of
 from mnk.rules.notation import played, read_moves
 from mnk.support.arrays import Log, Words
 from mnk.support.errors import InputError
-from mnk.support.text import read_typed
+from mnk.support.text import read_text
 
 # If a few openings each turn up within the first number of attempts, the second is as good as never used up.
 TRIAL_ATTEMPTS, ATTEMPTS = 100, 100_000
-MAX_BOOK_BYTES = 1 << 20  # some 30,000 lines, each of which is played through before the run
+MAX_BOOK_BYTES = 1 << 20
+
+
+def _checked_line(board: Board, moves: list[Move]) -> tuple[int, ...]:
+    """Without gravity, different cells on the board are legal while they are too few for a line, or for a foul."""
+    cells = tuple(board.numbers.get(move, -1) for move in moves)
+    is_short = len(cells) < min(2 * board.k - 2, board.size) and not board.variant.has_gravity
+    is_plainly_legal = is_short and len({*cells, -1}) > len(cells)
+    if not is_plainly_legal and played(start_of(board), moves)[-1].is_over:
+        raise InputError("the game is over after these moves")
+    return cells
 
 
 def read_book(path: Path, board: Board) -> Book:
     """A line an opening. One that reaches the position of an earlier line is left out, since it adds nothing."""
-    lines: dict[State, tuple[int, ...]] = {}
-    where, start = "", board.start()
+    lines: dict[tuple[int, int], tuple[int, ...]] = {}
+    where = ""
     try:
-        for number, text in enumerate(read_typed(path, MAX_BOOK_BYTES).splitlines(), 1):
+        for number, text in enumerate(read_text(path, MAX_BOOK_BYTES).splitlines(), 1):
             where, text = f", line {number}", text.partition("#")[0].partition("//")[0].strip()
-            if text.strip(",; \t"):
-                moves = read_moves(board, text)
-                if (state := played(start, moves)[-1]).is_over:
-                    raise InputError("the game is over after these moves")
-                lines.setdefault(state, tuple(map(board.number, moves)))
+            if text.strip(",; \t\x1a"):
+                cells = _checked_line(board, read_moves(board, text))
+                lines.setdefault((sum(1 << c for c in cells[::2]), sum(1 << c for c in cells[1::2])), cells)
     except InputError as error:
         mend = f"; mend or remove that line for {board}" if where else ""
         raise InputError(f'the book "{path}"{where}: {error}{mend}') from None

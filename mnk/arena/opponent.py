@@ -9,6 +9,7 @@ from mnk.agents.faults import Fault
 from mnk.arena.referee import Referee
 from mnk.players.base import Limits
 from mnk.players.local import LocalPlayer
+from mnk.players.randomness import seed_from
 from mnk.rules.board import Board, State
 from mnk.rules.grid import Move
 
@@ -24,5 +25,5 @@ class Opponent:
                 referee.player.rng = rng
                 cell = referee.move(state, moves, None)
             else:
-                cell = referee.answer(state, moves, rng.random())
+                cell = referee.answer(state, moves, seed_from(rng.random()))
         return cell if isinstance(cell, Fault) else state.board.cells[cell]

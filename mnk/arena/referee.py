@@ -112,21 +112,19 @@ class Referee:
         player.left_at = state.play_cell(cell)
         return cell
 
-    def answer(
-        self, state: State, moves: Sequence[int] | None, random: float, seeds_globals: bool = True
-    ) -> int | Fault:
-        """`move` for any position, with random numbers that follow from `random`, which is in [0, 1).
+    def answer(self, state: State, moves: Sequence[int] | None, seed: Seed) -> int | Fault:
+        """`move` for any position, with a seed that `seed_from` made.
 
         It is taken for a new game unless it is one move on from where the agent left the last.
         """
         if fault := self.load():
             return fault
         if self.player.is_batched:
-            answers = self.answer_many(view_of([state], np.array([random])), np.array([state.last_cell]))
+            answers = self.answer_many(view_of([state], np.array([seed[3] / 2**53])), np.array([state.last_cell]))
             self.player.left_at = None if answers.faults else state.play_cell(int(answers.cells[0]))
             return answers.faults.get(0) or int(answers.cells[0])
         self._is_new_game = not _follows(self.player.left_at, state)
-        return self.move(state, moves, seed_from(random, seeds_globals and self.agent.is_external))
+        return self.move(state, moves, seed if self.agent.is_external else (*seed[:4], None))
 
     def answer_many(self, view: View, last_cells: Counts, searches_hangs: bool = True) -> Answers:
         """For unrelated positions. A batched agent whose call fails is asked about fewer, to find those at fault.
@@ -140,7 +138,7 @@ class Referee:
             return answers
         for row, random in enumerate(view.random.tolist()):
             state = state_of(self.board, view.observation[row], int(last_cells[row]))
-            answer = self.answer(state, None, random, seeds_globals=row == 0)
+            answer = self.answer(state, None, seed_from(random, seeds_globals=row == 0))
             if isinstance(answer, Fault):
                 answers.faults[row] = answer
             else:
@@ -154,7 +152,7 @@ class Referee:
         positions = view if len(rows) == len(view.random) and not self.is_live else view.take(part)
         began = time.perf_counter()
         try:
-            cells = self.player.ask_many(positions, seed_from(view.random[rows.start], True)[-1])
+            cells = self.player.ask_many(positions, seed_from(view.random[rows.start])[-1])
         except BaseException as error:
             return self._fault_of(error)
         elapsed = time.perf_counter() - began

@@ -16,7 +16,7 @@ from mnk.arena.scenario import Scenario
 from mnk.arena.tally import FORFEIT_EXAMPLES, Tally, tally_log
 from mnk.players.external import ExternalPlayer
 from mnk.players.file_use import FileUse
-from mnk.players.randomness import GameRandom, Seed
+from mnk.players.randomness import GameRandom, Seed, seed_from
 from mnk.rules.games import DRAW, FAULT, FIRST, LENGTH, MOVES, OUTCOME, A, B, FaultKind, Game
 from mnk.rules.memo import start_of
 from mnk.support.arrays import Log
@@ -132,7 +132,7 @@ class Series:
         while True:
             referee = referees[side]
             if side in seeders:
-                cell = referee.answer(state, moves, seeders[side].generator.random())
+                cell = referee.answer(state, moves, seed_from(seeders[side].generator.random()))
             else:
                 cell = referee.move(state, moves, seed)
             if isinstance(cell, Fault):
@@ -140,7 +140,7 @@ class Series:
                 return self._forfeit(row, number, side, cell)
             row[MOVES + len(moves)] = cell
             moves.append(cell)
-            state = referee.player.left_at  # type: ignore[assignment]
+            state = referee.player.left_at
             if not state.allowed:
                 row[LENGTH], row[OUTCOME] = len(moves), side if state.winner else DRAW
                 return None

@@ -1,10 +1,8 @@
 """mnk-audit. Status 0: nothing found. Status 1: a finding."""
 
-import csv
-import io
-import re
+import contextlib
+import functools
 from collections.abc import Sequence
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from mnk.agents import entrants
@@ -12,24 +10,27 @@ from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
 from mnk.agents.faults import Fault, does_not_load
 from mnk.agents.registry import BUILT_IN, parse_agent
 from mnk.analysis.auditing import DEFAULT_TIME_LIMIT, SOLVER_WIDTH, TABLE_WIDTH, Audit, Auditor, not_loading
-from mnk.players import pool, sandbox
+from mnk.analysis.curve import accuracy_curve
+from mnk.analysis.sheet import GradeSheet, Row, fingerprint, row_of
+from mnk.players import sandbox
 from mnk.players.base import Limits
 from mnk.rules.board import MAX_TABLE_CELLS
 from mnk.support import values
 from mnk.support.command import DONE, FAILED, Parser, command
 from mnk.support.errors import InputError, printable
 from mnk.support.files import write_whole
-from mnk.support.machine import usable_cores
-from mnk.support.text import fenced, markdown_text, percent, spreadsheet_text
+from mnk.support.text import percent
+from mnk.support.workers import as_finished
 
-MAX_FILE_NAME = 100  # characters
+MAX_NAME_WIDTH = 40
+ACCURACY = ("accuracy", "accuracy_low", "accuracy_high")
 
 
 def _parser() -> Parser:
-    parser = Parser(prog="mnk-audit", description="Find the shortest game in which an agent gives up game value.")
+    parser = Parser(prog="mnk-audit", description="Find an agent's simplest mistakes, and how often it is right.")
     kinds = "bot.py:choose, a CS50 tictactoe.py, an engine or a built-in agent; several, or a pattern, for a class"
     parser.add_argument("agents", nargs="+", metavar="AGENT", help=kinds)
-    parser.add_argument("--out", type=Path, metavar="DIR", help="write grades.csv, and feedback/NAME.md for each")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="add to grades.csv, and feedback/NAME.md for each")
     parser.add_argument("--board", default="3x3x3", help="default: %(default)s")
     usual = f"{TABLE_WIDTH}, or {SOLVER_WIDTH} past {MAX_TABLE_CELLS} cells"
     parser.add_argument("--positions", metavar="N", help=f"the most for each number of moves; default: {usual}")
@@ -37,7 +38,7 @@ def _parser() -> Parser:
     parser.add_argument("--move-timeout", default=DEFAULT_MOVE_TIMEOUT, metavar="SECONDS", help="default: %(default)g")
     parser.add_argument("--memory-limit", metavar="SIZE", help="for an agent and its children, as in 500MB")
     parser.add_argument("--sandbox", action="store_true", help="keep agents from other files and from the network")
-    limit = "to solve one position; default: %(default)g"
+    limit = "the work of a usual machine on one position; default: %(default)g"
     parser.add_argument("--time-limit", default=DEFAULT_TIME_LIMIT, metavar="SECONDS", help=limit)
     return parser
 
@@ -52,36 +53,67 @@ def _agent_or_fault(word: str, auditor: Auditor) -> Agent | Fault:
     return agent
 
 
-def _audit_class(auditor: Auditor, agents: dict[str, Agent | Fault]) -> dict[str, Audit]:
-    def audit(name: str) -> tuple[str, Audit]:
-        agent = agents[name]
-        found = not_loading(name, agent) if isinstance(agent, Fault) else auditor.audit(agent, name, is_graded=True)
-        return name, found
-
-    audits, width = {}, min(max(map(len, agents)), 40)
-    with ThreadPool(usable_cores()) as threads:  # the agents work in processes of their own
-        for name, found in threads.imap(audit, agents):
-            audits[name], rate = found, percent(found.mistake_rate) if found.mistake_rate >= 0 else "unknown"
-            line = f"{name:<{width}}  {'PASS' if found.passed else 'FAIL'}  {rate:>7}  {found.first_fault}"
-            print(printable(line).rstrip(), flush=True)
-    pool.close()
-    return audits
+def _named(words: list[str], sheet: GradeSheet | None) -> dict[str, str]:
+    """One that is on the sheet keeps its name, and a newcomer is named after what sets it apart from all."""
+    known = {entrants.in_full(word): name for name, word in (sheet.words if sheet else {}).items()}
+    new = [word for word in words if entrants.in_full(word) not in known]
+    beside = [word for word in known if word not in BUILT_IN]
+    names = entrants.names_for([*map(entrants.in_full, new), *beside], used=map(entrants.name_key, known.values()))
+    known |= {
+        entrants.in_full(word): word if word in BUILT_IN else name for word, name in zip(new, names, strict=False)
+    }
+    return {known[entrants.in_full(word)]: entrants.in_full(word) for word in words}
 
 
-def _write_grades(folder: Path, audits: dict[str, Audit]) -> None:
-    sheet, used = io.StringIO(), set[str]()
-    rows = csv.writer(sheet, lineterminator="\n")
-    rows.writerow(["agent", "passed", "mistake_rate", "first_fault"])
-    for name, found in audits.items():
-        rows.writerow([spreadsheet_text(name), found.passed, found.mistake_rate, spreadsheet_text(found.first_fault)])
-        stem = re.sub(r'[<>:"/\\|?*]', "_", name)[:MAX_FILE_NAME]
-        stem += f" ({len(used)})" if stem.casefold() in used else ""
-        used.add(stem.casefold())
-        write_whole(folder / "feedback" / f"{stem}.md", f"# {markdown_text(name)}\n\n{fenced(found.feedback)}\n")
-    write_whole(folder / "grades.csv", sheet.getvalue())
+def _audit(auditor: Auditor, name: str, agent: Agent | Fault) -> Audit:
+    return not_loading(name, agent) if isinstance(agent, Fault) else auditor.audit(agent, name, is_graded=True)
+
+
+def _print_row(name: str, row: Row, width: int) -> None:
+    accuracy, rate = (percent(float(row[key]), 0.01) if row[key] else "unknown" for key in ("accuracy", "mistake_rate"))
+    verdict = "PASS" if row["passed"].lower() == "true" else "FAIL"
     print(
-        f"\n{sum(found.passed for found in audits.values())} of {len(audits)} passed. Grades in {folder / 'grades.csv'}"
+        printable(f"{name:<{width}}  {verdict}  {accuracy:>8}  {rate:>12}  {row['first_fault']}").rstrip(), flush=True
     )
+
+
+def _audit_class(
+    auditor: Auditor, words: dict[str, str], patterns: list[str], sheet: GradeSheet | None
+) -> dict[str, Row]:
+    folders = entrants.own_folders((sheet.words if sheet else {}) | words, patterns)
+    hidden = (*folders.values(), *([str(sheet.path.parent.absolute())] if sheet else []))
+    agents = {name: _agent_or_fault(word, auditor) for name, word in words.items()}
+    if all(isinstance(agent, Fault) for agent in agents.values()):
+        raise InputError(str(next(iter(agents.values()))))
+    digests, rows = {}, {}
+    for name, agent in agents.items():
+        if isinstance(agent, Agent):
+            agents[name] = agent = agent.kept_apart(folders.get(name, ""), hidden)
+            digests[name] = fingerprint(agent, auditor)
+            if sheet and (row := sheet.kept_row(name, auditor.board, digests[name])):
+                rows[name] = row
+    width = min(max(map(len, words)), MAX_NAME_WIDTH)
+    print(f"{'':<{width}}        accuracy  mistake rate  simplest mistake")
+    for name, row in rows.items():
+        _print_row(name, row, width)
+    names = [name for name in words if name not in rows]
+    works = [functools.partial(_audit, auditor, name, agents[name]) for name in names]
+    with contextlib.closing(as_finished(works)) as audits:
+        for number, found in audits:
+            name = names[number]
+            rows[name] = row_of(name, auditor.board, found)
+            if sheet:
+                sheet.enter(name, words[name], auditor.board, digests.get(name, ""), found)
+            _print_row(name, rows[name], width)
+    return rows
+
+
+def _draw_curve(sheet: GradeSheet, board: str) -> None:
+    rows = [row for row in sheet.rows if row.get("board") == board and row["accuracy"] and row["agent"] not in BUILT_IN]
+    if places := entrants.checkpoint_numbers([row["agent"] for row in rows], sheet.words.values()):
+        path, shares = sheet.path.with_name("accuracy.png"), [[float(row[key]) for key in ACCURACY] for row in rows]
+        write_whole(path, accuracy_curve(f"Accuracy on {board}", places, shares))
+        print(f"The checkpoints' curve is in {path}")
 
 
 @command
@@ -97,21 +129,10 @@ def main(arguments: Sequence[str]) -> int:
         found = auditor.audit(parse_agent(words[0]), words[0])
         print(found.feedback)
         return DONE if found.passed else FAILED
-    names = [word if word in BUILT_IN else name for word, name in zip(words, entrants.names_for(words), strict=True)]
-    folders = entrants.own_folders(dict(zip(names, words, strict=True)), options.agents)
-    hidden = (*folders.values(), *([str(options.out.expanduser().absolute())] if options.out else []))
-    agents = {name: _agent_or_fault(word, auditor) for name, word in zip(names, words, strict=True)}
-    for name, agent in agents.items():
-        if isinstance(agent, Agent):
-            agents[name] = agent.kept_apart(folders.get(name, ""), hidden)
-    if all(isinstance(agent, Fault) for agent in agents.values()):
-        raise InputError(str(agents[names[0]]))
-    if folder := options.out and options.out.expanduser():
-        try:
-            (folder / "feedback").mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f'cannot write to "{folder}" ({error.strerror}); choose another --out') from None
-    audits = _audit_class(auditor, agents)
-    if folder:
-        _write_grades(folder, audits)
-    return DONE if all(found.passed for found in audits.values()) else FAILED
+    sheet = GradeSheet(options.out.expanduser()) if options.out else None
+    rows = _audit_class(auditor, _named(words, sheet), [word for word in options.agents if word not in words], sheet)
+    passed = sum(row["passed"].lower() == "true" for row in rows.values())
+    if sheet:
+        print(f"\n{passed} of {len(rows)} passed. Grades in {sheet.path}")
+        _draw_curve(sheet, str(auditor.board))
+    return DONE if passed == len(rows) else FAILED

@@ -26,6 +26,10 @@ from mnk.support.errors import InputError, printable
 EXACTLY, CONTINUOUS, RENJU, CARO = 1, 2, 4, 8  # the bits of INFO rule
 
 
+def _until_done(lines: Iterator[str]) -> list[str]:
+    return list(itertools.takewhile(lambda text: text.upper() != "DONE", lines))
+
+
 class Session:
     def __init__(self, agent: Agent, seed: int | None, move_timeout: float) -> None:
         self._agent, self._limits, self._rng = agent, Limits(move_timeout), np.random.default_rng(seed)
@@ -34,15 +38,15 @@ class Session:
         self._stones: dict[Move, bool] = {}  # in the order played; True for our own
         self._players: dict[Board, Opponent] = {}
 
-    def _board(self) -> Board:
-        if not self._size:
+    def _board(self, size: tuple[int, int] | None = None) -> Board:
+        if not (size := size or self._size):
             raise InputError("there is no board yet; send START first")
         if self._rule & (CONTINUOUS | CARO):
             raise InputError(f"rule {self._rule} is not supported; use 0, {EXACTLY} or {RENJU}")
-        return Board(*self._size, 5, "renju" if self._rule & RENJU else "exactly" if self._rule & EXACTLY else "free")
+        return Board(*size, 5, "renju" if self._rule & RENJU else "exactly" if self._rule & EXACTLY else "free")
 
-    def _player(self) -> Opponent:
-        if (board := self._board()) not in self._players:
+    def _player(self, board: Board) -> Opponent:
+        if board not in self._players:
             check_playable(self._agent, board, self._limits)
             self._players[board] = Opponent(self._agent, board, self._limits)
         return self._players[board]
@@ -70,7 +74,7 @@ class Session:
     def _move(self) -> str:
         if (state := self._state()).is_over:
             raise InputError("there is no legal move")
-        if isinstance(answer := self._player()(state, None, self._rng), Fault):
+        if isinstance(answer := self._player(state.board)(state, None, self._rng), Fault):
             raise answer
         row, col = answer
         self._stones[row, col] = True
@@ -81,8 +85,8 @@ class Session:
         match word.upper():
             case "START" | "RECTSTART" as start:
                 cols, rows = (self._numbers(rest, 1 + (start == "RECTSTART")) * 2)[:2]
+                self._player(self._board((rows, cols)))
                 self._size, self._stones = (rows, cols), {}
-                self._player()
             case "RESTART":
                 self._stones = {}
             case "TAKEBACK":
@@ -101,10 +105,13 @@ class Session:
                 return self._move()
             case "BOARD":
                 self._stones = {}
-                for text in list(itertools.takewhile(lambda text: text.upper() != "DONE", lines)):
+                for text in _until_done(lines):
                     col, row, owner = self._numbers(text, 3)
                     self._put(col, row, owner == 1)
                 return self._move()
+            case "SWAP2BOARD" | "YXBOARD":
+                _until_done(lines)
+                return f"UNKNOWN command {word}"
             case "ABOUT":
                 return f'name="mnk-{self._agent.name}", version="{metadata.version("mnk")}"'
             case _:
@@ -125,8 +132,8 @@ def main(arguments: Sequence[str]) -> int:
     if not agent.is_external:
         agent.warm_up()
     if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(errors="replace", newline=None)
-    lines = filter(None, (line.strip("\ufeff \t\r\n") for line in sys.stdin))
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace", newline=None)
+    lines = filter(None, map(str.strip, sys.stdin))
     for line in itertools.takewhile(lambda line: line.upper() != "END", lines):
         try:
             reply = session.answer(line, lines)

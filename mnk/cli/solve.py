@@ -72,7 +72,8 @@ def main(arguments: Sequence[str]) -> int:
         return DONE
     moves = _every_move(state, seconds, megabytes) if options.all_moves else {}
     if moves:
-        move: Move | None = max(moves, key=lambda move: -2 if moves[move] is None else moves[move] or 0)
+        candidates = state.winning_moves(state.to_move) or moves
+        move: Move | None = max(candidates, key=lambda move: -2 if moves[move] is None else moves[move] or 0)
         value = 1 if 1 in moves.values() else None if None in moves.values() else move and moves[move]
     else:
         solution = Solver(board, megabytes).solve(state, seconds, progress=(progress := Progress()))

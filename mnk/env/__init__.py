@@ -16,19 +16,21 @@ __all__ = ["View", "gymnasium_env", "pettingzoo_env"]
 MISSING = 'this needs the package {}; install the extra, as in pip install -e ".[rl]"'
 
 
-def gymnasium_env(board: Board | str, opponent: object = "ai2", first: str = "random") -> GymnasiumEnv:
+def gymnasium_env(
+    board: Board | str, opponent: object = "ai2", first: str = "random", render_mode: str | None = None
+) -> GymnasiumEnv:
     """One game at a time against `opponent`."""
     try:
         from mnk.env.for_gymnasium import GymnasiumEnv
     except ModuleNotFoundError as error:
         raise RunError(MISSING.format(error.name)) from None
-    return GymnasiumEnv(board, opponent, first)
+    return GymnasiumEnv(board, opponent, first, render_mode)
 
 
-def pettingzoo_env(board: Board | str) -> PettingZooEnv:
+def pettingzoo_env(board: Board | str, render_mode: str | None = "ansi") -> PettingZooEnv:
     """One game at a time, with both sides played by the caller."""
     try:
         from mnk.env.for_pettingzoo import PettingZooEnv
     except ModuleNotFoundError as error:
         raise RunError(MISSING.format(error.name)) from None
-    return PettingZooEnv(board)
+    return PettingZooEnv(board, render_mode)

@@ -7,21 +7,23 @@ import numpy as np
 from pettingzoo import AECEnv
 
 from mnk.arena import referee
+from mnk.env.rendering import RENDER_MODES, rendered
 from mnk.rules.board import Board, as_board
-from mnk.rules.drawing import draw_board
 from mnk.rules.view import view_of
+from mnk.support import values
 from mnk.support.arrays import Planes
 
 
 class PettingZooEnv(AECEnv):
     """`player_0` is X. Each sees its own stones first, and an illegal action loses."""
 
-    metadata: ClassVar = {"name": "mnk_v0", "render_modes": ["ansi"], "is_parallelizable": False}
+    metadata: ClassVar = {"name": "mnk_v0", "render_modes": RENDER_MODES, "is_parallelizable": False}
 
-    def __init__(self, board: Board | str) -> None:
+    def __init__(self, board: Board | str, render_mode: str | None) -> None:
         super().__init__()
         self._board = board = as_board(board)
-        self.possible_agents, self.render_mode = ["player_0", "player_1"], "ansi"
+        self.possible_agents = ["player_0", "player_1"]
+        self.render_mode = render_mode and values.choice("render_mode", render_mode, RENDER_MODES)
         shapes = {"observation": (2, board.rows, board.cols), "action_mask": (board.size,)}
         self._observation_spaces = {
             agent: gymnasium.spaces.Dict({key: gymnasium.spaces.Box(0, 1, shapes[key], np.int8) for key in shapes})
@@ -49,7 +51,7 @@ class PettingZooEnv(AECEnv):
 
     def step(self, action: Any) -> None:
         mover = self.agent_selection
-        if self.terminations[mover]:
+        if self.terminations[mover] or self.truncations[mover]:
             return self._was_dead_step(action)
         other, is_legal = self.possible_agents[mover == "player_0"], referee.is_legal(self._state, int(action))
         self._state = self._state.play_cell(int(action)) if is_legal else self._state
@@ -58,9 +60,11 @@ class PettingZooEnv(AECEnv):
         self.terminations = dict.fromkeys(self.agents, self._state.is_over or not is_legal)
         self.agent_selection = other
         self._accumulate_rewards()
+        if self.render_mode == "human":
+            self.render()
 
-    def render(self) -> str:
-        return draw_board(self._state)
+    def render(self) -> str | None:
+        return self.render_mode and rendered(self._state, self.render_mode)
 
     def close(self) -> None:
         """It holds nothing."""

@@ -4,6 +4,7 @@ import contextlib
 import warnings
 
 import numpy as np
+import psutil
 from numpy.typing import ArrayLike, NDArray
 
 from mnk.agents.faults import Fault
@@ -20,9 +21,11 @@ from mnk.rules.view import View, state_of
 from mnk.support import values
 from mnk.support.arrays import Counts, Flags, Planes
 from mnk.support.errors import InputError
+from mnk.support.text import megabytes
 
 MAX_SIZE = 1 << 20
-MAX_CELLS = 1 << 28  # of all boards together: some 2 GB
+MAX_CELLS = 1 << 28  # of all boards together
+BYTES_A_CELL, BYTES_A_BOARD = 18, 300  # measured, with the arrays of two steps in the caller's hands
 Rewards = NDArray[np.float32]
 
 
@@ -37,6 +40,10 @@ class Env:
     ) -> None:
         self.board = as_board(board)
         self.size = values.whole("size", size, 1, min(MAX_SIZE, MAX_CELLS // self.board.size))
+        needed, free = self.size * (BYTES_A_CELL * self.board.size + BYTES_A_BOARD), psutil.virtual_memory().available
+        if needed > free:
+            sizes = f"about {megabytes(needed)}, and {megabytes(free)} are free"
+            raise InputError(f"size={self.size:,} on {self.board} takes {sizes}; use a smaller size")
         self.symmetries = distinct_symmetries(self.board)
         self.forfeits = 0  # of the opponent
         self._first = FIRST_MOVERS[values.choice("first", first, FIRST_MOVERS)]

@@ -10,17 +10,17 @@ from pathlib import Path
 from mnk.agents.base import DEFAULT_MOVE_TIMEOUT
 from mnk.agents.registry import BUILT_IN
 from mnk.arena.scenario import MAX_SEED
-from mnk.play import saving
 from mnk.play.console import Console
 from mnk.play.match import FIRST_CHOICES, HUMAN, Match, strongest_agent
 from mnk.play.prompts import Quit, ask_board, ask_opponent, opponent_for
 from mnk.players.base import Limits
 from mnk.rules.board import Board, as_board, unwinnable_note
+from mnk.rules.game_files import SavedGame, read_game
 from mnk.support import values
 from mnk.support.command import DONE, Parser, command
 
 
-def _saved_opponent(saved: saving.SavedGame) -> str | None:
+def _saved_opponent(saved: SavedGame) -> str | None:
     """Only a built-in one: opening a file must not run code that the file names."""
     word = next((name for name in saved.names if name != "you"), "") if {"you", HUMAN} & set(saved.names) else ""
     return word if re.fullmatch(rf"({'|'.join([HUMAN, *BUILT_IN])})(:[\w=,]+=\d+)?", word) else None
@@ -33,7 +33,7 @@ def _parser() -> Parser:
     parser.add_argument("--first", metavar="|".join(FIRST_CHOICES), help="who starts (default: random)")
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--position", help='start from rows joined by "/", as in .XO/.X./...')
-    start.add_argument("--load", type=Path, metavar="FILE", help="go on with a saved game, or any in SGF")
+    start.add_argument("--load", type=Path, metavar="FILE", help="go on with a saved game, or any in SGF or .psq")
     parser.add_argument("--seed", metavar="N", help="makes the opponent's games repeatable")
     parser.add_argument("--window", action="store_true", help="play with the mouse")
     parser.add_argument("--move-timeout", default=DEFAULT_MOVE_TIMEOUT, metavar="SECONDS", help="for your own agent")
@@ -49,7 +49,7 @@ def main(arguments: Sequence[str]) -> int:
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace", newline=None)
     board = as_board(options.board) if options.board else None
-    saved = options.load and saving.load(options.load.expanduser(), board)
+    saved = options.load and read_game(options.load.expanduser(), board)
     with contextlib.suppress(Quit):
         board = saved.states[0].board if saved else board or (Board(3, 3, 3) if options.window else ask_board())
         start = board.start() if options.position is None else board.parse(options.position)

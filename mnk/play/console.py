@@ -7,7 +7,7 @@ from typing import TypeVar
 from mnk.play import saving
 from mnk.play.match import Match
 from mnk.play.prompts import ask, read_move, read_yes
-from mnk.rules.drawing import FORBIDDEN, draw_board, show_move, wants_colour
+from mnk.rules.drawing import FORBIDDEN, draw_board, name_move, wants_colour
 from mnk.rules.grid import Move
 from mnk.support.errors import InputError
 
@@ -52,7 +52,7 @@ class Console:
             if match.result:
                 raise InputError("the game is over")
             move, reason = _patiently(match.ask_hint(), "Thinking...").result()
-            print(f"Hint: {show_move(move)} ({reason})", flush=True)
+            print(f"Hint: {name_move(match.board, move, 1)} ({reason})", flush=True)
         elif word in ("analyse", "analyze"):
             from mnk.analysis.review import analysis_text
 
@@ -80,7 +80,7 @@ class Console:
         if match.fault:
             print(f"{match.opponent} forfeits: {match.fault}\n{match.fault.trace}".rstrip())
         elif match.state.last_move:
-            print(f"{match.opponent} plays {show_move(match.state.last_move)}.")
+            print(f"{match.opponent} plays {name_move(match.board, match.state.last_move, 1)}.")
 
     def _wants_another(self) -> bool | None:
         """None if the game was taken up again with undo."""

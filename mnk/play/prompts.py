@@ -28,7 +28,7 @@ class Quit(Exception):
 def ask(prompt: str, read: Callable[[str], Answer]) -> Answer:
     while True:
         try:
-            line = unicodedata.normalize("NFKC", input(prompt)).replace("\ufeff", "").strip()
+            line = printable(unicodedata.normalize("NFKC", input(prompt))).strip()
         except EOFError:
             print()
             raise Quit from None

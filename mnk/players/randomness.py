@@ -16,10 +16,10 @@ Seed: TypeAlias = tuple[int, int, int, int, int | None]
 TWISTER_WORDS = 624
 
 
-def seed_from(share: float, seeds_globals: bool) -> Seed:
-    """For a position outside a numbered game, from a random number in [0, 1)."""
+def seed_from(share: float, seeds_globals: bool = True, offset: int = 0) -> Seed:
+    """For a position outside a numbered game, from a random number in [0, 1). `offset` is for the globals."""
     number = int(share * 2**53)
-    return 0, 0, 0, number, number if seeds_globals else None
+    return 0, 0, 0, number, offset + number if seeds_globals else None
 
 
 class GameRandom:

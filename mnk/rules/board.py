@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from mnk.rules.grid import Grid, Move
 from mnk.rules.variants import RULES, Free
 from mnk.support import values
-from mnk.support.errors import InputError
+from mnk.support.errors import InputError, printable
 
 if TYPE_CHECKING:
     import numpy as np
@@ -85,7 +85,7 @@ class Board(Grid):
 
     def parse(self, text: str) -> State:
         """The position written as rows joined by "/", as in ".XO/.X./..."."""
-        rows = re.split(r"[/\n]", re.sub(r"[^\S\n]|\ufeff", "", text).strip().upper())
+        rows = re.split(r"[/\n]", printable(text).replace(" ", "").strip().upper())
         if len(rows) != self.rows or any(len(row) != self.cols for row in rows):
             raise InputError(f'position "{text}" needs {self.rows} rows of {self.cols} cells, joined by "/"')
         marks = "".join(rows)
@@ -259,7 +259,7 @@ class State:
             return f"cell {number} is off the board"
         is_taken = (self._x | self._o) >> number & 1
         reason = "is taken" if is_taken else board.variant.why_not(board, self._x, self._o, number)
-        return f"{name or board.cells[number]} {reason}"
+        return f"{name} {reason}" if name else f"{board.cells[number]} {reason} (counted from 0)"
 
     def recall(self, moves_of: Callable[[State], tuple[Move, ...]]) -> tuple[Move, ...]:
         """`moves_of(self)`, which a state that is met again and again may remember."""

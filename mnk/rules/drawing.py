@@ -36,6 +36,18 @@ def show_move(move: Move) -> str:
     return f"{move[0] + 1} {move[1] + 1}"
 
 
+def name_move(board: Board, move: Move, first: int) -> str:
+    """Counted from 1 as a person types it, or from 0 as code returns it. With gravity the column is enough."""
+    if board.variant.has_gravity:
+        return f"column {move[1] + first}"
+    return show_move(move) if first else str(move)
+
+
+def counting_note(board: Board, first: int) -> str:
+    what = "Columns are counted" if board.variant.has_gravity else "Moves are row and column,"
+    return f"{what} from 1." if first else f"{what} from 0, as in code."
+
+
 def _paint(text: str, mark: str, is_winning: bool, colour: bool) -> str:
     if not colour or mark not in COLOURS:
         return text

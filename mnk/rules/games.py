@@ -3,6 +3,7 @@
 A log is an int16 table with a row a game: the columns named below, then the cell numbers of its moves.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -53,11 +54,15 @@ class Game:
         return cls(number, int(row[FIRST]), int(row[OUTCOME]), moves, bool(row[FAULT]), cause, trace, int(row[FAULT]))
 
     def states(self, board: Board) -> list[State]:
-        """The position before the first move and after each."""
-        states = [board.start()]
-        for cell in self.moves:
-            states.append(states[-1].play_cell(cell))
-        return states
+        return states_after(board, self.moves)
+
+
+def states_after(board: Board, cells: Iterable[int]) -> list[State]:
+    """The position before the first move and after each."""
+    states = [board.start()]
+    for cell in cells:
+        states.append(states[-1].play_cell(cell))
+    return states
 
 
 def new_log(board: Board, games: int) -> Log:

@@ -133,7 +133,7 @@ class Grid:
             mend = "; for a cell's number, return divmod(cell, cols)" if is_cell else ""
             raise ValueError(f"a move is a (row, column) pair of whole numbers, not {move!r}{mend}") from None
         except KeyError:
-            raise ValueError(f"({row}, {col}) is off the {self.rows}x{self.cols} board") from None
+            raise ValueError(f"({row}, {col}) is off the {self.rows}x{self.cols} board (counted from 0)") from None
 
     def bits(self, moves: Iterable[Move]) -> int:
         return sum(1 << self.numbers[move] for move in moves)

@@ -18,8 +18,8 @@ class Remembered(State):
     __slots__ = ("_family", "_recalled", "_successors")
 
     def __init__(self, state: State, family: dict[tuple[State, int], Remembered]) -> None:
-        for name in State.__slots__:
-            setattr(self, name, getattr(state, name))
+        moves = state._allowed, state._legal_moves, state._last_move, state._winner
+        super().__init__(state._board, state._x, state._o, state._x_gaps, state._o_gaps, *moves)
         self._family = family
         self._successors: dict[int, Remembered] = {}
         self._recalled: dict[object, tuple[Move, ...]] = {}

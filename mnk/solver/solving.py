@@ -27,6 +27,7 @@ from mnk.support.arrays import Records
 DEFAULT_SECONDS, DEFAULT_MEGABYTES, MAX_MEGABYTES = 60.0, 512, 1 << 20
 # The work between looks at the clock, each some milliseconds. A search that starts again from its table gets more.
 SLICE_CELLS, THREAT_NODES, NEGAMAX_NODES, GRAVITY_NODES = 200_000, 20_000, 20_000, 400_000
+SLICES, LEAST_SLICE = 6, 20  # a small budget is cut finer, so that every search has a turn
 PROOF_ENTRIES = 1 << 20
 SHOWN_PLIES = 5
 # Ever wider and longer. They find wins on boards where refuting a wrong first try would never end.
@@ -67,6 +68,7 @@ class Solver:
         if wins := state.winning_moves(state.to_move):
             return Solution(1, wins[0])
         board, nodes = self._board, self._nodes
+        self._longest_slice = int(min(max(most_nodes / SLICES, LEAST_SLICE), GRAVITY_NODES))
         urgent = state.winning_moves(state.waiting)
         move = (urgent or state.legal_moves)[0]
         questions = {attacker: self._ask(state, attacker) for attacker in (0, 1)}
@@ -119,7 +121,7 @@ class Solver:
             if self._nodes > 2 * self._table.entries.size:
                 self._table = grown(self._table, self._megabytes)
             search, before = search._replace(table=self._table), int(search.progress[1])
-            result = advance(search, SLICE_CELLS // self._board.size)
+            result = advance(search, min(SLICE_CELLS // self._board.size, self._longest_slice))
             self._nodes += int(search.progress[1]) - before
             if result != OPEN:
                 break
@@ -132,7 +134,7 @@ class Solver:
 
     def _reach(self, state: State, attacker: int) -> Work:
         """The mover's goal is a win if it is the attacker, and else a draw."""
-        nodes = GRAVITY_NODES if gravity.suits(self._board) else NEGAMAX_NODES
+        nodes = min(GRAVITY_NODES if gravity.suits(self._board) else NEGAMAX_NODES, self._longest_slice)
         self._compile(lambda: self._negamax.reaches(state, 0, 0))
         while True:
             before = self._negamax.nodes
@@ -155,7 +157,7 @@ class Solver:
         while True:
             shapes.load(record, state)
             record[0]["salt"] = salt
-            result, cell = threats.prove(record, table, side, THREAT_NODES)
+            result, cell = threats.prove(record, table, side, min(THREAT_NODES, self._longest_slice))
             self._nodes += int(record[0]["nodes"])
             if result:
                 yield WINS if result > 0 else HOLDS, self._board.cells[cell] if result > 0 and not attacker else None

@@ -1,35 +1,40 @@
 """Text that people typed and saved, and text that goes back to them."""
 
-import codecs
 import math
 import os
 import re
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from mnk.support.errors import InputError
 
-# What word processors, web pages and old editors put in place of plain characters.
-PLAIN = {0xA0: " ", 0xFEFF: "", 0x200B: "", 0x1A: "", 0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"'}
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+MAX_STEM = 180  # bytes
 
 
-def read_typed(path: Path, most_bytes: int) -> str:
-    """A file's text, in whichever common encoding and line ending it was saved."""
+def read_text(path: Path, most_bytes: int, may_be_cut: bool = False) -> str:
+    """A file's text, in whichever common encoding it was saved. If it `may_be_cut`, a longer one gives its start."""
+    import charset_normalizer
+
     try:
         with path.open("rb") as file:
-            content = file.read(most_bytes + 1)
+            content = file.read(most_bytes + (not may_be_cut))
     except OSError as error:
         raise InputError(f"cannot read it ({error.strerror}); give its path from the working folder") from None
     if len(content) > most_bytes:
         raise InputError(f"it is larger than the limit of {most_bytes >> 10:,} KiB; shorten it")
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = content.decode("utf-16" if is_wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", errors="replace")
-    return "\n".join(text.translate(PLAIN).splitlines())
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf).best()
+    if decoded is None:
+        raise InputError("it is not text; save it as plain text in UTF-8")
+    return str(decoded)
+
+
+def file_stem(name: str, taken: Collection[str]) -> str:
+    """A name for a file that is safe on every system, and in any letter case differs from those `taken`."""
+    stem = re.sub(r'[<>:"/\\|?*]|^\.', "_", name).encode()[:MAX_STEM].decode(errors="ignore")
+    return f"{stem} ({len(taken)})" if stem.casefold() in map(str.casefold, taken) else stem
 
 
 def command_line(words: Sequence[str]) -> str:

@@ -1,18 +1,15 @@
 """Strength against a value: of a setting that a multirun sweeps, or of the number in the names of checkpoints."""
 
-import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from mnk.agents.entrants import checkpoint_numbers, names_a_model, varying_numbers
 from mnk.support.arrays import Numbers
 from pipeline.analysis.results import BoardRatings, JobResult, Results, ScenarioResult
 from pipeline.stats.scores import rivals_of_best, score_of
-
-NUMBER = r"\d+(?:\.\d+)?(?:e[-+]?\d+)?"
-CHECKPOINT_WORDS = r"step|epoch|iter|gen|ckpt|checkpoint|model|net|^v\d"  # unlike the numbered folders of a class
 
 
 @dataclass(frozen=True)
@@ -34,20 +31,10 @@ class Curve:
     rivals: list[int]  # those that cannot be told from the best
 
 
-def _places(labels: Sequence[str]) -> list[float] | None:
-    """The one number in which the labels differ."""
-    signed = [[label] if re.fullmatch(f"-{NUMBER}", label) else re.findall(NUMBER, label) for label in labels]
-    if len({re.sub(f"^-(?={NUMBER}$)|{NUMBER}", "", label) for label in labels}) > 1 or len(set(map(len, signed))) > 1:
-        return None
-    varying = [column for column in zip(*signed, strict=True) if len(set(column)) > 1]
-    places = list(map(float, varying[0])) if len(varying) == 1 else []
-    return places if len(set(places)) == len(labels) and all(map(math.isfinite, places)) else None
-
-
 def _curve(
     title: str, setting: str, is_rating: bool, points: list[Point], covariance: Numbers, confidence: float
 ) -> Curve:
-    places = _places([point.label for point in points])
+    places = varying_numbers([point.label for point in points])
     order = np.argsort(places) if places else np.arange(len(points))
     points, covariance = [points[index] for index in order], covariance[np.ix_(order, order)]
     best, rivals = rivals_of_best([point.value for point in points], covariance, confidence)
@@ -92,9 +79,8 @@ def _over_jobs(results: Results) -> Iterator[Curve]:
 
 def _over_entrants(group: BoardRatings) -> Iterator[Curve]:
     names = [name for name in group.job.manifest.entrants.keys if name in group.ratings]
-    is_in_setting = any("=" in pattern for pattern in group.rows[0].config.entrants or ())
-    are_checkpoints = _places(names) and re.search(CHECKPOINT_WORDS, names[0], re.IGNORECASE)
-    if len(names) < 2 or not (is_in_setting or are_checkpoints):
+    patterns = group.rows[0].config.entrants or ()
+    if len(names) < 2 or not (any(map(names_a_model, patterns)) or checkpoint_numbers(names, patterns)):
         return
     entrants = group.job.manifest.entrants.keys
     yardsticks = [

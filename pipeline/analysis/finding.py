@@ -1,7 +1,6 @@
 """Games of a stored run: from its records, from its samples, or played again from their number."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from mnk.agents.entrants import name_key
@@ -50,19 +49,21 @@ def losing_sides(rows: list[ScenarioResult], loser: str) -> list[tuple[ScenarioR
     return found
 
 
-def kept_games(results: Results, row: ScenarioResult, outcome: int | None = None) -> Iterator[Game]:
-    """The recorded ones, and then the samples beyond those. A sample also has the cause of its forfeit."""
+def kept_games(results: Results, row: ScenarioResult, outcome: int | None, most: int) -> tuple[list[Game], int]:
+    """The first of the recorded games and the samples, and how many there are. A sample has its forfeit's cause."""
+    recorded = min(row.games, row.config.record)
+    games, count = RunStore(results.path, {}).find_games(row.scenario_id, range(recorded), outcome, most)
     samples = {game.number: game for game in row.tally.examples if outcome in (game.outcome, None)}
-    for game in RunStore(results.path, {}).find_games(row.scenario_id, outcome=outcome) if row.config.record else ():
-        if game.number < row.games:
-            yield samples.pop(game.number, game)
-    yield from samples.values()
+    merged = {game.number: game for game in games} | samples
+    return [merged[number] for number in sorted(merged)[:most]], count + sum(number >= recorded for number in samples)
 
 
 def game_by_number(results: Results, row: ScenarioResult, number: int) -> tuple[Game, bool]:
     """The game, and whether it was played again by agents of a user's, which may then have played another."""
     samples = (game for game in row.tally.examples if game.number == number)
-    if game := next(samples, None) or next(RunStore(results.path, {}).find_games(row.scenario_id, number), None):
+    for game in [*samples] or RunStore(results.path, {}).find_games(
+        row.scenario_id, range(number, number + 1), None, 1
+    )[0]:
         return game, False
     stored = row.job.manifest
     try:

@@ -1,13 +1,13 @@
 """mnk-replay: find games of a run, and show, analyse or export them."""
 
 import argparse
-import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
-from mnk.rules.drawing import draw_board, draw_game, show_move, wants_colour
+from mnk.rules.drawing import draw_board, draw_game, name_move, wants_colour
+from mnk.rules.game_files import write_psq, write_sgf
 from mnk.rules.games import DRAW, Game
-from mnk.rules.notation import write_psq, write_sgf
+from mnk.rules.memo import start_of
 from mnk.support import values
 from mnk.support.command import DONE, Parser, command
 from mnk.support.errors import InputError, printable
@@ -35,21 +35,26 @@ def _parser() -> Parser:
     return parser
 
 
+def _kept(results: Results, sides: Sequence[tuple[ScenarioResult, int | None]], most: int) -> list[Found]:
+    """The first of the kept games that each side lost, or of all of them where it is None."""
+    found: list[Found] = []
+    kept = played = 0
+    for row, side in sides:
+        games, count = finding.kept_games(results, row, None if side is None else 1 - side, most - len(found))
+        found += [(row, game) for game in games]
+        kept, played = kept + count, played + (row.games if side is None else int(row.tally.outcomes[1 - side]))
+    if played > kept:
+        print(f"Of {counted(played, 'such game')}, the run kept {kept:,}; for all, resume it with record=all.")
+    if kept > most:
+        print(f"These are the first {most:,} of {kept:,} such games.")
+    return found
+
+
 def _choose(results: Results, options: argparse.Namespace) -> list[Found]:
     rows = finding.scenarios(results, options.board, options.matchup)
     sides = finding.losing_sides(rows, options.lost_by) if options.lost_by else [(row, None) for row in rows]
     if options.game is None and (options.lost_by or options.export):
-        kept = (
-            (row, g)
-            for row, side in sides
-            for g in finding.kept_games(results, row, None if side is None else 1 - side)
-        )
-        if len(found := list(itertools.islice(kept, MAX_GAMES + 1))) > MAX_GAMES:
-            raise InputError(f"that is over {MAX_GAMES:,} games; narrow it with --board, --matchup or --game")
-        there = sum(row.games if side is None else int(row.tally.outcomes[1 - side]) for row, side in sides)
-        if there > len(found):
-            print(f"Of {counted(there, 'such game')}, the run kept {len(found):,}; for all, resume it with record=all.")
-        return sorted(found, key=lambda entry: (rows.index(entry[0]), entry[1].number))
+        return _kept(results, sides, MAX_GAMES if options.export else 1 + MAX_LISTED)
     row = sides[0][0]
     if any(other is not row for other, _ in sides):
         raise finding.which_one("the run has several scenarios", results)
@@ -67,7 +72,7 @@ def _sgf(row: ScenarioResult, game: Game) -> str:
     black, white = movers(row, game)
     result = "0" if game.outcome == DRAW else f"{'BW'[game.outcome != game.first]}+{'F' * game.forfeited}"
     facts = {"GN": f"{row.label}, game {game.number}", "PB": black, "PW": white, "RE": result}
-    return write_sgf(game.states(row.board), facts | ({"GC": game.cause} if game.cause else {}))
+    return write_sgf(start_of(row.board), game.moves, facts | ({"GC": game.cause} if game.cause else {}))
 
 
 def _export(path: Path, found: list[Found]) -> None:
@@ -78,7 +83,7 @@ def _export(path: Path, found: list[Found]) -> None:
         raise InputError(f"a .psq file holds one game, and these are {len(found):,}; choose fewer, or write .sgf")
     paths = [path, *(path.with_stem(f"{path.stem}-{number}") for number in range(2, len(found) + 1))]
     for own, (row, game) in zip(paths, found, strict=True):
-        write_whole(own, write_psq(game.states(row.board), movers(row, game)))
+        write_whole(own, write_psq(row.board, game.moves, movers(row, game)))
     print(f"Wrote {counted(len(found), 'game')}, a file each: {some(list(map(str, paths)), 3)}")
 
 
@@ -87,7 +92,7 @@ def _show(row: ScenarioResult, game: Game, each_move: bool) -> None:
     print(printable(f"{row.label}, game {game.number}: {names[0]} plays X, {names[1]} plays O"))
     for ply, state in enumerate(states[1:] if each_move else ()):
         who = "opening" if ply < opening else names[ply & 1]
-        print(f"\n{ply + 1}. {'XO'[ply & 1]} ({who}) plays {show_move(row.board.cells[game.moves[ply]])}")
+        print(f"\n{ply + 1}. {'XO'[ply & 1]} ({who}) plays {name_move(row.board, row.board.cells[game.moves[ply]], 1)}")
         print(draw_board(state, wants_colour()))
     if not each_move:
         given = f" The opening gave {counted(opening, 'move')}." * bool(opening)

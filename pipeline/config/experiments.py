@@ -12,10 +12,13 @@ from typing import Any
 import yaml
 
 from mnk.support.errors import InputError, suggest
-from mnk.support.text import read_typed
+from mnk.support.text import read_text
 from pipeline.config.keys import GROUPS, Plain, check_shape, clean_key
 
 MAX_BYTES, MAX_DEPTH, MAX_VALUES = 1 << 18, 20, 20_000
+# What a page or a word processor leaves in text that is pasted from it, and YAML has no room for.
+SPACES = {0xA0: " ", 0x200B: None, 0x1A: None}
+CURLY_QUOTES = ("\u201c\u201d", "\u2018\u2019")
 _PACKAGE = Path(__file__).parent.parent
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"  # installed, or a checkout
 
@@ -35,7 +38,12 @@ class _Loader(yaml.SafeLoader):
             return node.value
         return self.construct_yaml_int(node) if node.tag.endswith("int") else self.construct_yaml_float(node)
 
+    def construct_text(self, node: yaml.ScalarNode) -> str:
+        is_quoted = not node.style and node.value[:1] + node.value[-1:] in CURLY_QUOTES
+        return node.value[1:-1] if is_quoted else node.value
 
+
+_Loader.add_constructor("tag:yaml.org,2002:str", _Loader.construct_text)
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_number)
 _Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_number)
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
@@ -121,7 +129,7 @@ def read_experiment(path: Path, config_dir: Path | None, seen: tuple[Path, ...] 
     try:
         if path in seen or len(seen) > MAX_DEPTH:
             raise InputError("its defaults lead back to itself; remove that entry")
-        if not (text := read_typed(path, MAX_BYTES).expandtabs(2)).strip():
+        if not (text := read_text(path, MAX_BYTES).translate(SPACES).expandtabs(2)).strip():
             raise InputError('the file is empty; write lines like "boards: [3x3x3]" in it')
         _check_size(text)
         documents = [content for content in yaml.load_all(text, _Loader) if content is not None] or [{}]

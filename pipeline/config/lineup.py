@@ -1,13 +1,15 @@
 """Who plays whom: agents, entrants, matchups and the anchor of the ratings."""
 
+import copy
 import itertools
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from mnk.agents.base import Agent, Keys
 from mnk.agents.entrants import expand, name_key, names_for, own_folders
-from mnk.agents.registry import BUILT_IN, keys_of, make_agent
+from mnk.agents.registry import BUILT_IN, OWN_NAME, keys_of, make_agent
 from mnk.support.errors import InputError, suggest
 from pipeline.config.keys import Config
 from pipeline.config.readers import MAX_SCENARIOS
@@ -34,21 +36,36 @@ class Lineup:
     notes: tuple[str, ...]
 
 
-def find_entrants(config: Config) -> Entrants:
-    found, taken = Entrants(), {name_key(name) for name in config.agents}
-    words_by_name: dict[str, str] = {}
-    for pattern in config.entrants or ():
+def _keys_or_cause(word: str) -> Keys | str:
+    """As a stored run holds them."""
+    try:
+        keys = keys_of(word)
+        return json.loads(json.dumps(make_agent(keys.get("kind", OWN_NAME), keys).config()))
+    except InputError as error:
+        return str(error)
+
+
+def find_entrants(config: Config, patterns: Iterable[str], earlier: Entrants | None = None) -> Entrants:
+    """The `earlier` ones of a stored run keep their names and their order, and those that did not load try again."""
+    found, words_by_name = copy.deepcopy(earlier) or Entrants(), dict[str, str]()
+    known = {json.dumps(keys, sort_keys=True): name for name, keys in found.keys.items() if keys}
+    for pattern in patterns:
         words = expand(pattern)
         if len(words) > MAX_SCENARIOS:
             raise InputError(f'entrants "{pattern}" matches {len(words):,} files; the limit is {MAX_SCENARIOS:,}')
-        for name, word in zip(names_for(words, pattern, taken), words, strict=True):
-            taken.add(name_key(name))
-            words_by_name[name] = word
-            try:
-                found.keys[name] = make_agent(name, keys_of(word)).config()
-            except InputError as error:
-                found.keys[name], found.absent[name] = {}, str(error)
-    found.own_folders.update(own_folders(words_by_name, config.entrants or ()))
+        all_keys = list(map(_keys_or_cause, words))
+        old_names = [known.get(json.dumps(keys, sort_keys=True)) for keys in all_keys]
+        taken = [name for name, keys in found.keys.items() if keys and name not in old_names]
+        like = config.entrants[0] if earlier and config.entrants and words == [pattern] else pattern
+        names = names_for(words, like, map(name_key, [*config.agents, *taken]))
+        for word, keys, old_name, new_name in zip(words, all_keys, old_names, names, strict=True):
+            name = old_name or (f"{new_name} (new)" if found.keys.get(new_name) else new_name)
+            words_by_name[name], found.keys[name] = word, {} if isinstance(keys, str) else keys
+            found.absent.pop(name, None)
+            found.absent.update({name: keys} if isinstance(keys, str) else {})
+    for name, folder in own_folders(words_by_name, config.entrants or ()).items():
+        if not earlier or name in earlier.absent or name not in earlier.keys:
+            found.own_folders[name] = folder
     return found
 
 

@@ -1,13 +1,20 @@
 """What a reader must know before trusting the results, grouped by kind, the gravest first."""
 
-from mnk.rules.board import unwinnable_note
-from mnk.support.text import counted
+from collections import defaultdict
+
+import numpy as np
+
+from mnk.rules.board import Board, unwinnable_note
+from mnk.rules.games import DRAW
+from mnk.support.arrays import Floats
+from mnk.support.text import counted, percent
 from pipeline.analysis.results import Results, ScenarioResult
 from pipeline.report.document import Notice
 from pipeline.report.words import duration, game_result, side_name, time_advice
 from pipeline.store.folder import resume_command
 
 MAX_OF_A_KIND = 5
+LOPSIDED_GAMES, WORSE_AS_O, WORSE_AS_X = 10, 0.4, 0.2  # games with each mark, and gaps in the score
 SUSPECT, FORFEITS, REPEATS, LATE, BOOK = "Probably a bug", "Forfeits", "Repeated games", "Late moves", "A short book"
 
 
@@ -37,6 +44,26 @@ def _of_row(row: ScenarioResult) -> dict[str, str]:
     return found
 
 
+def _lopsided(results: Results) -> list[str]:
+    """Users' agents that do far worse with one mark. Moving first is an advantage, so O is allowed a wider gap."""
+    counts: defaultdict[tuple[str, Board], Floats] = defaultdict(lambda: np.zeros((2, 2)))  # [mark]: points, games
+    for row in results.rows:
+        for side, name in enumerate((row.a, row.b)):
+            if "kind" not in row.job.manifest.agents[name] and row.a != row.b:
+                by_mark = row.tally.by_first[[side, 1 - side]]
+                counts[row.job.named(name), row.board] += np.c_[by_mark[:, side] + by_mark[:, DRAW] / 2, by_mark.sum(1)]
+    texts = []
+    for (name, board), own in counts.items():
+        if own[:, 1].min() >= LOPSIDED_GAMES:
+            as_x, as_o = own[:, 0] / own[:, 1]
+            chance = 3 * np.sqrt((0.25 / own[:, 1]).sum())
+            if as_x - as_o > max(WORSE_AS_O, chance) or as_o - as_x > max(WORSE_AS_X, chance):
+                scores = f"{name} on {board} scores {percent(as_x, 0.1)} as X and {percent(as_o, 0.1)} as O"
+                advice = "If the board does not explain that, mnk-audit counts its mistakes for each side."
+                texts.append(f"{scores}, so it is far worse as {'XO'[int(as_o < as_x)]}. {advice}")
+    return texts
+
+
 def _unfinished(results: Results) -> list[str]:
     unfinished = [row for row in results.rows if not row.ledger.stop_reason]
     if not unfinished:
@@ -63,6 +90,7 @@ def notices(results: Results) -> list[Notice]:
         kinds[FORFEITS] = [
             f"{lost:,} of {counted(games, 'game')} ended in a forfeit. The standings say whose, and why."
         ]
+    kinds["One side is far worse"] = _lopsided(results)
     boards = dict.fromkeys(row.board for row in results.rows)
     kinds["No line fits"] = [unwinnable_note(board) for board in boards if not board.is_winnable]
     for texts in kinds.values():

@@ -20,17 +20,7 @@ from pipeline.config.keys import as_plain
 from pipeline.config.settings import Settings
 from pipeline.store.manifest import RunManifest
 
-FIXED_KEYS = (
-    "seed",
-    "first",
-    "opening_moves",
-    "boards",
-    "matchups",
-    "entrants",
-    "move_timeout",
-    "memory_limit",
-    "sandbox",
-)
+FIXED_KEYS = ("seed", "first", "opening_moves", "move_timeout", "memory_limit", "sandbox")
 LEAST_LOADERS = 4  # an import that hangs holds one up
 START_ANEW = "or start a new run"
 
@@ -48,7 +38,7 @@ def check_unchanged(settings: Settings, stored: RunManifest, only: Collection[st
     check_stream(stored)
     for key in FIXED_KEYS:
         was, now = (as_plain(getattr(config, key)) for config in (stored.keys, settings.config))
-        if (set(was) != set(now)) if isinstance(was, list) and isinstance(now, list) else was != now:
+        if was != now:
             raise InputError(f"{key} cannot change in a stored run: it is {was}, not {now}; leave it out, {START_ANEW}")
     names = set(only or {*settings.agents, *stored.agents})
     for name, agent in (item for item in settings.agents.items() if item[0] in names):
@@ -67,7 +57,7 @@ def check_unchanged(settings: Settings, stored: RunManifest, only: Collection[st
                 change = "its files differ" if key == "files" else f"{key} was {was.get(key)} and is now {now.get(key)}"
                 raise InputError(f'agent "{name}" has changed since the run began: {change}; restore it, {START_ANEW}')
     ids = {scenario.id for scenario in settings.scenarios() if {scenario.a.name, scenario.b.name} <= names}
-    if ids != {entry.scenario_id for entry in stored.scenarios if {entry.agent_a, entry.agent_b} <= names}:
+    if not ids >= {entry.scenario_id for entry in stored.scenarios if {entry.agent_a, entry.agent_b} <= names}:
         book = settings.config.openings or stored.keys.openings
         what = f'the openings ("{book}") differ' if book else "the players differ"
         raise InputError(f"{what} from those that the run began with; restore them, {START_ANEW}")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from mnk.agents.faults import Fault
 from mnk.arena.referee import load_error
@@ -13,7 +14,7 @@ from mnk.support.errors import InputError
 from pipeline.config import sweeps
 from pipeline.config.arguments import FOLDER_KEYS, Request, read_overrides
 from pipeline.config.compose import RAY_JOB_VARIABLE, Composed, compose, experiment_keys
-from pipeline.config.keys import read_keys
+from pipeline.config.keys import LIST_KEYS, Config, read_keys
 from pipeline.config.lineup import find_entrants
 from pipeline.config.settings import Settings, make_settings
 from pipeline.running import checks
@@ -65,7 +66,23 @@ def new_job(
     subfolder = composed.job_folder if is_multirun else ""
     if is_multirun and (len(Path(subfolder).parts) != 1 or subfolder == ".."):
         raise InputError("hydra.sweep.subdir must give each job a folder of its own; leave it out")
-    return Job(make_settings(config, find_entrants(config)), subfolder, label, bool(composed.hydra.job.chdir)), composed
+    return Job(
+        make_settings(config, find_entrants(config, config.entrants or ())),
+        subfolder,
+        label,
+        bool(composed.hydra.job.chdir),
+    ), composed
+
+
+def _added_to(stored: Config, given: Config) -> Config:
+    """A run keeps the boards, matchups, players and entrants that it has."""
+    if given.entrants and not stored.entrants and given.matchups == stored.matchups:
+        given = replace(given, matchups=("all",))
+    lists: dict[str, Any] = {
+        key: tuple(dict.fromkeys([*(getattr(stored, key) or ()), *(getattr(given, key) or ())])) or None
+        for key in LIST_KEYS
+    }
+    return replace(given, **lists)
 
 
 def _resumed(request: Request, folder: Path) -> Plan:
@@ -76,7 +93,10 @@ def _resumed(request: Request, folder: Path) -> Plan:
     for entry, stored in manifest.read_jobs(folder):
         try:
             composed = compose(overrides, request.config_dir, stored.config)
-            settings = make_settings(read_keys(composed.keys), stored.entrants)
+            config = read_keys(composed.keys)
+            is_given = "entrants" in overrides or config.entrants != stored.keys.entrants
+            patterns, config = (config.entrants or ()) if is_given else (), _added_to(stored.keys, config)
+            settings = make_settings(config, find_entrants(config, patterns, stored.entrants))
             checks.check_unchanged(settings, stored)
         except InputError as error:
             others_too = f" (this is job {entry.folder}; another can be resumed by its own folder)" * bool(entry.folder)
@@ -141,7 +161,7 @@ def checked(job: Job, folder: Path) -> Job:
     checks.check_room(settings, folder)
     loaded = checks.load_agents(settings, (folder / job.subfolder).absolute() if job.agents_work_here else None)
     faults = {name: found for name, found in loaded.items() if isinstance(found, Fault)}
-    for name in (name for name in faults if job.stored or name not in entrants.keys):
+    for name in (name for name in faults if name not in entrants.keys or (job.stored and name in job.stored.agents)):
         raise load_error(name, faults[name])
     if faults:
         absent = entrants.absent | {name: fault.cause for name, fault in faults.items()}

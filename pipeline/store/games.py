@@ -1,7 +1,7 @@
 """Recorded games as Parquet rows, and back."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -56,12 +56,28 @@ def count_by_batch(tables: Iterable[pa.Table]) -> Counter[tuple[str, int]]:
     return counts
 
 
-def find_games(tables: Iterable[pa.Table], scenario_id: str, number: int | None, outcome: int | None) -> Iterator[Game]:
-    wanted = pc.field("scenario_id") == scenario_id
-    wanted = wanted if number is None else wanted & (pc.field("game") == number)
+def find_games(
+    tables: Iterable[pa.Table], scenario_id: str, numbers: range, outcome: int | None, most: int
+) -> tuple[list[Game], int]:
+    """The first `most` of such games by their number, and how many there are."""
+    wanted = (
+        (pc.field("scenario_id") == scenario_id)
+        & (pc.field("game") >= numbers.start)
+        & (pc.field("game") < numbers.stop)
+    )
     wanted = wanted if outcome is None else wanted & (pc.field("outcome") == OUTCOMES[outcome])
+    first, count = SCHEMA.empty_table(), 0
     for table in tables:
-        for rows in table.filter(wanted).to_batches(max_chunksize=1024):
-            for row in rows.to_pylist():
-                ends = SIDES.index(row["first"]), OUTCOMES.index(row["outcome"])
-                yield Game(row["game"], *ends, tuple(row["moves"]), row["forfeited"])
+        found = table.filter(wanted)
+        first, count = pa.concat_tables([first, found]).sort_by("game").slice(0, most), count + len(found)
+    games = [
+        Game(
+            row["game"],
+            SIDES.index(row["first"]),
+            OUTCOMES.index(row["outcome"]),
+            tuple(row["moves"]),
+            row["forfeited"],
+        )
+        for row in first.to_pylist()
+    ]
+    return games, count

@@ -1,7 +1,7 @@
 """The games of one run on disk: `batches/` and `games/`, kept in step with each other and with the ledgers."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -92,8 +92,8 @@ class RunStore:
             self._batches.append(batches.to_table(self._unwritten))
         self._unwritten, self._unwritten_bytes, self._flushed_at = [], 0, time.monotonic()
 
-    def find_games(self, scenario_id: str, number: int | None = None, outcome: int | None = None) -> Iterator[Game]:
-        return games.find_games(self._games.scan(), scenario_id, number, outcome)
+    def find_games(self, scenario_id: str, numbers: range, outcome: int | None, most: int) -> tuple[list[Game], int]:
+        return games.find_games(self._games.scan() if numbers else (), scenario_id, numbers, outcome, most)
 
     def recorded_games(self) -> int:
         return sum(len(table) for table in self._games.scan())

@@ -90,6 +90,17 @@ def test_a_late_move_is_counted_and_forfeits_under_a_clock_or_when_asked(run, te
     assert ("lost on time" if forfeits else "overran turn_time") in report_of("run0")
 
 
+def test_an_error_and_the_time_for_an_info_line_are_not_held_against_it_in_any_game(run):
+    terms = ("agents.mine.info.max_memory=1", "agents.mine.turn_time=0.1", "agents.mine.strict=true")
+    assert run(*engine("frugal"), "games=3", *terms).forfeits_a[0] == 0
+
+
+def test_an_opening_is_sent_in_the_order_of_play(run):
+    write({"book.txt": "g7 f6 c3 b2 a1"})
+    run(*engine(), "openings=book.txt", "agents.mine.log=talk.txt")
+    assert re.findall(r"> (\d),\d,\d", Path("talk.txt").read_text())[:5] == list("65210")
+
+
 def test_an_engine_that_speaks_no_protocol_is_quoted_before_the_run(run):
     with pytest.raises(ValueError, match="usage: engine"):
         run(*engine("usage"))

@@ -1,3 +1,7 @@
+import itertools
+import math
+import re
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -5,14 +9,29 @@ import pytest
 
 import mnk
 from mnk import tictactoe
+from mnk.agents.faults import Fault
 from mnk.agents.registry import parse_agent
-from mnk.analysis.exam import every_position
+from mnk.analysis import fixed_sets
+from mnk.analysis.fixed_sets import every_position
+from mnk.analysis.judge import Judge
+from mnk.analysis.sheet import GradeSheet
+from mnk.analysis.verdicts import reason
 from mnk.cli.audit import main
+from mnk.rules.board import as_board
+from tests.analysis.test_standings import SKILLED
 from tests.helpers import write
 from tests.oracle import best_score, move_scores, sign
 
 SOURCE = Path(tictactoe.__file__).read_text()
+CONNECT_FOUR = as_board("connect4")
 STUDENTS = {
+    "result takes any cell": ("raise ValueError", "ValueError", "should raise an exception"),
+    "minimax moves on": (
+        "    if terminal(board):\n        return None",
+        "    if terminal(board):\n        return 0, 0",
+        "should be None",
+    ),
+    "no initial state": ("def initial_state(", "def initial_state(needed", "initial_state() fails"),
     "both sides maximise": ("max if player(board) == X else min", "max", "The right move is"),
     "O maximises at the root": ("min\n    return best(sorted", "max\n    return best(sorted", "O must minimise"),
     "result changes its argument": ("[list(cells) for cells in board]", "list(board)", "changes its argument"),
@@ -60,9 +79,105 @@ def test_a_hang_is_a_finding(audit):
     assert (status, "timeout" in out) == (1, True)
 
 
+def worst(state):
+    return min(state.legal_moves, key=move_scores(state).get)
+
+
 def test_a_rare_random_mistake_is_found_and_perfect_play_is_not_blamed(audit):
-    assert audit("ai2")[0] == 1
+    def steady(state):
+        return max(state.legal_moves, key=move_scores(state).get)
+
+    found = mnk.audit(lambda state, rng: worst(state) if rng.random() < 0.003 else steady(state))
+    assert (found.passed, found.mistake_rate < 0.005, "varies its moves" in found.feedback) == (False, True, True)
     assert audit("perfect", "--board", "3x4x3-gravity")[0] == 0
+
+
+def test_a_mistake_that_depends_on_the_last_move_is_found_and_is_not_called_random():
+    def choose(state, rng):
+        if str(state) == "OX./XO./X.." and state.last_move == (0, 1):
+            return worst(state)
+        wishes = [move for move in [(1, 1), (0, 0)] if move in state.legal_moves]
+        best = [
+            move for move in [*wishes, *state.legal_moves] if sign(move_scores(state)[move]) == sign(best_score(state))
+        ]
+        return best[0] if state.ply < 4 else best[sum(state.last_move) % len(best)]
+
+    found = mnk.audit(choose)
+    assert (found.passed, "OX./XO./X.." in found.first_fault, "varies" in found.feedback) == (False, True, False)
+    assert re.search(r"Moves: .*X \(0, 1\)\n", found.feedback)
+
+
+class Remembering:
+    """It plays from its own copy of the game, perfectly unless it has a `flaw`."""
+
+    def __init__(self, flaw=None):
+        self.flaw, self.own = flaw, None
+
+    def choose(self, state, rng):
+        self.own = state if state.ply < 2 else self.own.play(state.last_move)
+        move = (
+            worst(self.own) if str(self.own) == self.flaw else max(self.own.legal_moves, key=move_scores(self.own).get)
+        )
+        self.own = self.own.play(move)
+        return move
+
+
+@pytest.mark.parametrize("flaw", [None, "X../.O./..X"])
+def test_an_agent_that_remembers_the_game_is_asked_in_order_and_told_what_was_left_out(flaw):
+    found = mnk.audit(Remembering(flaw))
+    assert (found.passed, flaw is None or flaw in found.first_fault) == (not flaw, True)
+    assert (math.isnan(found.accuracy), "It remembers the game" in found.feedback) == (True, True)
+
+
+def test_only_what_happened_is_reported_of_an_agent_that_hangs_late():
+    write({"bot.py": "def choose(state, rng):\n    while state.ply > 5: pass\n    return state.legal_moves[0]"})
+    found = mnk.audit("bot.py:choose", "4x4x4-gravity", move_timeout=0.1, positions=5)
+    late = [own.verdict.state.ply for own in found.examples if isinstance(own.verdict.answer, Fault)]
+    assert (min(late) > 5, "timeout" in found.first_fault) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("board", "position", "move", "words"),
+    [
+        ("3x3x3", "XX./OO./...", (2, 2), "you could have won at (0, 2)"),
+        ("3x3x3", "XX./.O./...", (2, 2), "you did not block (0, 2)"),
+        ("3x3x3", "X../.O./..X", (0, 2), "this lets X make two threats, by playing (2, 0)"),
+        ("4x5x4-gravity", "...../...../OO.../XXX..", (3, 4), "you did not block column 3"),
+        ("3x3x3", "XO./.X./..O", (0, 2), "you could have made two threats, by playing (1, 0)"),
+    ],
+)
+def test_a_mistake_has_a_reason_in_words(board, position, move, words):
+    state = as_board(board).parse(position)
+    assert reason(Judge(state.board).verdict(state, move, 10**8), 0) == words
+
+
+def test_on_connect_four_the_side_that_is_broken_is_named_and_the_simplest_mistake_leads():
+    careful = parse_agent("ai2").chooser(CONNECT_FOUR)
+    broken = mnk.audit(
+        lambda state, rng: careful(state, rng) if state.to_move == "X" else state.legal_moves[0], CONNECT_FOUR, 8
+    )
+    assert re.match(r"as O in .* you could have won in column \d \(counted from 0\)", broken.first_fault)
+    assert "far worse as O" in broken.feedback
+    assert re.search(r"did not block +0 +[1-9]", broken.feedback)
+    mended = mnk.audit(careful, CONNECT_FOUR, 8)
+    assert ("never missed a win or a block" in mended.feedback, "far worse" in mended.feedback) == (True, False)
+
+
+def test_accuracy_ranks_agents_as_their_games_do_and_its_set_is_labelled_once(monkeypatch):
+    found = [mnk.audit(name, CONNECT_FOUR, 8) for name in ("ai0", "ai1", "ai2", "heuristic", "alphabeta")]
+    assert [own.accuracy for own in found] == sorted({own.accuracy for own in found})
+    assert all(own.accuracy_low < own.accuracy < own.accuracy_high for own in found)
+    fixed_sets._kept.cache_clear()
+    monkeypatch.setattr(fixed_sets, "_game", None)
+    for position in fixed_sets.accuracy_set(CONNECT_FOUR, 8)[:40]:
+        values = {move: -mnk.solve(position.state.play(move)).value for move in position.state.legal_moves}
+        assert (position.move_values, min(values.values()) < position.value) == (values, True)
+
+
+def test_the_clock_has_no_say_in_an_audit(monkeypatch):
+    idle = mnk.audit("ai1", "5x5x4-gravity", 3, time_limit=0.01)
+    monkeypatch.setattr(time, "monotonic", itertools.count(step=1000).__next__)
+    assert mnk.audit("ai1", "5x5x4-gravity", 3, time_limit=0.01).feedback == idle.feedback
 
 
 def test_a_larger_board_is_sampled(audit):
@@ -92,8 +207,11 @@ def test_illegal_moves_are_told_and_advice_on_minimax_is_for_a_minimax():
 
 @pytest.mark.parametrize("board", ["connect4", "15x15x5"])
 def test_on_a_large_board_it_shows_a_proved_mistake_and_says_what_is_unknown(board):
-    found = mnk.audit("ai1", board, time_limit=0.3)
+    found = mnk.audit("ai1", board, positions=8 if board == "connect4" else 1, time_limit=0.3)
     assert all(words in found.feedback for words in ("FAIL", "The right move is", "a sample", "unknown"))
+    shown = found.examples[0].verdict
+    assert shown.state.play(shown.answer).winning_moves(shown.state.waiting)
+    assert not shown.state.play(shown.better[0]).winning_moves(shown.state.waiting)
 
 
 def test_a_class_gets_a_grade_sheet_and_feedback(audit):
@@ -107,8 +225,43 @@ def test_a_class_gets_a_grade_sheet_and_feedback(audit):
     write({f"subs/{name}/tictactoe.py": text for name, text in sources.items()})
     assert audit("subs/*/tictactoe.py", "--out", "grades", "--move-timeout", "1")[0] == 1
     sheet = pd.read_csv("grades/grades.csv", index_col="agent")
-    assert list(sheet) == ["passed", "mistake_rate", "first_fault"]
+    assert list(sheet)[:4] == ["passed", "mistake_rate", "first_fault", "accuracy"]
     assert sheet.passed.to_dict() == {"José Ñ": True, "2 syntax": False, "'=1+1": False, "hangs": False}
     assert list(sheet.mistake_rate[["José Ñ", "2 syntax", "hangs"]]) == [0, 1, 1]
     assert ("SyntaxError" in sheet.first_fault["2 syntax"], "timeout" in sheet.first_fault["hangs"]) == (True, True)
     assert "PASS" in Path("grades/feedback/José Ñ.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("place", ["subs/{}/bot.py", "subs/{}.py"])
+def test_a_sheet_keeps_its_rows_and_only_what_is_new_is_audited(audit, monkeypatch, place):
+    audited, enter = [], GradeSheet.enter
+
+    def stopping_at_cy(self, name, *rest):
+        if name == "cy" and "stopped" not in audited:
+            raise KeyboardInterrupt
+        audited.append(name)
+        enter(self, name, *rest)
+
+    monkeypatch.setattr(GradeSheet, "enter", stopping_at_cy)
+    monkeypatch.setattr("mnk.support.workers.usable_cores", lambda: 1)
+    bot, words = "def choose(state, rng): return state.legal_moves[{}]", ["--out", "grades", "--board", "2x3x2"]
+    write({place.format(name): bot.format(0) for name in ("ann", "bob", "cy")})
+    assert audit(f"{place.format('*')}:choose", *words)[0] == 130
+    assert list(pd.read_csv("grades/grades.csv").agent) == ["ann", "bob"]
+    audited[:] = ["stopped"]
+    write({place.format("bob"): bot.format(-1)})
+    audit(f"{place.format('*')}:choose", *words)
+    write({place.format("di"): bot.format(0)})
+    audit(f"{place.format('di')}:choose", *words)
+    audit(f"{place.format('ann')}:choose", *words, "--board", "2x2x2")
+    assert sorted(audited) == ["ann", "bob", "cy", "di", "stopped"]
+    sheet = pd.read_csv("grades/grades.csv")
+    assert (list(sheet.agent), list(sheet.board)) == (["ann", "bob", "cy", "di", "ann"], ["2x3x2"] * 4 + ["2x2x2"])
+    assert len(list(Path("grades/feedback").iterdir())) == 5
+
+
+def test_checkpoints_get_a_curve_of_accuracy(audit, charts):
+    write({"bot.py": SKILLED, "nets/epoch=9.txt": "0", "nets/epoch=10.txt": "1"})
+    audit("bot.py:Bot:weights=nets/epoch=*.txt", "--out", "grades")
+    assert list(pd.read_csv("grades/grades.csv").sort_values("accuracy").agent) == ["epoch=9", "epoch=10"]
+    assert Path("grades/accuracy.png").read_bytes().startswith(b"\x89PNG")

@@ -1,8 +1,11 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import mnk
 from mnk import Board
 from mnk.analysis.hints import hint
 from mnk.analysis.judge import Judge
@@ -25,9 +28,9 @@ def test_the_marked_moves_are_those_that_gave_up_value(board, random):
     states = [as_board(board).start()]
     while not states[-1].is_over:
         states.append(states[-1].play(random.choice(states[-1].legal_moves)))
-    for verdict in review(states, Judge(states[0].board), 60):
+    for verdict in review(states, Judge(states[0].board), 0):
         scores = tablebase.move_scores(verdict.state)
-        assert verdict.is_mistake == (sign(scores[verdict.move]) < sign(max(scores.values())))
+        assert bool(verdict.mistake) == (sign(scores[verdict.answer]) < sign(max(scores.values())))
 
 
 def test_on_a_large_board_a_missed_win_is_marked_and_the_rest_is_unknown():
@@ -36,6 +39,13 @@ def test_on_a_large_board_a_missed_win_is_marked_and_the_rest_is_unknown():
     assert "unknown" in text.splitlines()[1]
     text = analysis_text(game("h8 a1 i8 a2 j8 a3 k8 a4 o15 a5"), ["one", "two"], seconds=1)
     assert "9. X (one) 15 15: MISTAKE: turns a win into a loss. Better: 8 7" in text
+
+
+def test_a_move_that_provably_loses_gets_a_better_one_or_the_word_that_none_was_found():
+    states = game("h8 h7 i9 g7 j10 g8 k11 l12 g9 i7 f10")
+    text = analysis_text(states, ["you", "expert"], 5)
+    better = tuple(int(number) - 1 for number in re.search(r"11\. .*Better: (\d+) (\d+)", text).groups())
+    assert (mnk.solve(states[11]).value, mnk.solve(states[10].play(better), 1).value == 1) == (1, False)
 
 
 @pytest.mark.parametrize(

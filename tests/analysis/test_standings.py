@@ -31,22 +31,27 @@ SKILLED = """
             good = state.winning_moves(state.to_move) or state.winning_moves("XO"[state.to_move == "X"])
             moves = good if good and rng.random() < self.skill else state.legal_moves
             return moves[rng.integers(len(moves))]
+    class Broken(Bot):
+        def choose(self, state, rng):
+            self.skill = state.to_move == "X"
+            return super().choose(state, rng)
 """
 
 
-def test_a_class_plays_on_without_its_broken_and_hanging_entrants(capsys):
+@pytest.mark.parametrize("games", [2, 20])
+def test_a_class_plays_on_without_its_broken_and_hanging_entrants(capsys, games):
     write({f"subs/{name}/tictactoe.py": text for name, text in CLASS.items()})
-    words = ["entrants=subs/*/tictactoe.py", "boards=3x3x3", "first=alternate", "games=2", "move_timeout=1"]
+    words = ["entrants=subs/*/tictactoe.py", "boards=3x3x3", "first=alternate", f"games={games}", "move_timeout=1"]
     assert main([*words, "engine=inline", "hydra.run.dir=class", "record=all"]) == 0
     table, out = pd.read_csv("class/standings.csv", index_col="agent"), capsys.readouterr().out
     assert list(table)[:7] == ["board", "games", "wins", "draws", "losses", "forfeits", "points"]
-    assert table.games.to_dict() == dict.fromkeys(CLASS, 8) | {"broken": 0}
-    assert (table.index[0], table.points.iloc[0], table.points.sum()) == ("Zoë O'Brien_4711", 8, 20)
+    assert table.games.to_dict() == dict.fromkeys(CLASS, 4 * games) | {"broken": 0}
+    assert (table.index[0], table.points.iloc[0], table.points.sum()) == ("Zoë O'Brien_4711", 4 * games, 10 * games)
     assert "SyntaxError" in table.cause["broken"]
     assert "ZeroDivisionError" in table.cause["raises"]
-    assert re.match("withdrawn after 3 time-outs .* 5 games not played", table.cause["hangs"])
+    assert re.match(r"withdrawn after 3 time-outs .* \d+ games not played", table.cause["hangs"])
     assert (out.startswith("Standings"), all(name in out for name in CLASS)) == (True, True)
-    assert list(recorded("class")["first"]) == ["a", "b"] * 10
+    assert list(recorded("class")["first"]) == ["a", "b"] * 5 * games
     page = Path("class/report.html").read_text(encoding="utf-8")
     assert ("<b>=x" in page, page.index("Standings on") < page.index('class="notice"')) == (False, True)
     assert counts(pipeline.load("class")) == counts(pipeline.run(["resume=class"]))
@@ -82,3 +87,10 @@ def test_checkpoints_get_a_curve_from_one_command(run, matchups):
     (curve,) = curves(read_whole(Path("run0")))
     assert [point.label for point in curve.points] == ["step_9", "step_10", "step_100"]
     assert (curve.best, curve.rivals, curve.is_rating) == (1, [], matchups == "all")
+
+
+def test_the_terminal_says_when_one_side_is_far_worse(capsys):
+    write({"bot.py": SKILLED})
+    for bot, is_told in (("Broken", True), ("Bot:skill=1", False)):
+        main([f"agents.mine=bot.py:{bot}", "matchups=mine-vs-ai2", "boards=connect4", "games=300", "engine=inline"])
+        assert ("far worse as O" in capsys.readouterr().out) == is_told

@@ -43,6 +43,17 @@ def test_bad_lines_and_an_agents_fault_are_answered_and_it_goes_on(talk, agents)
     assert "ZeroDivisionError" in replies[5]
 
 
+def test_blank_lines_a_refused_start_and_unknown_blocks_change_nothing(talk, agents):
+    lines = ["START 15", "BEGIN", "\f", "\xa0", "START 100", "SWAP2BOARD", "1,1", "2,2", "3,3", "DONE", "TURN 1,0"]
+    assert [reply.split()[0] for reply in talk("bots.py:first_free", *lines)] == [
+        "OK",
+        "0,0",
+        "ERROR",
+        "UNKNOWN",
+        "2,0",
+    ]
+
+
 def test_it_enters_our_own_manager(run):
     serve = "import sys; from mnk.cli.engine import main; sys.exit(main())"
     command = f"agents.mine.command=[{sys.executable},'-c','{serve}',ai2]"

@@ -53,3 +53,10 @@ def test_the_report_tells_of_missing_records(games, capsys):
     next(Path("run0/games").iterdir()).unlink()
     assert report.main(["run0"]) == 0
     assert "A part of games/ is missing" in capsys.readouterr().out
+
+
+def test_of_more_games_than_one_export_holds_the_first_are_taken(games, monkeypatch, capsys):
+    monkeypatch.setattr(replay, "MAX_GAMES", 3)
+    assert (replay.main(["run0", "--lost-by", "ai0"]), replay.main(["run0", "--export", "all.sgf"])) == (0, 0)
+    assert f"game {games[games.outcome == 'a'].game.min()}:" in capsys.readouterr().out
+    assert len(sgf_grammar.parse_sgf_collection(Path("all.sgf").read_bytes())) == 3

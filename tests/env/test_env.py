@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -117,3 +119,35 @@ def test_an_opponent_that_forfeits_on_its_first_move_pays_a_win_for_each(agents,
         view, reward, _ = env.step(at_random(view))
         total += reward.sum()
     assert total == env.forfeits == 12
+
+
+@pytest.mark.parametrize("opponent", ["ai2", "heuristic", "bots.py:at_random"])
+def test_an_environment_with_an_opponent_can_be_pickled_in_the_middle_of_a_game(agents, opponent):
+    env = mnk.env.gymnasium_env("connect4", opponent)
+    env.reset(seed=1)
+    env.step(38 if env.action_masks()[38] else 31)
+    twin, cell = pickle.loads(pickle.dumps(env)), env.action_masks().argmax()
+    np.testing.assert_equal(twin.step(cell), env.step(cell))
+
+
+def test_gymnasium_draws_from_np_random_and_renders():
+    def starts(seed):
+        env = mnk.env.gymnasium_env("connect4", "ai0", "b", render_mode="ansi")
+        env.np_random = np.random.default_rng(seed)
+        return [env.reset() and env.render() for _ in range(6)]
+
+    assert (starts(1) == starts(1) != starts(2), "X" in starts(1)[0]) == (True, True)
+
+
+def test_pettingzoo_takes_a_dead_step_after_truncation():
+    env = mnk.env.pettingzoo_env("3x3x3", render_mode=None)
+    env.truncations = dict.fromkeys(env.agents, True)
+    for _ in env.agent_iter():
+        env.step(None)
+    assert env.agents == []
+
+
+def test_a_size_that_cannot_fit_is_refused(monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"available": 10**9}))
+    with pytest.raises(ValueError, match=r"takes about 4,... MB, and 1,000 MB are free"):
+        mnk.Env("15x15x5", size=10**6)

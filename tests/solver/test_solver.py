@@ -127,6 +127,11 @@ def test_a_long_search_tells_how_far_it_has_got():
     assert told[-1][1][0][0] < told[-1][1][0][1] == 49
 
 
+def test_of_all_moves_the_best_is_one_that_wins_at_once(capsys):
+    assert main(["4x4x3", "--position", "...O/..../.XX./O...", "--all-moves"]) == 0
+    assert "Best move: 3 1" in capsys.readouterr().out
+
+
 def test_the_command_prints_the_value_the_move_and_every_move(capsys):
     assert main(["3X3x3", "--position", "xo./.../...", "--all-moves"]) == 0
     out = capsys.readouterr().out

@@ -25,6 +25,7 @@ from tests.helpers import (
     report_of,
     sweep_command,
     wait_for,
+    write,
 )
 
 ONE = ("boards=3x3x3", "matchups=ai2-vs-ai1")
@@ -63,7 +64,7 @@ def test_an_extended_run_equals_an_undisturbed_one(run, before, after):
     [
         ("seed=1", "seed"),
         ("first=a", "first"),
-        ("boards=4x4x4", "boards"),
+        ("memory_limit=1GB", "memory_limit"),
         ("agents.mcts.simulations=6", '"mcts".*simulations'),
         ("games=50", "only extends"),
         ("precision.absolute=0.4", "only extends"),
@@ -75,6 +76,32 @@ def test_a_change_that_would_mix_or_drop_games_is_refused_by_name(run, change, m
     with pytest.raises(InputError, match=message):
         resume(change)
     assert counts(pipeline.load("run0")) == counts(summary)
+
+
+@pytest.mark.parametrize("boards", ["4x3x3", "[4x3x3,3x3x3]"])
+def test_a_run_takes_new_boards_and_matchups_and_keeps_what_it_has(run, boards):
+    run(*ONE, "games=100")
+    grown = resume(f"boards={boards}", "matchups=ai1-vs-ai0")
+    assert counts(grown) == counts(run("boards=[3x3x3,4x3x3]", "matchups=[ai2-vs-ai1,ai1-vs-ai0]", "games=100"))
+    assert_batches_sum_to(grown, "run0")
+
+
+@pytest.mark.parametrize("late", ["subs/*/bot.py:choose", "subs/ann/bot.py:choose"])
+def test_a_late_entrant_and_a_mended_one_join_and_the_stored_games_stay(run, late):
+    bot = "def choose(state, rng): return state.legal_moves[rng.integers(len(state.legal_moves))]"
+    write({"subs/bob/bot.py": bot, "subs/cy/bot.py": bot, "subs/di/bot.py": "def"})
+    before = run("entrants=subs/*/bot.py:choose", "boards=3x3x3", "games=30")
+    files = list(Path("run0/batches").iterdir())
+    write({"subs/ann/bot.py": bot, "subs/di/bot.py": bot})
+    assert counts(resume(f"entrants={late}"))[0] == counts(before)[0]
+    games = pd.read_csv("run0/standings.csv", index_col="agent").games.to_dict()
+    assert games == (
+        dict.fromkeys(["ann", "bob", "cy", "di"], 90) if "*" in late else {"ann": 60, "bob": 60, "cy": 60, "di": 0}
+    )
+    assert (
+        all(map(Path.exists, files)),
+        "ann" in json.loads(Path("run0/manifest.json").read_text())["entrants"]["own_folders"],
+    ) == (True, True)
 
 
 def test_an_agent_is_found_from_any_folder_and_refused_once_it_has_changed(run, agents, monkeypatch, capsys):

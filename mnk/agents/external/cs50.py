@@ -20,14 +20,14 @@ def marks_of(module: ModuleType) -> dict[str | None, Any]:
 
 
 def as_lists(state: State, marks: Mapping[str | None, Any]) -> list[list[Any]]:
-    x, o = state.sides[:: -1 if state.to_move == "O" else 1]
+    x, o = state.marks
     cells = [marks["X" if x >> cell & 1 else "O" if o >> cell & 1 else None] for cell in range(9)]
     return [cells[:3], cells[3:6], cells[6:]]
 
 
 @dataclass(frozen=True)
 class Cs50(ExternalAgent):
-    kind = "cs50"
+    kind, sees_only_stones = "cs50", True
     file: str
 
     @classmethod

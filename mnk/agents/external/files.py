@@ -119,6 +119,17 @@ class Files:
                 shutil.copy(path, folder / name)
         return replace(self._moved_to(folder), is_private=True)
 
+    def content_digest(self) -> str:
+        """Of all that a copy would hold, by its place beside the code, or else of why there can be no copy."""
+        try:
+            home = self.path(self.home)
+            contents = sorted(
+                (os.path.relpath(self._top / name, home), file_digest(path)) for name, path in self._contents().items()
+            )
+        except (InputError, OSError) as error:
+            return str(error)
+        return hashlib.sha256(repr(contents).encode()).hexdigest()
+
     def pack(self) -> Packed:
         return {name: (path.read_bytes(), path.stat().st_mode) for name, path in self._contents().items()}
 

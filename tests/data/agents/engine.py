@@ -54,5 +54,8 @@ for line in sys.stdin:
     elif command == "END":
         Path("ended.log").touch()
         break
+    elif "frugal" in quirks and rest.startswith("max_memory"):
+        time.sleep(0.3)
+        say("ERROR Max memory too small, might exceeds memory limits")
     elif command != "INFO":
         say(f"ERROR Unknown command: {command}")

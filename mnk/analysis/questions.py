@@ -1,0 +1,150 @@
+"""The one path of an audit: put positions to the agent, have its answers judged, and keep the verdicts."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from mnk.agents.faults import Fault
+from mnk.analysis.fixed_sets import Line, Position
+from mnk.analysis.judge import PLAIN_CELLS, Judge
+from mnk.analysis.verdicts import Verdict
+from mnk.arena.referee import Referee
+from mnk.players.randomness import seed_from
+from mnk.rules.board import State
+from mnk.rules.games import FaultKind
+from mnk.rules.grid import Move
+from mnk.rules.view import view_of
+
+MOST_TIMEOUTS, MOST_CRASHES = 20, 100  # each costs move_timeout, or a new process
+WIDE_SEED = 1 << 127  # with which the global generators are seeded quickest
+Answer = Move | Fault
+
+
+class Source(Enum):
+    TRIAL = "the first trial"
+    GAMES = "whole games"
+    MISTAKE_SET = "the set for the mistake rate"
+    ACCURACY_SET = "the set for the accuracy"
+    WALK = "the walk"
+
+
+class Question(NamedTuple):
+    state: State
+    line: Line
+    random: float  # from which the agent's random numbers follow
+    earlier: Question | None = None  # its turn before this one, if its own moves led here
+
+
+class Finding(NamedTuple):
+    source: Source
+    question: Question
+    verdict: Verdict
+
+    @property
+    def is_from_play(self) -> bool:
+        return self.source in (Source.GAMES, Source.WALK)
+
+
+def is_same(one: Answer | None, other: Answer | None) -> bool:
+    return one.kind == other.kind if isinstance(one, Fault) and isinstance(other, Fault) else one == other
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _plain_verdict(state: State, last_move: Move | None, move: Move) -> Verdict:
+    """On the smallest boards a whole class is asked the same questions. Equal states may differ in `last_move`."""
+    return Judge(state.board).verdict(state, move, 0)
+
+
+class Questioner:
+    def __init__(self, referee: Referee, seed: int) -> None:
+        self.referee, self.board, self.judge = referee, referee.board, Judge(referee.board)
+        self.rng = np.random.default_rng([seed, 1])
+        self.findings: list[Finding] = []
+        self.varies = False  # whether it has been seen to answer one question in two ways
+        self.remembers = False  # whether its answers depend on having seen the game so far
+        self.gave_up: set[Source] = set()
+        # One that is shown only the stones can neither read the last move nor rely on the order of questions.
+        self.sees_only_stones = referee.player.is_batched or referee.agent.sees_only_stones
+        self._first_answers: dict[object, tuple[Question, Answer]] = {}
+        self.begin(Source.TRIAL)
+
+    def begin(self, source: Source) -> None:
+        self._source, self._asked, self._timeouts, self._crashes = source, 0, 0, 0
+
+    def key(self, state: State, line: Line) -> object:
+        """What two questions share if the agent cannot tell them apart."""
+        return line if self.remembers else state.marks if self.sees_only_stones else (state.marks, state.last_move)
+
+    def questions(self, positions: Sequence[Position]) -> list[Question]:
+        for position in positions if not self.judge.knows_all else ():
+            self.judge.learn(position.state, position.value, position.move_values)
+        randoms = self.rng.random(len(positions)).tolist()
+        return [Question(own.state, own.line, random) for own, random in zip(positions, randoms, strict=True)]
+
+    def put(self, question: Question) -> Answer | None:
+        """Ask just this. None once hangs or crashes have cost so much that this source is given up."""
+        if self._source in self.gave_up:
+            return None
+        answer = self.referee.answer(question.state, question.line, seed_from(question.random, offset=WIDE_SEED))
+        self._asked += 1
+        if not isinstance(answer, Fault):
+            return self.board.cells[answer]
+        self._timeouts += answer.kind == FaultKind.TIMEOUT
+        self._crashes += answer.kind in (FaultKind.CRASH, FaultKind.MEMORY)
+        hangs_often = self._timeouts == self._asked or (self._timeouts > 2 and 5 * self._timeouts >= self._asked)
+        if self._timeouts >= (2 if hangs_often else MOST_TIMEOUTS) or self._crashes >= MOST_CRASHES:
+            self.gave_up.add(self._source)
+        return answer
+
+    def put_in_order(self, question: Question) -> Answer | None:
+        """Play its game from the start. None if the agent then leaves that game."""
+        earlier = question.earlier
+        if earlier and self.put_in_order(earlier) != self.board.cells[question.line[len(earlier.line)]]:
+            return None
+        return self.put(question)
+
+    def ask(self, questions: Sequence[Question]) -> list[Answer | None]:
+        if self.remembers:
+            return list(map(self.put_in_order, questions))
+        if not (questions and self.referee.player.is_batched) or self._source in self.gave_up:
+            return list(map(self.put, questions))
+        view = view_of([question.state for question in questions], np.array([own.random for own in questions]))
+        answers = self.referee.answer_many(view, np.full(len(questions), -1), searches_hangs=False)
+        hung = {row for row, fault in answers.faults.items() if fault.kind == FaultKind.TIMEOUT}
+        return [
+            self.put(questions[row]) if row in hung else answers.faults.get(row) or self.board.cells[cell]
+            for row, cell in enumerate(answers.cells.tolist())
+        ]
+
+    def ask_once(self, questions: Sequence[Question]) -> list[tuple[Question, Answer]]:
+        """Those that were answered. One that it has answered before is not put again, and keeps its random number."""
+        keys = [self.key(question.state, question.line) for question in questions]
+        new = {key: question for key, question in zip(keys, questions, strict=True) if key not in self._first_answers}
+        for (key, question), answer in zip(new.items(), self.ask(list(new.values())), strict=True):
+            if answer is not None:
+                self._first_answers[key] = question, answer
+        found = ((question, self._first_answers.get(key)) for question, key in zip(questions, keys, strict=True))
+        return [(_with_random(question, first[0].random), first[1]) for question, first in found if first]
+
+    def ask_again(self, questions: Sequence[Question]) -> list[tuple[Question, Answer]]:
+        """With other random numbers."""
+        others = list(map(_with_random, questions, self.rng.random(len(questions)).tolist()))
+        return [(own, answer) for own, answer in zip(others, self.ask(others), strict=True) if answer is not None]
+
+    def note(self, question: Question, answer: Answer, nodes: float) -> Verdict:
+        is_shared = self.board.size <= PLAIN_CELLS and not isinstance(answer, Fault)
+        state = question.state
+        verdict = (
+            _plain_verdict(state, state.last_move, answer) if is_shared else self.judge.verdict(state, answer, nodes)
+        )
+        self.findings.append(Finding(self._source, question, verdict))
+        return verdict
+
+
+def _with_random(question: Question, random: float) -> Question:
+    return question if random == question.random else Question(question.state, question.line, random, question.earlier)

@@ -1,0 +1,62 @@
+"""Whole games against ai2, which show an agent as it really plays, and whether it needs to be asked in order."""
+
+from collections.abc import Sequence
+
+from mnk.agents.faults import Fault
+from mnk.agents.levels import Ai2
+from mnk.analysis.fixed_sets import Line
+from mnk.analysis.questions import Answer, Question, Questioner, is_same
+from mnk.analysis.review import prove_values
+from mnk.rules.games import states_after
+
+REPEATS = 6  # in order and out of it; an agent with dice of its own passes for one that remembers once in 4,000
+MOST_DOUBTS = 3
+Turn = tuple[Question, Answer]
+
+
+def play(questioner: Questioner, mark: str) -> list[Turn]:
+    """The agent's turns in one game."""
+    board, rng, turns = questioner.board, questioner.rng, list[Turn]()
+    opponent, state, line = Ai2("").chooser(board), board.start(), Line()
+    while not state.is_over:
+        if state.to_move == mark:
+            question = Question(state, line, rng.random(), turns[-1][0] if turns else None)
+            if (answer := questioner.put(question)) is None:
+                break
+            turns.append((question, answer))
+        else:
+            answer = opponent(state, rng)
+        if isinstance(answer, Fault):
+            break
+        state, line = state.play(answer), (*line, board.numbers[answer])
+    return turns
+
+
+def judge_game(questioner: Questioner, turns: Sequence[Turn], nodes: int) -> None:
+    if turns:
+        last, answer = turns[-1]
+        states = states_after(questioner.board, last.line)
+        prove_values(
+            states if isinstance(answer, Fault) else [*states, last.state.play(answer)], questioner.judge, nodes
+        )
+    for question, answer in turns:
+        questioner.note(question, answer, 0)
+
+
+def depends_on_order(questioner: Questioner, question: Question) -> bool:
+    """Whether it always gives one answer when its game leads up to the question, and another when it does not."""
+    in_order = questioner.put_in_order(question)
+    return in_order is not None and all(
+        not is_same(questioner.put(question), in_order) and is_same(questioner.put_in_order(question), in_order)
+        for _ in range(REPEATS)
+    )
+
+
+def remembers(questioner: Questioner, games: Sequence[Sequence[Turn]]) -> bool:
+    """Its moves in these games are asked again, backwards and with the same random numbers."""
+    turns = [turn for turns in games for turn in turns[:0:-1] if not isinstance(turn[1], Fault)]
+    again = [questioner.put(question) for question, _ in turns]
+    if turns and 2 * sum(isinstance(answer, Fault) for answer in again) >= len(turns) > 2:
+        return True
+    doubts = [question for (question, answer), other in zip(turns, again, strict=True) if other not in (answer, None)]
+    return any(depends_on_order(questioner, question) for question in doubts[:MOST_DOUBTS])

@@ -1,0 +1,153 @@
+"""Games in the files of other programs: SGF and Piskvork's .psq. In both the column comes first."""
+
+import contextlib
+import re
+import string
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sgfmill import sgf_grammar
+
+from mnk.rules.board import Board, State, as_board
+from mnk.rules.grid import Move
+from mnk.rules.notation import played
+from mnk.support import values
+from mnk.support.errors import InputError
+from mnk.support.text import read_text
+
+LETTERS = string.ascii_lowercase + string.ascii_uppercase
+MAX_BYTES = 1 << 20  # that are read: only a file's first game is used
+GOMOKU = "4"  # in GM
+OTHERS_RULES = {"1": "exactly", "4": "renju", "renju": "renju", "standard": "exactly"}  # in RU, from other programs
+PSQ_HEADER = re.compile(r"\s*Piskvorky\s+(\d{1,3})x(\d{1,3})", re.IGNORECASE)
+Node = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class SavedGame:
+    states: list[State]
+    names: tuple[str, str]  # of X and O
+
+
+def _point(move: Move) -> str:
+    return f"[{LETTERS[move[1]]}{LETTERS[move[0]]}]"
+
+
+def write_sgf(start: State, cells: Sequence[int], properties: Mapping[str, str]) -> str:
+    """One game tree. X is Black, and RU has the board's name, since SGF has no place for K or the rule."""
+    board = start.board
+    if max(board.rows, board.cols) > len(LETTERS):
+        raise InputError(f"SGF holds boards of up to {len(LETTERS)} rows and columns, not {board}; use .psq")
+    size = str(board.rows) if board.rows == board.cols else f"{board.cols}:{board.rows}"
+    root = {"FF": "4", "GM": GOMOKU, "CA": "UTF-8", "SZ": size, "RU": str(board), **properties}
+    head = "".join(f"{name}[{sgf_grammar.escape_text(value.encode()).decode()}]" for name, value in root.items())
+    for marks, name in zip(start.marks, ("AB", "AW"), strict=True):
+        head += name + "".join(map(_point, board.moves(marks))) if marks else ""
+    nodes = "".join(f";{'BW'[ply % 2]}{_point(board.cells[cell])}" for ply, cell in enumerate(cells, start.ply))
+    return f"(;{head}\n{nodes})\n"
+
+
+def write_psq(board: Board, cells: Sequence[int], names: Sequence[str]) -> str:
+    """A header, a line of column, row (both from 1) and milliseconds for each move, and then the players.
+
+    The format has no place for K or the rule, so a board that is not gomoku's is named in a last line.
+    """
+    moves = [f"{cell % board.cols + 1},{cell // board.cols + 1},0" for cell in cells]
+    players = [f"pbrain-{name}" if name[:1].isdigit() else name for name in names]  # or readers take it for a move
+    lines = [f"Piskvorky {board.cols}x{board.rows}, 11:11, 0", *moves, *players, "-1"]
+    return "".join(f"{line}\r\n" for line in lines + ([] if board.k == 5 and board.is_free else [f"board {board}"]))
+
+
+def _read_psq(text: str, header: re.Match[str], board: Board | None) -> SavedGame:
+    lines, moves = [line.strip() for line in text.strip().splitlines()[1:] if line.strip()], list[Move]()
+    for line in lines:
+        if not (match := re.fullmatch(r"(\d{1,3})\s*,\s*(\d{1,3})(\s*,\s*-?\d+)?", line)):
+            break
+        moves.append((int(match[2]) - 1, int(match[1]) - 1))
+    rest = [*lines[len(moves) :], "", ""]
+    named = next((line.removeprefix("board ") for line in rest[2:] if line.startswith("board ")), None)
+    board = board or as_board(named or f"{header[2]}x{header[1]}x5")
+    return SavedGame(played(board.start(), moves), (rest[0], rest[1]))
+
+
+def _main_line(text: str) -> Iterator[Node]:
+    try:
+        tree = sgf_grammar.parse_sgf_game(text.encode())
+    except ValueError:
+        raise InputError("it does not start with a whole game; give a file in SGF or .psq") from None
+    for node in sgf_grammar.main_sequence_iter(tree):
+        yield {name: [sgf_grammar.simpletext_value(raw).decode().strip() for raw in node[name]] for name in node}
+
+
+def _board_of(root: Node) -> Board:
+    rule = root.get("RU", [""])[0].lower()
+    with contextlib.suppress(InputError):
+        return as_board(rule)
+    sizes = [values.whole("SZ", size, 1, len(LETTERS)) for size in root.get("SZ", ["15"])[0].split(":", 1)]
+    return Board(sizes[-1], sizes[0], 5, OTHERS_RULES.get(rule, "free"))
+
+
+def _move_of(point: str) -> Move:
+    if not re.fullmatch("[a-zA-Z]{2}", point):
+        raise InputError(f'"{point[:20]}" is not a point such as hh')
+    return LETTERS.index(point[1]), LETTERS.index(point[0])
+
+
+def _cells_of(board: Board, points: list[str]) -> int:
+    """As a bit set. A point may also be two corners of a rectangle."""
+    cells = 0
+    for point in filter(None, points):
+        (top, left), (bottom, right) = corners = [_move_of(end) for end in (point.split(":", 1) * 2)[:2]]
+        if not all(corner in board.numbers for corner in corners) or top > bottom or left > right:
+            raise InputError(f'the stone on "{point}" is off the {board.rows}x{board.cols} board')
+        for row in range(top, bottom + 1):
+            cells |= (1 << (right - left + 1)) - 1 << (row * board.cols + left)
+    return cells
+
+
+def _set_up(board: Board, marks: tuple[int, int], node: Node) -> tuple[int, int]:
+    black, white, empty = (_cells_of(board, node.get(name, [])) for name in ("AB", "AW", "AE"))
+    return (marks[0] & ~white | black) & ~empty, (marks[1] & ~black | white) & ~empty
+
+
+def _position(board: Board, marks: tuple[int, int]) -> State:
+    stones = ["X" if marks[0] >> cell & 1 else "O" if marks[1] >> cell & 1 else "." for cell in range(board.size)]
+    return board.parse(
+        "/".join("".join(stones[start : start + board.cols]) for start in range(0, board.size, board.cols))
+    )
+
+
+def _read_sgf(text: str, board: Board | None) -> SavedGame:
+    """Stones that are set up start the game anew from the position that they make."""
+    nodes = list(_main_line(text))
+    if (game := nodes[0].get("GM", [GOMOKU])[0]) != GOMOKU:
+        raise InputError(f"GM[{game[:9]}] is {'Go' if game == '1' else 'another game'}; gomoku and its kin have GM[4]")
+    board = board or _board_of(nodes[0])
+    states, set_up, count = [board.start()], None, 0
+    for node in nodes:
+        if node.keys() & {"AB", "AW", "AE"}:
+            set_up = _set_up(board, set_up or states[-1].marks, node)
+        colours = [*node.get("PL", []), *(name for name in "BW" if name in node)]
+        if set_up and (colours or node is nodes[-1]):
+            states, set_up = [_position(board, set_up)], None
+        for colour in colours:
+            if colour.upper() != (turn := "BW"[states[-1].ply % 2]):
+                raise InputError(
+                    f"it has {colour[:9]} to move where the stones give {turn}; Black starts, and turns alternate"
+                )
+        for point in node.get("B", node.get("W", []))[:1]:
+            count += 1
+            if not point or (point == "tt" and max(board.rows, board.cols) <= 19):
+                raise InputError(f"move {count} is a pass, which these games do not have; remove it")
+            states.append(played(states[-1], [_move_of(point)], count)[-1])
+    return SavedGame(states, (nodes[0].get("PB", [""])[0], nodes[0].get("PW", [""])[0]))
+
+
+def read_game(path: Path, board: Board | None = None) -> SavedGame:
+    """The first game of a file, on `board` if that is given."""
+    try:
+        text = read_text(path, MAX_BYTES, may_be_cut=True)
+        return _read_psq(text, header, board) if (header := PSQ_HEADER.match(text)) else _read_sgf(text, board)
+    except InputError as error:
+        raise InputError(f'"{path}": {error}') from None
