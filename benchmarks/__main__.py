@@ -6,7 +6,9 @@ import functools
 import itertools
 import os
 import random
+import re
 import subprocess
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -20,6 +22,7 @@ from mnk.rules.board import Board, as_board
 from mnk.search.mcts import search
 
 BOARDS = ("3x3x3", "4x4x4", "7x7x5", "9x9x5", "15x15x5", "3x64x3", "21x21x21")
+PROGRAMS_PAGE = Path(__file__).parents[1] / "docs" / "programs.md"
 TRIVIAL = Path(__file__).with_name("trivial.py")
 
 
@@ -134,6 +137,13 @@ def _referee(_: argparse.Namespace) -> None:
         asked = sum(live.moves()) if is_duel else live.moves()[0]
         overhead = (live.games / rate - sum(live.seconds)) / asked
         rows.append([f"`choose` against `{'choose' if is_duel else 'ai2'}` on {board}", f"{1e6 * overhead:.0f} µs"])
+    with tempfile.TemporaryDirectory() as folder:
+        source = re.findall("```c\n(.*?)```", PROGRAMS_PAGE.read_text(encoding="utf-8"), re.DOTALL)[0]
+        subprocess.run(["cc", "-O2", "-o", f"{folder}/bot", "-x", "c", "-"], input=source.encode(), check=True)
+        for board in ("3x3x3", "connect4"):
+            moves = mnk.simulate(board, "ai0", "ai0").mean_moves or 0
+            rate = _simulate(board, *[f"{folder}/bot:protocol=line"] * 2)
+            rows.append([f"the C bot against itself on {board}, its own time included", f"{1e6 / rate / moves:.0f} µs"])
     print_table(["matchup", "for each move of a user's agent"], rows)
 
 

@@ -29,3 +29,7 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'mnk' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name) if name in _HOMES else import_module(f"mnk.{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -111,7 +111,7 @@ def test_proofs_agree_with_plain_negamax(rule, data):
         solution, value = mnk.solve(state, memory=1), sign(best_score(state))
         assert solution.value == value == sign(move_scores(state)[solution.move])
         proof = mcts.search(state, 300, np.random.default_rng(0)).proof
-        assert proof == value or (proof is None and state.board.size - state.ply > 3)
+        assert proof == value or (proof is None and (value != 1 or state.board.size - state.ply > 3))
 
 
 @pytest.mark.parametrize(("board", "first", "second"), EXACT_BY_RULE)

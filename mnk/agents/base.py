@@ -59,6 +59,11 @@ class Agent:
         facts = self.config() | {"revision": self.revision}
         return {key: value for key, value in facts.items() if value != (later | {"revision": 1}).get(key)}
 
+    @property
+    def is_tried_first(self) -> bool:
+        """Whether its interface is so loose that it is refused if its first answers all fail."""
+        return False
+
     def within(self, move_timeout: float) -> Agent:
         """Itself, with any clock of its own set to keep that limit."""
         return self

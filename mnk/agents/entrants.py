@@ -12,12 +12,12 @@ from pathlib import Path, PurePath
 
 from mnk.agents.external.files import absolute
 from mnk.agents.registry import BUILT_IN
-from mnk.agents.settings import split_settings
+from mnk.agents.settings import split_settings, split_target
 from mnk.support.errors import InputError, printable
 
 # The path in which a pattern's wildcards stand: the value of one of the agent's settings, or else its file.
 _IN_A_SETTING = re.compile(r"[:,]\s*[\w.]+\s*=(?P<path>[^,]*[*?][^,]*)")
-_IN_THE_FILE = re.compile(r"(?P<path>.*?[*?].*?)(?=:[\w.]+(?:[:=]|$)|$)")
+_IN_THE_FILE = re.compile(r"(?P<path>.*?[*?].*?)(?=:[\w.]+(?:[:=(]|$)|$)")
 NUMBER = r"\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 CHECKPOINT_WORDS = r"step|epoch|iter|gen|ckpt|checkpoint|model|net|^v\d"  # unlike the numbered folders of a class
 _SUFFIX = re.compile(r"\.(py|exe|pth?|np[yz]|onnx|ckpt|safetensors|pkl|json|txt|bin|h5|keras)$", re.IGNORECASE)
@@ -96,7 +96,7 @@ def names_for(words: Sequence[str], pattern: str = "", used: Iterable[str] = ())
 
 
 def _typed_file(word: str) -> str:
-    return re.sub(r"(?<=..):\s*[\w.]+$", "", split_settings(word)[0])
+    return split_target(split_settings(word)[0])[0]
 
 
 def _file_of(word: str) -> Path:

@@ -7,7 +7,7 @@ from pathlib import Path
 from mnk.rules.games import FaultKind
 from mnk.support.errors import printable
 
-MAX_CAUSE, MAX_TRACE = 300, 4000  # characters
+MAX_CAUSE, MAX_TRACE = 500, 4000  # characters
 PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 
 
@@ -33,7 +33,8 @@ def too_slow(limit: float) -> Fault:
 
 
 def slow_to_load(limit: float) -> Fault:
-    return Fault(FaultKind.TIMEOUT, f"timeout: not ready to play within {limit:g} s; raise move_timeout to allow more")
+    mends = "If it starts a game when it is imported, put that under if __name__ == '__main__'; else raise move_timeout"
+    return Fault(FaultKind.TIMEOUT, f"timeout: not ready to play within {limit:g} s. {mends}")
 
 
 def does_not_load(cause: str) -> Fault:

@@ -6,19 +6,22 @@ import re
 from mnk.agents.alphabeta import AlphaBeta
 from mnk.agents.base import Agent, Keys
 from mnk.agents.expert import Expert
+from mnk.agents.external.base import COMMON_KEYS
 from mnk.agents.external.cs50 import Cs50
-from mnk.agents.external.gomocup import Gomocup
-from mnk.agents.external.python import Live, Python
+from mnk.agents.external.files import existing_file
+from mnk.agents.external.program import Program
+from mnk.agents.external.python import CALL_KEYS, Live, Python, is_file_name
+from mnk.agents.external.sources import CS50, interface_of
 from mnk.agents.heuristic import Heuristic
 from mnk.agents.levels import Ai0, Ai1, Ai2
 from mnk.agents.mcts import Mcts
 from mnk.agents.perfect import Perfect
-from mnk.agents.settings import split_settings
+from mnk.agents.settings import split_settings, split_target
 from mnk.support.errors import InputError, suggest
 from mnk.support.values import choice
 
 KINDS: dict[str, type[Agent]] = {  # the built-in ones from the weakest to the strongest
-    kind.kind: kind for kind in (Ai0, Ai1, Ai2, Heuristic, AlphaBeta, Mcts, Expert, Perfect, Python, Cs50, Gomocup)
+    kind.kind: kind for kind in (Ai0, Ai1, Ai2, Heuristic, AlphaBeta, Mcts, Expert, Perfect, Python, Cs50, Program)
 }
 BUILT_IN = [name for name, kind in KINDS.items() if not kind.is_external]
 EXTERNAL = [name for name, kind in KINDS.items() if kind.is_external]
@@ -42,11 +45,24 @@ def make_agent(name: str, config: Keys) -> Agent:
         settings[kind] = word
         if kind == "kind":
             kind, settings = choice(f"agents.{name}.kind", settings.pop("kind"), BUILT_IN), _lower(given) | settings
-        elif given and isinstance(settings.get("settings", {}), dict):
-            settings["settings"] = given | settings.get("settings", {})
+        else:
+            kind, settings = _python_keys(name, given, settings)
     if name in BUILT_IN and kind != name:
         raise InputError(f'"{name}" is a built-in agent; give yours another name')
     return KINDS[kind].from_config(name, settings)
+
+
+def _python_keys(name: str, given: Keys, keys: Keys) -> tuple[str, Keys]:
+    """The kind and the keys of a Python agent, with the settings that were `given` in its one word."""
+    module, target = split_target(keys["python"])
+    if not isinstance(own := keys.pop("settings", {}), dict):
+        return "python", keys | {"settings": own}
+    own = given | own
+    if "(" in target or "call" in keys:  # then settings are for us, and not for its code
+        return "python", _lower(own) | keys if own.keys() <= {*CALL_KEYS, *COMMON_KEYS} else keys | {"settings": own}
+    if not target and is_file_name(module) and interface_of(existing_file(f"agents.{name}.python", module)) == CS50:
+        return "cs50", {"cs50": keys.pop("python")} | own | keys
+    return "python", keys | {"settings": own}
 
 
 def _lower(settings: Keys) -> Keys:
@@ -59,10 +75,8 @@ def keys_of(text: str) -> Keys:
     name = re.sub(r"\s", "", word).lower().removesuffix(":")
     if name in BUILT_IN:
         return {"kind": name, **_lower(settings)}
-    if re.search(r".:\s*[\w.]+$", word):
+    if split_target(word)[1] or (word.lower().endswith(".py") and "protocol" not in _lower(settings)):
         return {"python": word, "settings": settings}
-    if word.lower().endswith(".py"):
-        return {"cs50": word, **settings}
     if os.sep in word or "/" in word or os.path.isfile(word):
         info = {key.partition(".")[2]: settings.pop(key) for key in list(settings) if key.lower().startswith("info.")}
         return {"command": [word], "info": info, **_lower(settings)}

@@ -19,7 +19,8 @@ from mnk.analysis.cs50 import all_facts, helper_problems
 from mnk.analysis.findings import Findings, Kind
 from mnk.analysis.questions import Finding, Question, Questioner, Source, is_same
 from mnk.analysis.walk import Walk
-from mnk.arena.referee import Referee, load_error
+from mnk.arena.loading import load_error
+from mnk.arena.referee import Referee
 from mnk.arena.scenario import MAX_SEED
 from mnk.players import pool
 from mnk.players.base import Limits

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mnk.agents.registry import parse_agent
+from mnk.arena.loading import check_playable
 from mnk.arena.openings import opened_log
-from mnk.arena.referee import check_playable
 from mnk.arena.scenario import MAX_GAMES, MAX_SEED, Balanced, Scenario
 from mnk.arena.series import Series
 from mnk.arena.tally import Tally

@@ -25,7 +25,6 @@ from mnk.rules.games import FaultKind
 from mnk.rules.memo import start_of
 from mnk.rules.view import View, state_of, view_of
 from mnk.support.arrays import Counts
-from mnk.support.errors import InputError
 
 NO_CELL = -1
 
@@ -192,20 +191,3 @@ class Referee:
 def _follows(earlier: State | None, state: State) -> bool:
     cell = state.last_cell
     return earlier is not None and is_legal(earlier, cell) and earlier.play_cell(cell) == state
-
-
-def load_error(name: str, fault: Fault) -> InputError:
-    return InputError(f'agent "{name}" does not load: {fault}')
-
-
-def check_playable(agent: Agent, board: Board, limits: Limits) -> None:
-    """Refuse an agent that does not suit the board, or whose code cannot even be imported or started."""
-    agent.check(board)
-    if isinstance(agent, ExternalAgent):
-        referee = Referee(agent, board, limits)
-        assert isinstance(referee.agent, ExternalAgent)
-        pool.drop_outdated(referee.agent)
-        with referee:
-            fault = referee.load()
-        if fault:
-            raise load_error(agent.name, fault)

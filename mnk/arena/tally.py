@@ -103,6 +103,12 @@ class Tally:
             and self.forfeits == other.forfeits
         )
 
+    def _repr_html_(self) -> str:
+        counts = {"A wins": self.wins_a, "B wins": self.wins_b, "Draws": self.draws}
+        counts |= {f"Forfeited by {side}": count for side, count in zip("AB", self.forfeits, strict=True) if count}
+        rows = (f"<tr><th>{name}<td>{count:,}<td>{count / max(self.games, 1):.1%}" for name, count in counts.items())
+        return f"<table><thead><tr><th><th>of {self.games:,} games<th>share</thead>{''.join(rows)}</table>"
+
     def __repr__(self) -> str:
         counts = f"games={self.games}, wins_a={self.wins_a}, wins_b={self.wins_b}, draws={self.draws}"
         return f"Tally({counts}, forfeits={self.forfeits})" if any(self.forfeits) else f"Tally({counts})"

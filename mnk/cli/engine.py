@@ -1,4 +1,4 @@
-"""mnk-engine: any agent as a Gomocup engine, on standard input and output."""
+"""mnk-engine: any agent as a program that speaks the Gomocup protocol and the line protocol."""
 
 import contextlib
 import io
@@ -13,17 +13,18 @@ import numpy as np
 from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
 from mnk.agents.faults import Fault
 from mnk.agents.registry import parse_agent
+from mnk.arena.loading import check_playable
 from mnk.arena.opponent import Opponent
-from mnk.arena.referee import check_playable
 from mnk.arena.scenario import MAX_SEED
 from mnk.players.base import Limits
-from mnk.rules.board import Board, State
+from mnk.rules.board import Board, State, as_board
 from mnk.rules.grid import Move
 from mnk.support import values
 from mnk.support.command import DONE, Parser, command
 from mnk.support.errors import InputError, printable
 
 EXACTLY, CONTINUOUS, RENJU, CARO = 1, 2, 4, 8  # the bits of INFO rule
+LINE_FIELDS = "ROWS COLS K RULE POSITION MARK MILLISECONDS SEED"
 
 
 def _until_done(lines: Iterator[str]) -> list[str]:
@@ -34,16 +35,17 @@ class Session:
     def __init__(self, agent: Agent, seed: int | None, move_timeout: float) -> None:
         self._agent, self._limits, self._rng = agent, Limits(move_timeout), np.random.default_rng(seed)
         self._size: tuple[int, int] | None = None
-        self._rule = 0
+        self._info = {"rule": 0, "k": 5, "gravity": 0}
         self._stones: dict[Move, bool] = {}  # in the order played; True for our own
         self._players: dict[Board, Opponent] = {}
 
     def _board(self, size: tuple[int, int] | None = None) -> Board:
         if not (size := size or self._size):
             raise InputError("there is no board yet; send START first")
-        if self._rule & (CONTINUOUS | CARO):
-            raise InputError(f"rule {self._rule} is not supported; use 0, {EXACTLY} or {RENJU}")
-        return Board(*size, 5, "renju" if self._rule & RENJU else "exactly" if self._rule & EXACTLY else "free")
+        if (bits := self._info["rule"]) & (CONTINUOUS | CARO):
+            raise InputError(f"rule {bits} is not supported; use 0, {EXACTLY} or {RENJU}")
+        rule = "renju" if bits & RENJU else "exactly" if bits & EXACTLY else "free"
+        return Board(*size, self._info["k"], "gravity" if self._info["gravity"] else rule)
 
     def _player(self, board: Board) -> Opponent:
         if board not in self._players:
@@ -80,8 +82,21 @@ class Session:
         self._stones[row, col] = True
         return f"{col},{row}"
 
+    def _answer_line(self, words: list[str]) -> str:
+        if len(words) != len(LINE_FIELDS.split()):
+            raise InputError(f"a request is {LINE_FIELDS}")
+        state = as_board(f"{'x'.join(words[:3])}-{words[3]}").parse(words[4])
+        if state.is_over or words[5].upper() != state.to_move:
+            raise InputError("the game is over" if state.is_over else f"{state.to_move} is to move in that position")
+        rng = np.random.default_rng(values.whole("SEED", words[7], 0, MAX_SEED))
+        if isinstance(answer := self._player(state.board)(state, None, rng), Fault):
+            raise answer
+        return str(answer[1]) if state.board.variant.has_gravity else f"{answer[0]} {answer[1]}"
+
     def answer(self, line: str, lines: Iterator[str]) -> str | None:
         word, rest = [*line.split(None, 1), ""][:2]
+        if word.isdecimal():
+            return self._answer_line(line.split())
         match word.upper():
             case "START" | "RECTSTART" as start:
                 cols, rows = (self._numbers(rest, 1 + (start == "RECTSTART")) * 2)[:2]
@@ -95,7 +110,8 @@ class Session:
                     raise InputError(f"there is no stone on {col},{row}")
             case "INFO":
                 with contextlib.suppress(InputError):  # it has no answer, not even an error
-                    self._rule = self._numbers(rest, 1)[0] if rest.lower().startswith("rule") else self._rule
+                    if (key := "".join(rest.lower().split()[:1])) in self._info:
+                        self._info[key] = self._numbers(rest, 1)[0]
                 return None
             case "BEGIN":
                 return self._move()
@@ -121,7 +137,10 @@ class Session:
 
 @command
 def main(arguments: Sequence[str]) -> int:
-    parser = Parser(prog="mnk-engine", description="Serve an agent as a Gomocup engine on standard input and output.")
+    parser = Parser(
+        prog="mnk-engine",
+        description="Serve an agent by the Gomocup or the line protocol on standard input and output.",
+    )
     parser.add_argument("agent", help="expert, mcts:simulations=500, bot.py:choose, ...")
     parser.add_argument("--seed", metavar="N", help="makes its moves repeatable")
     parser.add_argument("--move-timeout", default=DEFAULT_MOVE_TIMEOUT, metavar="SECONDS", help="for your own agent")

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from mnk.agents.faults import Fault
 from mnk.agents.registry import parse_agent
 from mnk.arena.groups import answers_on
-from mnk.arena.referee import Referee, check_playable
+from mnk.arena.loading import check_playable
+from mnk.arena.referee import Referee
 from mnk.arena.scenario import MAX_SEED
 from mnk.kernels import boards as kernels
 from mnk.players.base import Limits

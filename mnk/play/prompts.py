@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from mnk.agents.base import Agent
 from mnk.agents.registry import BUILT_IN, parse_agent
-from mnk.arena.referee import check_playable
+from mnk.arena.loading import check_playable
 from mnk.play.match import HUMAN
 from mnk.players.base import Limits
 from mnk.rules.board import MAX_SIDE, Board, State, as_board

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import psutil
 
-from mnk.agents.external.gomocup import RULE_NUMBERS
+from mnk.agents.external.program import RULE_NUMBERS
 from mnk.agents.faults import Fault, does_not_load, illegal_move
 from mnk.players.program import ProgramPlayer
 from mnk.players.randomness import Seed
@@ -75,7 +75,7 @@ class GomocupPlayer(ProgramPlayer):
         self._send(f"INFO time_left {time_left}", *self._question(state))
         self._has_stones = True
         try:
-            return self._on_the_clock(lambda until: self._cell(state.board, until))
+            return self._on_the_clock(state)
         finally:
             self._spoken_at, self._unanswered = time.monotonic(), 0
 
@@ -125,7 +125,7 @@ class GomocupPlayer(ProgramPlayer):
                 break
         return reply
 
-    def _cell(self, board: Board, until: float) -> int | None:
+    def _cell(self, state: State, until: float) -> int | None:
         while reply := self._reply(until):
             match = re.fullmatch(r"(SUGGEST\s+)?(-?\d{1,9})\s*,\s*(-?\d{1,9})", reply, re.IGNORECASE)
             if not match:
@@ -134,7 +134,7 @@ class GomocupPlayer(ProgramPlayer):
                 self._send(f"PLAY {match[2]},{match[3]}")
                 continue
             try:
-                return board.number((int(match[3]), int(match[2])))
+                return state.board.number((int(match[3]), int(match[2])))
             except ValueError as error:
                 raise illegal_move(error) from None
         return None

@@ -2,9 +2,12 @@
 
 import functools
 import threading
+from collections.abc import Sequence
 
 from mnk.agents.base import Agent
 from mnk.agents.external.batched import Batched
+from mnk.agents.external.calls import Call
+from mnk.agents.external.kaggle import Kaggle
 from mnk.agents.faults import illegal_move
 from mnk.players.base import Player
 from mnk.players.randomness import GameRandom, Seed, seed_globals
@@ -34,14 +37,19 @@ class LocalPlayer(Player):
     def load(self, board: Board) -> None:
         if board is not self._board:
             self.choose = chooser_of(self._agent, board)
-            self._board, self._number, self.is_batched = board, board.number, isinstance(self.choose, Batched)
+            self._board, self.is_batched = board, isinstance(self.choose, Batched)
 
-    def ask(self, state: State, seed: Seed | None) -> int:
+    def new_game(self, moves: Sequence[int] | None) -> None:
+        if isinstance(self.choose, (Call, Kaggle)):
+            self.choose.new_game()
+
+    def ask(self, state: State, seed: Seed | None, copy: State | None = None) -> int:
+        """The agent is given the `copy` of the state, if there is one."""
         if seed:
             self._random.seed(seed)
-        move = self.choose(state, self.rng)
+        move = self.choose(copy or state, self.rng)
         try:
-            return self._number(move)
+            return state.cell_of(move)
         except ValueError as error:
             raise illegal_move(error) from None
 

@@ -11,12 +11,13 @@ from dataclasses import dataclass, field
 import psutil
 
 from mnk.agents.external.base import ExternalAgent
-from mnk.agents.external.gomocup import Gomocup
+from mnk.agents.external.program import Program
 from mnk.players import launcher
 from mnk.players.base import Limits
 from mnk.players.external import ExternalPlayer
 from mnk.players.file_use import FileUse
 from mnk.players.gomocup import GomocupPlayer
+from mnk.players.line import LinePlayer
 from mnk.players.python import PythonPlayer
 from mnk.support.machine import usable_cores
 
@@ -58,7 +59,9 @@ def _keep_to_budget() -> None:
 
 
 def _new_player(agent: ExternalAgent, limits: Limits) -> ExternalPlayer:
-    return GomocupPlayer(agent, limits) if isinstance(agent, Gomocup) else PythonPlayer(agent, limits)
+    if not isinstance(agent, Program):
+        return PythonPlayer(agent, limits)
+    return LinePlayer(agent, limits) if agent.protocol == "line" else GomocupPlayer(agent, limits)
 
 
 @contextlib.contextmanager

@@ -3,23 +3,23 @@
 import contextlib
 import math
 import time
-from collections.abc import Callable
 from pathlib import Path
 
-from mnk.agents.external.gomocup import Gomocup
+from mnk.agents.external.program import Program
 from mnk.agents.faults import Fault, does_not_load
 from mnk.players.base import Limits
 from mnk.players.external import ExternalPlayer
 from mnk.players.file_use import FileWatch
 from mnk.players.process import AgentProcess
+from mnk.rules.board import State
 from mnk.rules.games import FaultKind
 
 
 class ProgramPlayer(ExternalPlayer):
-    agent: Gomocup
+    agent: Program
     process: AgentProcess
 
-    def __init__(self, agent: Gomocup, limits: Limits) -> None:
+    def __init__(self, agent: Program, limits: Limits) -> None:
         super().__init__(agent, limits)
         self._terms, self._time_left = agent.terms, agent.terms.match_time
         self._deadline = 0.0  # whatever its own clock says
@@ -40,21 +40,25 @@ class ProgramPlayer(ExternalPlayer):
             with Path(self.agent.log).open("a", encoding="utf-8") as file:
                 file.write(f"{time.time():.3f} [{self.process.pid}] {sign} {line}\n")
 
-    def _send(self, *lines: str, ending: str = "\r\n") -> None:
+    def _send(self, *lines: str) -> None:
         for line in lines:
             self._log(">", line)
-        self.process.send((ending.join(lines) + ending).encode(), self._deadline)
+        self.process.send("".join(f"{line}\r\n" for line in lines).encode(), self._deadline)
 
-    def _receive(self, until: float = math.inf) -> str | None:
+    def _receive_bytes(self, until: float) -> bytes | None:
         """The next line, or None if there is none by `until`. Fault if its time is up before."""
-        if until < math.inf or time.monotonic() < self._deadline:
-            if received := self.process.receive(min(until, self._deadline)):
-                line = received.decode("utf-8-sig", "replace").strip()
-                self._log("<", line)
-                return line
-            if until < self._deadline:
-                return None
-        raise self._time_out()
+        line = self.process.receive(until if until < self._deadline else self._deadline)
+        if line is None and until >= self._deadline:
+            raise self._time_out()
+        if line and self.agent.log:
+            self._log("<", line.decode(errors="replace").strip())
+        return line
+
+    def _receive(self, until: float) -> str | None:
+        if time.monotonic() > self._deadline:  # however much it prints
+            raise self._time_out()
+        line = self._receive_bytes(until)
+        return None if line is None else line.decode("utf-8-sig", "replace").strip()
 
     @property
     def _allowed_seconds(self) -> float:
@@ -62,10 +66,13 @@ class ProgramPlayer(ExternalPlayer):
         terms = self._terms
         return min(terms.turn_time or math.inf, max(self._time_left, 0) if terms.match_time else math.inf)
 
-    def _on_the_clock(self, wait_for_cell: Callable[[float], int | None]) -> int:
-        """`wait_for_cell` is given the time at which to give up."""
+    def _cell(self, state: State, until: float) -> int | None:
+        """Its answer, or None if there is none by `until`."""
+        raise NotImplementedError
+
+    def _on_the_clock(self, state: State) -> int:
         terms, allowed, began = self._terms, self._allowed_seconds, time.monotonic()
-        cell = wait_for_cell(began + allowed + terms.tolerance if terms.strict or terms.match_time else math.inf)
+        cell = self._cell(state, began + allowed + terms.tolerance if terms.strict or terms.match_time else math.inf)
         elapsed = time.monotonic() - began
         self.overruns += 0 < terms.turn_time < elapsed - terms.tolerance
         if cell is None:

@@ -52,16 +52,18 @@ class Server:
 
     def _move(self, state: State, seed: Seed | None) -> int:
         self._state = state
-        self._cell = self._player.ask(state.copy_onto(self._agents_board), seed)
+        self._cell = self._player.ask(state, seed, state.copy_onto(self._agents_board))
         return self._cell
 
     def after_moves(self, moves: Sequence[int], seed: Seed | None) -> int:
         state = self._start
         for cell in moves:
             state = state.play_cell(cell)
+        self._player.new_game(moves)
         return self._move(state, seed)
 
     def in_position(self, marks: tuple[int, int], last_move: Move | None, seed: Seed | None) -> int:
+        self._player.new_game(None)
         return self._move(self._start.board.position(*marks, last_move), seed)
 
     def reply_to(self, cell: int, seed: Seed | None) -> int:

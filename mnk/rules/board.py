@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mnk.rules.grid import Grid, Move
+from mnk.rules.picture import svg
 from mnk.rules.variants import RULES, Free
 from mnk.support import values
 from mnk.support.errors import InputError, printable
@@ -224,6 +226,22 @@ class State:
         """The state after the side to move takes `move`; ValueError if that is illegal."""
         return self.play_cell(self._board.number(move))
 
+    def cell_of(self, answer: Any) -> int:
+        """The number of the cell that an agent means: by its row and column, or with gravity by the column alone."""
+        board = self._board
+        if type(answer) is tuple or not board.variant.has_gravity or isinstance(answer, bool):
+            return board.number(answer)
+        try:
+            column = operator.index(answer)
+        except TypeError:
+            return board.number(answer)
+        for row, col in self._legal_moves:
+            if col == column:
+                return row * board.cols + col
+        raise ValueError(
+            f"column {column} is {'full' if 0 <= column < board.cols else 'off the board'} (counted from 0)"
+        )
+
     def play_cell(self, number: int) -> State:
         """`play` for a cell's number, which is trusted to be on the board."""
         board, x, o, x_gaps, o_gaps = self._board, self._x, self._o, self._x_gaps, self._o_gaps
@@ -283,6 +301,10 @@ class State:
         return (marks[: board.size] - marks[8 * length :][: board.size]).reshape(board.rows, board.cols)
 
     def __getitem__(self, move: Move) -> str | None:
+        if type(move) is not tuple and hasattr(move, "__index__") and not hasattr(move, "__len__"):
+            raise ValueError(
+                f"a State is not a list of rows: in place of state[{move}][column], write state[{move}, column]"
+            )
         bit = 1 << self._board.number(move)
         return "X" if self._x & bit else "O" if self._o & bit else None
 
@@ -295,6 +317,9 @@ class State:
     def __str__(self) -> str:
         rows, cols = range(self._board.rows), range(self._board.cols)
         return "/".join("".join(self[row, col] or "." for col in cols) for row in rows)
+
+    def _repr_svg_(self) -> str:
+        return svg(self._board, self.marks, self._last_move)
 
     def __repr__(self) -> str:
         return f"{self._board!r}.parse({str(self)!r})"

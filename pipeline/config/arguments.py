@@ -74,12 +74,12 @@ def _in_hydras_syntax(key: str, text: str) -> str:
     if max(itertools.accumulate((char in "[{(") - (char in "]})") for char in text)) > MAX_BRACKETS:
         raise InputError(f"{key} has brackets more than {MAX_BRACKETS} deep; write it flatter")
     is_path = DECLARED.get(key, {}).get("is_path") and not re.search(r"^\[.*\]$|,|^null$", text)
-    if key in FOLDER_KEYS or is_path:
+    if key in FOLDER_KEYS or is_path or (key.startswith("agents.") and key.endswith(".call") and text != "null"):
         return quoted(_unquoted(text))
     with contextlib.suppress(HydraException):
         parse_value(text)
         return text
-    if text.startswith("[") != text.endswith("]") and "=" not in text:
+    if text.startswith("[") != text.endswith("]") and not set("=(") & set(text):
         raise InputError(f'{key}: the list "{text}" lacks a bracket; write it as in {key}=[one,two]')
     if text.startswith("["):
         return f"[{','.join(quoted(_unquoted(item.strip())) for item in text[1:-1].split(',') if item.strip())}]"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.faults import Fault
+from mnk.arena.loading import first_fault
 from mnk.arena.openings import check_openings
 from mnk.arena.referee import Referee
 from mnk.arena.scenario import STREAM_VERSION
@@ -80,7 +81,8 @@ def _try_loading(agent: ExternalAgent, settings: Settings) -> FileUse | Fault:
     pool.drop_outdated(agent)
     for board in settings.config.boards:
         with Referee(agent, board, settings.limits) as referee:
-            if fault := referee.load():
+            # An entrant that hangs must not cost a time-out here too.
+            if fault := referee.load() if agent.name in settings.lineup.entrants.keys else first_fault(referee):
                 return fault
             assert isinstance(referee.player, ExternalPlayer)
             referee.player.note_files()

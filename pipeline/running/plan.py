@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mnk.agents.faults import Fault
-from mnk.arena.referee import load_error
+from mnk.arena.loading import load_error
 from mnk.players.file_use import FileUse
 from mnk.support.errors import InputError
 from pipeline.config import sweeps

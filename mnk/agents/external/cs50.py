@@ -9,6 +9,7 @@ from mnk.agents.base import Agent, Keys, refuse_unknown
 from mnk.agents.external.base import COMMON_KEYS, ExternalAgent, common_fields
 from mnk.agents.external.files import Files, existing_file, local_needs
 from mnk.agents.external.modules import import_user_module
+from mnk.agents.external.sources import parse_file, what_to_type
 from mnk.agents.faults import does_not_load
 from mnk.rules.board import Board, Chooser, State
 from mnk.support.errors import InputError
@@ -45,8 +46,11 @@ class Cs50(ExternalAgent):
         return {"cs50": self.files.path(self.file).name, "files": self.files.digest}
 
     def check(self, board: Board) -> None:
-        if board != Board(3, 3, 3):
-            raise InputError(f'agent "{self.name}" is a CS50 file, which plays only 3x3x3, not {board}; use that board')
+        if board != Board(3, 3, 3) and parse_file(self.files.path(self.file)):
+            other_way = what_to_type(self.files.path(self.file))
+            raise InputError(
+                f'agent "{self.name}" looks like a CS50 file, which plays only 3x3x3, not {board}. {other_way}'
+            )
 
     def module(self) -> ModuleType:
         path = self.files.path(self.file)
@@ -55,6 +59,6 @@ class Cs50(ExternalAgent):
     def chooser(self, board: Board) -> Chooser:
         module = self.module()
         if not callable(getattr(module, "minimax", None)):
-            raise does_not_load(f"{self.file} has no minimax(board); for choose(state, rng), write {self.file}:choose")
+            raise does_not_load(f"{self.file} has no minimax(board). {what_to_type(self.files.path(self.file))}")
         marks = marks_of(module)
         return lambda state, rng: module.minimax(as_lists(state, marks))

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mnk.agents.external.sources import imported_names, parse_file
 from mnk.agents.faults import does_not_load
 from mnk.support.errors import InputError
 from mnk.support.folders import cache_folder
@@ -45,7 +46,15 @@ class Files:
     is_private: bool = False  # whether these are a copy that only one process uses
 
     @classmethod
-    def of(cls, deciding: Iterable[Path], given: Iterable[Path], mentioned: Iterable[Path], home: Path | None) -> Files:
+    def of(
+        cls,
+        deciding: Iterable[Path],
+        given: Iterable[Path],
+        mentioned: Iterable[Path],
+        home: Path | None,
+        levels_up: int = 0,
+    ) -> Files:
+        """`root` is at least `levels_up` above `home`."""
         deciding, home = sorted(set(deciding)), home or Path.cwd()
         given = sorted(set(given) - set(deciding))
         mentioned = sorted(set(mentioned) - {*deciding, *given})
@@ -54,7 +63,8 @@ class Files:
         except OSError as error:
             raise InputError(f'cannot read the agent\'s file "{error.filename}": {error.strerror}') from None
         try:
-            root = os.path.commonpath([path.parent for path in [*deciding, *given, *mentioned]] or [home])
+            folders = [path.parent for path in [*deciding, *given, *mentioned]] + [*home.parents[:levels_up]]
+            root = os.path.commonpath(folders or [home])
         except ValueError:
             root = ""
         name_of = cls(root, (), (), (), digest, "", "").name_of
@@ -86,7 +96,8 @@ class Files:
         if not self.root:
             raise InputError(f'the files of the agent in "{self.home}" lie on two drives; put them on one')
         data = [*map(self.path, self.given), *itertools.filterfalse(self._is_hidden, map(self.path, self.mentioned))]
-        paths = [*map(self.path, self.deciding), *data, *(_files_in(self.own_folder) if self.own_folder else ())]
+        code = [path for path in map(self.path, self.deciding) if path.suffix != ".py" or not self._is_hidden(path)]
+        paths = [*code, *data, *(_files_in(self.own_folder) if self.own_folder else ())]
         contents = {path: path for path in paths}
         if self.own_folder:  # it works beside its code, and finds there too what it names from the user's folder
             for path in (path for path in data if path.is_relative_to(self.working_folder)):
@@ -185,7 +196,15 @@ def module_sources(folder: Path, module: str) -> list[Path]:
     if module in OUR_PACKAGES or not module:
         return []
     single = folder / f"{module}.py"
-    return [single] if single.is_file() else sorted((folder / module).rglob("*.py"))
+    return (
+        [single]
+        if single.is_file()
+        else [
+            path
+            for path in sorted((folder / module).rglob("*.py"))
+            if not NOT_COPIED & set(path.relative_to(folder).parts)
+        ]
+    )
 
 
 def named_files(value: object, folders: Iterable[Path], with_folders: bool = False) -> set[Path]:
@@ -202,25 +221,30 @@ def named_files(value: object, folders: Iterable[Path], with_folders: bool = Fal
     return {path for path in paths if os.path.isfile(path)}
 
 
-def local_needs(folder: Path, sources: list[Path]) -> tuple[set[Path], set[Path]]:
-    """`sources` with the modules in `folder` that they import, and the files that their strings name."""
+def local_needs(folder: Path, sources: list[Path], package: tuple[str, ...] = ()) -> tuple[set[Path], set[Path]]:
+    """`sources` with the modules in `folder` that they import, and the files that their strings name.
+
+    If `folder` is a `package`, all of that counts, and so do the modules beside it that are imported.
+    """
     code: set[Path] = set()
     data: set[Path] = set()
-    waiting = list(sources)
+    places = [folder, folder.parents[len(package) - 1]] if package else [folder]
+    waiting = sources + (module_sources(places[1], package[0]) if package else [])
     while waiting:
         source = waiting.pop()
         if source in code:
             continue
         code.add(source)
-        try:
-            tree = ast.parse(source.read_bytes())
-        except (SyntaxError, ValueError, OSError, RecursionError):
-            continue  # loading it will say what is wrong
+        if not (tree := parse_file(source)):
+            continue
+        relative = {
+            node.module.partition(".")[0] for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and node.module
+        }
+        waiting += [
+            path for name in imported_names(tree) | relative for place in places for path in module_sources(place, name)
+        ]
         for node in ast.walk(tree):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                names = [node.module or ""] if isinstance(node, ast.ImportFrom) else [item.name for item in node.names]
-                waiting += [path for name in names for path in module_sources(folder, name.partition(".")[0])]
-            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 named = named_files(node.value, (source.parent, Path.cwd()))
                 data |= {path for path in named if path.is_relative_to(folder) or path.is_relative_to(Path.cwd())}
     return code, data - code

@@ -1,31 +1,100 @@
-"""Importing a user's code, in the process that it has to itself."""
+"""Importing a user's code, in the process that it has to itself, and taking code out of a notebook."""
 
+import ast
 import functools
+import hashlib
 import importlib
 import importlib.machinery
 import importlib.util
+import pickle
 import sys
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
+
+from mnk.agents.external.sources import game_loop_line
+from mnk.agents.faults import does_not_load
+from mnk.support.errors import InputError, suggest
+from mnk.support.files import write_whole
+from mnk.support.folders import cache_folder
+
+PICKLED = ".pickle"
+GUARD = "put that part under if __name__ == '__main__':"
+
+
+def pickled_from_main(key: str, name: str) -> Path:
+    """A file that holds what a notebook or the running script has under `name`, as it is now."""
+    import cloudpickle
+
+    defined = vars(sys.modules["__main__"])
+    if name not in defined:
+        known = [
+            own for own, value in defined.items() if getattr(value, "__module__", "") == "__main__" and own[0] != "_"
+        ]
+        mend = suggest(name, known) if known else "run the cell that defines it"
+        raise InputError(f'{key}: this notebook or script has no "{name}"; {mend}')
+    try:
+        content = cloudpickle.dumps({name: defined[name]})
+    except Exception as error:
+        raise InputError(f'{key}: "{name}" cannot be sent to another process ({error}); put it in a file') from None
+    path = cache_folder() / "notebooks" / hashlib.sha256(content).hexdigest()[:24] / f"{name}{PICKLED}"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, content)
+    return path
 
 
 @functools.cache
-def import_user_module(folder: Path, name: str) -> ModuleType:
+def _compiled(path: Path) -> CodeType:
+    tree = ast.parse(path.read_bytes(), str(path))
+    if line := game_loop_line(tree):
+        raise does_not_load(f"{path.name} starts a game of its own at line {line} when it is imported; {GUARD}")
+    return compile(tree, str(path), "exec", dont_inherit=True)
+
+
+def run_file(path: Path, name: str) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(
+        name, path, loader=importlib.machinery.SourceFileLoader(name, str(path))
+    )
+    assert spec
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    try:
+        exec(_compiled(path), vars(module))
+    except BaseException as error:
+        del sys.modules[name]
+        if isinstance(error, EOFError) and "reading a line" in str(error):
+            raise does_not_load(f"{path.name} waits for input() when it is imported; {GUARD}") from None
+        raise
+    return module
+
+
+def _import_package(folder: Path, package: tuple[str, ...]) -> str:
+    """Returns the package's full name. Its top is found by its place, since that of a copy has another name."""
+    top, name = [folder, *folder.parents][len(package) - 1], package[0].replace(".", "_")
+    sys.path.insert(1, str(top.parent))
+    if name in sys.modules:
+        name = f"agent_{name}"
+    spec = importlib.util.spec_from_file_location(name, top / "__init__.py", submodule_search_locations=[str(top)])
+    assert spec and spec.loader
+    sys.modules[name] = importlib.util.module_from_spec(spec)
+    if (top / "__init__.py").is_file():
+        spec.loader.exec_module(sys.modules[name])
+    return importlib.import_module(".".join([name, *package[1:]])).__name__
+
+
+@functools.cache
+def import_user_module(folder: Path, name: str, package: tuple[str, ...] = ()) -> ModuleType:
     """Import `name`, which is a module or the name of a file, with `folder` first on the path."""
     sys.dont_write_bytecode = True  # bytecode in the user's folder goes stale on a quick edit
     sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
     path = folder / name
     if not path.is_file():
         return importlib.import_module(name)
+    if path.suffix == PICKLED:
+        sys.path.insert(0, str(Path.cwd()))  # as in the notebook
+        vars(module := ModuleType(path.stem)).update(pickle.loads(path.read_bytes()))
+        return module
+    if package:
+        full_name = f"{_import_package(folder, package)}.{path.stem}"
+        return sys.modules.get(full_name) or run_file(path, full_name)
     is_taken = path.stem in sys.modules or path.stem in sys.stdlib_module_names
-    name = f"agent_{path.stem}" if is_taken else path.stem
-    loader = importlib.machinery.SourceFileLoader(name, str(path))
-    spec = importlib.util.spec_from_file_location(name, path, loader=loader)
-    assert spec
-    sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    try:
-        exec(loader.source_to_code(path.read_bytes(), str(path)), vars(module))
-    except BaseException:
-        del sys.modules[name]
-        raise
-    return module
+    return run_file(path, f"agent_{path.stem}" if is_taken else path.stem)

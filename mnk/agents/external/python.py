@@ -1,26 +1,33 @@
-"""A user's function `choose(state, rng)`, or a class whose instances have that method or `choose_many(view)`."""
+"""A user's Python code: `choose(state, rng)` or `choose_many(view)`, a Kaggle agent, or any function through a call."""
 
+import ast
 import functools
 import importlib.machinery
 import importlib.util
-import inspect
 import json
 import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from mnk.agents.base import Agent, Keys, refuse_unknown
+from mnk.agents.external import sources
 from mnk.agents.external.base import COMMON_KEYS, ExternalAgent, common_fields
-from mnk.agents.external.batched import Batched
+from mnk.agents.external.calls import Call, Layout, parse_call
+from mnk.agents.external.choosers import build_chooser
 from mnk.agents.external.files import Files, existing_file, local_needs, module_sources, named_files
-from mnk.agents.external.modules import import_user_module
+from mnk.agents.external.kaggle import Kaggle, is_kaggles, last_callable
+from mnk.agents.external.modules import import_user_module, pickled_from_main, run_file
 from mnk.agents.faults import does_not_load
+from mnk.agents.settings import split_target
 from mnk.rules.board import Board, Chooser
+from mnk.support import values
 from mnk.support.errors import InputError, suggest
 
+CALL_KEYS = ["call", "marks", "bottom_up"]
 INSTALLED = {"site-packages", "dist-packages"}
 
 
@@ -38,54 +45,87 @@ def _find_module(key: str, module: str, earlier_folder: str | None) -> Path | No
     return None if INSTALLED & set(folder.parts) or not module_sources(folder, top) else folder
 
 
+def is_file_name(module: str) -> bool:
+    return module.lower().endswith(".py") or os.sep in module or "/" in module
+
+
+def read_layout(key: str, config: Keys) -> Layout:
+    marks = config.get("marks", Layout.marks)
+    is_plain = isinstance(marks, list | tuple) and all(isinstance(mark, str | int | float | None) for mark in marks)
+    if not is_plain or len(marks) != 3 or len(set(marks)) != 3:
+        examples = """as in [0,1,2] or "[' ',x,o]\""""
+        raise InputError(
+            f"{key}marks needs three different values, for a free cell and the first and second mover, {examples}"
+        )
+    return Layout(tuple(marks), values.switch(f"{key}bottom_up", config.get("bottom_up", False)))
+
+
 @dataclass(frozen=True)
 class Python(ExternalAgent):
     kind = "python"
     is_installed: bool
     module: str  # or a file's name
-    attribute: str
+    package: tuple[str, ...]  # that the file lies in, if it is imported as a part of that
+    attribute: str  # empty with a call, and for Kaggle's way
+    call: str
+    layout: Layout
     settings: str  # as JSON, which can be hashed
 
     @classmethod
     def from_config(cls, name: str, config: Keys) -> Agent:
-        refuse_unknown(name, config, ["python", "settings", "path", *COMMON_KEYS])
+        refuse_unknown(name, config, ["python", "settings", "path", *CALL_KEYS, *COMMON_KEYS])
         key, settings = f"agents.{name}.python", config.get("settings", {})
-        module, _, attribute = (part.strip() for part in str(config["python"]).rpartition(":"))
-        if not module or not all(part.isidentifier() for part in attribute.split(".")):
-            raise InputError(f'{key} needs a file and a name in it, as in bot.py:choose, not "{config["python"]}"')
         if not isinstance(settings, dict):
             raise InputError(f"agents.{name}.settings needs names, as in agents.{name}.settings.depth=3")
+        module, attribute, call = _target_of(name, config)
+        if module == "__main__":
+            module = str(pickled_from_main(key, (attribute or call).partition(".")[0].partition("(")[0]))
         folder: Path | None
-        if module.lower().endswith(".py") or os.sep in module or "/" in module:
+        package: tuple[str, ...] = ()
+        if is_file_name(module):
             path = existing_file(key, module)
-            folder, module, sources = path.parent, path.name, [path]
-        else:
+            folder, module, package, found = path.parent, path.name, sources.package_of(path), [path]
+            attribute = attribute or ("" if call else sources.interface_of(path))
+        elif attribute or call:
             folder = _find_module(key, module, config.get("path"))
-            sources = module_sources(folder, module.partition(".")[0]) if folder else []
-        code, data = local_needs(folder, sources) if folder else (set(), set())
+            found = module_sources(folder, module.partition(".")[0]) if folder else []
+        else:
+            raise InputError(f'{key} needs a file, or a name in it as in bot.py:choose, not "{config["python"]}"')
+        code, data = local_needs(folder, found, package) if folder else (set(), set())
         extras, common = common_fields(name, config)
         given = named_files(settings, (Path.cwd(), folder or Path.cwd()), with_folders=True)
-        files = Files.of([*code, *extras], given, data, folder)
-        encoded = json.dumps(settings, sort_keys=True, default=str)
-        return cls(name, files, not folder, module, attribute, encoded, **common)
+        files = Files.of([*code, *extras], given, data, folder, levels_up=max(len(package) - 1, 0))
+        encoded, layout = json.dumps(settings, sort_keys=True, default=str), read_layout(f"agents.{name}.", config)
+        return cls(name, files, not folder, module, package, attribute, call, layout, encoded, **common)
+
+    @property
+    def is_tried_first(self) -> bool:
+        return not self.attribute
 
     def _folder(self) -> Path:
         return self.files.path(self.files.home)
 
+    def _call_keys(self) -> Keys:
+        return (
+            {"call": self.call, "marks": list(self.layout.marks), "bottom_up": self.layout.bottom_up}
+            if self.call
+            else {}
+        )
+
     def config(self) -> Keys:
-        if self.module in (Path(name).name for name in self.files.deciding):
-            source = {"python": f"{self._folder() / self.module}:{self.attribute}"}
-        else:
-            source = {"python": f"{self.module}:{self.attribute}"}
-            source |= {} if self.is_installed else {"path": str(self._folder())}
+        is_file = self.module in (Path(name).name for name in self.files.deciding)
+        module = str(self._folder() / self.module) if is_file else self.module
+        source: Keys = {"python": f"{module}:{self.attribute}" if self.attribute else module}
+        source |= {} if is_file or self.is_installed else {"path": str(self._folder())}
         settings = json.loads(self.settings)
-        return source | ({"settings": settings} if settings else {}) | super().config()
+        return source | self._call_keys() | ({"settings": settings} if settings else {}) | super().config()
 
     def identity(self) -> Keys:
-        return {"python": f"{self.module}:{self.attribute}", "settings": self.settings, "files": self.files.digest}
+        facts = {"python": f"{self.module}:{self.attribute}", "settings": self.settings, "files": self.files.digest}
+        return facts | self._call_keys()
 
-    def _target(self) -> Any:
-        target = import_user_module(self._folder(), self.module)
+    def _target(self, module: ModuleType) -> Any:
+        target = module
         for part in self.attribute.split("."):
             if not hasattr(target, part):
                 known = [name for name in dir(target) if callable(getattr(target, name)) and name[0] != "_"]
@@ -93,21 +133,48 @@ class Python(ExternalAgent):
             target = getattr(target, part)
         return target
 
-    def _checked_target(self) -> Any:
-        target = self._target()
-        if not (callable(target) or hasattr(target, "choose") or hasattr(target, "choose_many")):
-            raise does_not_load(f'"{self.attribute}" is neither a function nor a class')
-        if inspect.isclass(target) or inspect.isfunction(target):
-            arguments = () if inspect.isclass(target) else ("view",) if _is_batched(target) else ("state", "rng")
-            try:
-                inspect.signature(target).bind(*arguments, **json.loads(self.settings))
-            except TypeError as error:
-                call = f"{self.attribute}({', '.join([*arguments, *json.loads(self.settings)])})"
-                raise does_not_load(f"{call} cannot be called: {error}") from None
-        return target
+    def _kaggle(self, module: ModuleType, board: Board) -> Kaggle:
+        def pick(module: ModuleType) -> Any:
+            return self._target(module) if self.attribute else last_callable(module)
+
+        path = self._folder() / self.module
+        keeps_globals = any(isinstance(node, ast.Global) for node in ast.walk(sources.parse_file(path) or ast.Pass()))
+        return Kaggle(
+            pick(module), board, str(path), (lambda: pick(run_file(path, module.__name__))) if keeps_globals else None
+        )
 
     def chooser(self, board: Board) -> Chooser:
-        return _built_once(self)
+        module = import_user_module(self._folder(), self.module, self.package)
+        if self.call:
+            return Call(self.call, module, self.layout)
+        if not self.attribute or is_kaggles(self._target(module)):
+            return self._kaggle(module, board)
+        return _built_once(self, module)
+
+
+def _target_of(name: str, config: Keys) -> tuple[str, str, str]:
+    """The file or module; the name in it; and the call, in its one spelling."""
+    key = f"agents.{name}"
+    module, target = split_target(str(config["python"]))
+    if "(" not in target and "call" not in config:
+        if stray := [own for own in CALL_KEYS if own in config]:
+            raise InputError(
+                f"{key}.{stray[0]} has no effect without a call, as in {key}.call='get_move(board, player)'"
+            )
+        return module, target, ""
+    if target and "call" in config:
+        raise InputError(f"{key} has both a call and {target}; give the file alone beside the call")
+    if config.get("settings"):
+        raise InputError(
+            f"{key} has a call, which takes no settings; write them into it, as in get_move(board, depth=3)"
+        )
+    return module, "", ast.unparse(parse_call(f"{key}.call", target or str(config["call"])))
+
+
+@functools.cache
+def _built_once(agent: Python, module: ModuleType) -> Callable[..., Any]:
+    """Once a process, whatever the boards, so that a model loads once."""
+    return build_chooser(agent._target(module), json.loads(agent.settings), f"{agent.module}:{agent.attribute}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,26 +188,8 @@ class Live(Agent):
         return {"live": getattr(self.target, "__qualname__", type(self.target).__qualname__)}
 
     @functools.cached_property
-    def _built(self) -> Callable[..., Any] | Batched:
-        return _build(self.target, {})
+    def _built(self) -> Callable[..., Any]:
+        return build_chooser(self.target, {}, f"__main__:{self.identity()['live']}")
 
     def chooser(self, board: Board) -> Chooser:
-        return self._built
-
-
-def _is_batched(function: object) -> bool:
-    return getattr(function, "__name__", "") == "choose_many"
-
-
-def _build(target: Any, settings: Keys) -> Callable[..., Any] | Batched:
-    if inspect.isclass(target):
-        target, settings = target(**settings), {}
-    choose = getattr(target, "choose_many", None) or getattr(target, "choose", target)
-    bound = functools.partial(choose, **settings) if settings else choose
-    return Batched(bound) if hasattr(target, "choose_many") or _is_batched(choose) else bound
-
-
-@functools.cache
-def _built_once(agent: Python) -> Callable[..., Any] | Batched:
-    """Once a process, whatever the boards, so that a model loads once."""
-    return _build(agent._checked_target(), json.loads(agent.settings))
+        return Kaggle(self.target, board) if is_kaggles(self.target) else self._built

@@ -1,4 +1,4 @@
-"""A program that speaks the Gomocup protocol."""
+"""A program that speaks the Gomocup protocol or the line protocol."""
 
 import contextlib
 import os
@@ -19,7 +19,8 @@ from mnk.support.errors import InputError
 SAFE_SHARE = 0.75  # of move_timeout: programs overrun their time a little
 MAX_SEARCHED_BYTES = 1 << 27  # of a program, for the names of the files beside it
 MAX_CONFIG_BYTES = 1 << 16
-RULE_NUMBERS = {"free": 0, "exactly": 1, "renju": 4}
+PROTOCOLS = ("gomocup", "line")
+RULE_NUMBERS = {"free": 0, "gravity": 0, "exactly": 1, "renju": 4}
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,20 @@ def _program(word: str) -> str:
     return f"{word}.exe" if os.name == "nt" and os.path.isfile(absolute(f"{word}.exe")) else word
 
 
+def _mend(file: str) -> str:
+    """For a file that is there, and cannot be run."""
+    suffix = Path(file).suffix.lower()
+    if suffix in (".zip", ".tar", ".gz", ".tgz", ".7z", ".rar"):
+        return "unpack it and name the agent's file, or grade a zip of submissions with mnk-grade"
+    if suffix in (".c", ".cc", ".cpp", ".go", ".java", ".rs"):
+        return "compile it, and name the program, as in ./bot:protocol=line"
+    if suffix in (".jar", ".js", ".py", ".rb"):
+        return f"use chmod +x, or give what runs it too, as in command=[PROGRAM,{file}]"
+    if suffix in (".ipynb", ".pdf", ".docx", ".txt", ".pt", ".npz"):
+        return "an agent is a .py file or a program"
+    return "make it executable with chmod +x"
+
+
 def _is_installed(program: Path) -> bool:
     return program == Path(sys.executable) or str(program.parent) in os.get_exec_path()
 
@@ -95,21 +110,27 @@ def _named_beside(program: Path) -> set[Path]:
 
 
 @dataclass(frozen=True)
-class Gomocup(ExternalAgent):
+class Program(ExternalAgent):
     kind = "command"
     words: tuple[str, ...]  # one that is among its files stands for that file
     terms: Terms
     log: str | None
+    protocol: str
 
     @classmethod
     def from_config(cls, name: str, config: Keys) -> Agent:
-        refuse_unknown(name, config, ["command", *asdict(Terms()), "log", "outputs", *COMMON_KEYS])
+        refuse_unknown(name, config, ["command", "protocol", *asdict(Terms()), "log", "outputs", *COMMON_KEYS])
         key = f"agents.{name}.command"
+        protocol = values.choice(f"agents.{name}.protocol", config.get("protocol", PROTOCOLS[0]), PROTOCOLS)
+        if protocol == "line" and config.get("info"):
+            raise InputError(
+                f"agents.{name}.info has no place in the line protocol; give the program arguments instead"
+            )
         words, outputs = _words(key, config["command"]), config.get("outputs", [])
         inputs = [word for word in words if word not in (outputs if isinstance(outputs, list) else [outputs])]
         paths = {word: absolute(word) for word in inputs if os.path.isfile(absolute(word))}
         if not shutil.which(str(paths.get(words[0], words[0]))):
-            mend = "make it executable with chmod +x" if words[0] in paths else "give its path, as in [./pbrain-x]"
+            mend = _mend(words[0]) if words[0] in paths else "give its path, as in [./pbrain-x]"
             raise InputError(f'{key}: "{words[0]}" is not a program that can be run; {mend}')
         if words[0] in paths and _is_installed(paths[words[0]]):
             words[0] = str(paths.pop(words[0]))
@@ -119,7 +140,7 @@ class Gomocup(ExternalAgent):
         files = Files.of([*paths.values(), *extras], (), data, program.parent if program else None)
         words = [files.name_of(paths[word]) if word in paths else word for word in words]
         log = str(absolute(str(config["log"]))) if config.get("log") else None
-        return cls(name, files, tuple(words), _terms(name, config), log, **common)
+        return cls(name, files, tuple(words), _terms(name, config), log, protocol, **common)
 
     def _stored_command(self) -> list[str]:
         return [str(self.files.path(word)) if word in self.files.deciding else word for word in self.words]
@@ -135,6 +156,7 @@ class Gomocup(ExternalAgent):
         """Only `turn_time` is there at its default too, as in the first release."""
         usual = asdict(Terms())
         given = {key: value for key, value in asdict(self.terms).items() if value != usual[key] or key == "turn_time"}
+        given |= {"protocol": self.protocol} if self.protocol != PROTOCOLS[0] else {}
         return given | ({"info": dict(self.terms.info)} if self.terms.info else {})
 
     def config(self) -> Keys:
@@ -148,10 +170,25 @@ class Gomocup(ExternalAgent):
     def within(self, move_timeout: float) -> Agent:
         return replace(self, terms=replace(self.terms, turn_time=min(self.terms.turn_time, SAFE_SHARE * move_timeout)))
 
+    @property
+    def is_tried_first(self) -> bool:
+        return self.protocol == "line"
+
     def check(self, board: Board) -> None:
-        if board.k != 5 or not board.is_winnable or board.rule not in RULE_NUMBERS:
-            plays = f"boards with k=5 under the rules {', '.join(RULE_NUMBERS)}"
-            raise InputError(f'agent "{self.name}" is a Gomocup engine, which plays {plays}, not {board}; use 15x15x5')
+        """The Gomocup protocol knows only five in a row, without gravity. Anything else must be told through INFO."""
+        info = dict(self.terms.info)
+        untold = [f"info.k={board.k}"] if board.k != 5 and str(board.k) not in info.values() else []
+        untold += (
+            ["info.gravity=1"]
+            if board.variant.has_gravity and not re.search("grav|rule", " ".join(info).lower())
+            else []
+        )
+        if self.protocol == "gomocup" and (untold or not board.is_winnable):
+            told = f", or {','.join(untold)} if it reads that from INFO" if untold else ""
+            raise InputError(
+                f'agent "{self.name}" is taken for a Gomocup engine, which plays boards with k=5 and no gravity, not '
+                f"{board}; add protocol=line if it speaks the line protocol{told}"
+            )
 
     def command(self) -> list[str]:
         program, *arguments = self._stored_command()

@@ -1,0 +1,73 @@
+"""A Kaggle ConnectX agent, called as kaggle-environments calls it."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mnk.agents.external.calls import flat_marks
+from mnk.agents.faults import does_not_load
+from mnk.rules.board import Board, State
+
+TIMES = {"episodeSteps": 1000, "actTimeout": 2, "runTimeout": 1200, "agentTimeout": 60, "timeout": 2}
+OVERAGE_SECONDS = 60
+
+
+class Fields(dict[str, Any]):
+    """Read by key or as attributes."""
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        super().__init__(fields)
+        self.__dict__ = self
+
+
+def is_kaggles(function: object) -> bool:
+    """By the names of its parameters."""
+    names = list(inspect.signature(function).parameters) if inspect.isfunction(function) else []
+    return (
+        bool(names)
+        and names[0].lower().startswith("obs")
+        and all(name.lower().startswith(("conf", "cfg")) for name in names[1:2])
+    )
+
+
+def last_callable(module: object) -> Callable[..., Any]:
+    return [value for name, value in vars(module).items() if callable(value) and not name.startswith("__")][-1]
+
+
+class Kaggle:
+    """`renew` gives the function as it is in a file that has just been run, since Kaggle runs it for each game."""
+
+    def __init__(
+        self, function: Callable[..., Any], board: Board, path: str = "", renew: Callable[[], Any] | None = None
+    ) -> None:
+        self._function, self._renew = function, renew
+        self._configuration = TIMES | {
+            "columns": board.cols,
+            "rows": board.rows,
+            "inarow": board.k,
+            "__raw_path__": path,
+        }
+        self._count = getattr(getattr(function, "__code__", None), "co_argcount", 2)
+        name = getattr(function, "__name__", type(function).__name__)
+        if not board.variant.has_gravity:
+            raise does_not_load(
+                f"{name} is a Kaggle agent, which answers with a column; use connect4 or another board with gravity"
+            )
+        try:
+            inspect.signature(function).bind(*range(min(self._count, 2)))
+        except TypeError:
+            found = f"{name}{inspect.signature(function)}"
+            raise does_not_load(
+                f"Kaggle plays a file's last function, here {found}; put agent(observation, configuration) last"
+            ) from None
+
+    def new_game(self) -> None:
+        if self._renew:
+            self._function = self._renew()
+
+    def __call__(self, state: State, rng: np.random.Generator) -> Any:
+        board, mark = flat_marks(state, (0, 1, 2)), 1 + state.ply % 2
+        observation = {"remainingOverageTime": OVERAGE_SECONDS, "step": state.ply, "board": board, "mark": mark}
+        return self._function(*(Fields(observation), Fields(self._configuration))[: self._count])

@@ -1,0 +1,174 @@
+"""What a user's Python file shows without being run: its interface, its package, and a game loop of its own."""
+
+import ast
+import importlib.machinery
+import re
+import sys
+from pathlib import Path
+
+from mnk.support.errors import InputError
+
+CS50, KAGGLE = "cs50", ""  # in place of the name of a function or class; Kaggle takes the last callable
+COURSE_FUNCTIONS = {"initial_state", "player", "actions", "result", "winner", "terminal", "utility"}
+METHODS = ("choose_many", "choose")
+MOST_LISTED, MOST_PACKAGE_LEVELS = 12, 5
+Function = ast.FunctionDef | ast.Lambda
+
+
+def parse_file(path: Path) -> ast.Module | None:
+    """None if it cannot be parsed. Loading it will then say why."""
+    try:
+        return ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError, OSError, RecursionError):
+        return None
+
+
+def _definitions(statements: list[ast.stmt]) -> dict[str, ast.AST]:
+    found: dict[str, ast.AST] = {}
+    for node in statements:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            found[node.name] = node
+        elif isinstance(node, ast.Assign):
+            found |= {target.id: node.value for target in node.targets if isinstance(target, ast.Name)}
+        elif isinstance(node, ast.ImportFrom):
+            found |= {alias.asname or alias.name: alias for alias in node.names}
+        elif isinstance(node, ast.Try):
+            found |= _definitions(node.body)
+    return found
+
+
+def _parameters(function: Function) -> list[str]:
+    return [argument.arg for argument in function.args.args if argument.arg != "self"]
+
+
+def _required(node: ast.AST) -> int | None:
+    return len(_parameters(node)) - len(node.args.defaults) if isinstance(node, Function) else None
+
+
+def _is_kaggles(node: ast.AST) -> bool:
+    if not isinstance(node, Function) or not _parameters(node) or (_required(node) or 0) > 2:
+        return False
+    first = _parameters(node)[0]
+    reads_fields = re.search(rf"\b{first}(\.mark\b|\.board\[|\['(mark|board)'\])", ast.unparse(node))
+    return first.lower().startswith("obs") or bool(reads_fields)
+
+
+def interface_of(path: Path) -> str:
+    """CS50, KAGGLE, or the name of the function or class that plays. InputError if that is unclear."""
+    tree = parse_file(path)
+    defined = _definitions(tree.body) if tree else {}
+    has_minimax = "minimax" in defined and _required(defined["minimax"]) in (1, None)
+    if has_minimax and len(COURSE_FUNCTIONS & defined.keys()) > 1:
+        return CS50
+    if name := next((name for name in METHODS if name in defined), None):
+        return name
+    classes = [
+        name
+        for name, node in defined.items()
+        if isinstance(node, ast.ClassDef) and _definitions(node.body).keys() & METHODS
+    ]
+    if len(classes) == 1:
+        return classes[0]
+    if any(map(_is_kaggles, defined.values())):
+        return KAGGLE
+    if has_minimax or not tree or path.name.lower() == "tictactoe.py" or "*" in defined:
+        return CS50  # and loading it says what is wrong
+    raise InputError(f'it is unclear how to play "{path.name}". {what_to_type(path)}')
+
+
+def _calls(tree: ast.Module) -> list[str]:
+    """Its functions and methods as they are defined, the likeliest to choose a move first."""
+    calls = []
+    for name, node in _definitions(tree.body).items():
+        if isinstance(node, Function):
+            calls.append(f"{name}({', '.join(_parameters(node))})")
+        elif isinstance(node, ast.ClassDef):
+            methods = {name: own for name, own in _definitions(node.body).items() if isinstance(own, Function)}
+            built = f"{name}({', '.join(_parameters(methods['__init__'])) if '__init__' in methods else ''})"
+            calls += [f"{built}.{own}({', '.join(_parameters(methods[own]))})" for own in methods if own[0] != "_"]
+    words = ("choose", "(get|best|pick|select|next|make|find).*move", "best|agent|play|action", "minimax|search|move")
+    return sorted(
+        calls, key=lambda call: [not re.search(word, call.rpartition("(")[0], re.IGNORECASE) for word in words]
+    )
+
+
+def as_call(definition: str) -> str:
+    """A guess at the call, with the names that `call` knows in place of the definition's own."""
+    guesses = {
+        r"opp\w*|enemy": "opponent",
+        r"\w*(player|piece|mark|colou?r|turn|side|symbol)\w*": "player",
+        r"\w*(board|grid|state)": "board",
+        r"\w*depth": "4",
+    }
+    for pattern, name in guesses.items():
+        definition = re.sub(rf"(?i)(?<=[(, ])({pattern})(?=[,)])", name, definition)
+    return definition.replace(" ", "")
+
+
+def what_to_type(path: Path) -> str:
+    calls = _calls(parse_file(path) or ast.Module([], []))
+    usual = "A function choose(state, rng) is written as bot.py:choose."
+    if not calls:
+        return f"It defines no function. {usual}"
+    listed = ", ".join(calls[:MOST_LISTED]) + ", ..." * (len(calls) > MOST_LISTED)
+    return f"Give the call that returns its move, as in '{path.name}:{as_call(calls[0])}'. It defines {listed}. {usual}"
+
+
+def imported_names(tree: ast.AST) -> set[str]:
+    """The first part of each absolute import."""
+    names = [alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names]
+    names += [node.module or "" for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and not node.level]
+    return {name.partition(".")[0] for name in names}
+
+
+def package_of(path: Path) -> tuple[str, ...]:
+    """The folders from the top of the package that a file must be imported in, down to its own; none if it need not."""
+    if not (tree := parse_file(path)):
+        return ()
+    folders = [folder for folder in path.parents[:MOST_PACKAGE_LEVELS] if folder.name]
+    absent = {name for name in imported_names(tree) if not _holds(path.parent, name)}
+    marked = next((depth for depth, folder in enumerate(folders) if not (folder / "__init__.py").is_file()), 0)
+    depths = [node.level for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
+    depths += [
+        depth
+        for depth, folder in enumerate(folders, 1)
+        if folder.name in absent - {"mnk", "pipeline"} and not _is_installed(folder.name, folder)
+    ]
+    depths += [marked] if marked and any(_holds(folders[marked - 1].parent, name) for name in absent) else []
+    depth = max(depths, default=0)
+    return tuple(folder.name for folder in folders[: max(depth, marked)])[::-1] if depth else ()
+
+
+def _holds(folder: Path, module: str) -> bool:
+    return (folder / f"{module}.py").is_file() or (folder / module).is_dir()
+
+
+def _is_installed(module: str, folder: Path) -> bool:
+    """As when a bot that imports random or numpy lies in a folder of that name."""
+    spec = importlib.machinery.PathFinder.find_spec(module)
+    return module in sys.stdlib_module_names or bool(spec and spec.origin and Path(spec.origin).parent != folder)
+
+
+def _never_ends(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return ast.unparse(node.func).endswith(".mainloop")
+    if not isinstance(node, ast.While):
+        return False
+    can_leave = any(
+        isinstance(inner, ast.Break | ast.Return | ast.Raise | ast.Try | ast.Yield) for inner in ast.walk(node)
+    )
+    waits_for_a_person = re.search(r"\binput\(|\bevent\.(get|wait|poll)\(", ast.unparse(node))
+    return bool(waits_for_a_person) or (isinstance(node.test, ast.Constant) and bool(node.test.value) and not can_leave)
+
+
+def game_loop_line(tree: ast.Module) -> int | None:
+    """The line at which importing the file would start a game of its own, if it plainly would."""
+    functions = {name: node for name, node in _definitions(tree.body).items() if isinstance(node, ast.FunctionDef)}
+    for statement in tree.body:
+        run: list[ast.AST] = [statement]
+        if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+            called = functions.get(ast.unparse(statement.value.func))
+            run = [statement.value, *(called.body if called else ())]
+        if any(map(_never_ends, run)):
+            return statement.lineno
+    return None
