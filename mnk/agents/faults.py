@@ -14,18 +14,18 @@ PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 class Fault(Exception):
     """Code decides by its `kind`. The `cause`, in one line, and the `trace` are for people."""
 
-    def __init__(self, kind: FaultKind, cause: str, trace: str = "") -> None:
-        self.kind = kind
+    def __init__(self, kind: FaultKind, cause: str, trace: str = "", cell: int = -1) -> None:
+        self.kind, self.cell = kind, cell  # the cell of an illegal move, if that was on the board
         self.cause = " ".join(printable(cause[:MAX_CAUSE]).split())
         self.trace = printable(trace[-MAX_TRACE:])
-        super().__init__(kind, self.cause, self.trace)
+        super().__init__(kind, self.cause, self.trace, cell)
 
     def __str__(self) -> str:
         return self.cause
 
 
-def illegal_move(reason: object) -> Fault:
-    return Fault(FaultKind.ILLEGAL_MOVE, f"illegal move: {reason}")
+def illegal_move(reason: object, cell: int = -1) -> Fault:
+    return Fault(FaultKind.ILLEGAL_MOVE, f"illegal move: {reason}", cell=cell)
 
 
 def too_slow(limit: float) -> Fault:

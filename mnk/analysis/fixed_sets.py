@@ -160,7 +160,7 @@ def _label_start(board: Board) -> list[Position]:
 
 
 @functools.cache
-def _code_digest() -> str:
+def code_digest() -> str:
     """Of all that decides the sets, so that a cached one equals a new one."""
     layers = ("rules", "search", "solver", "analysis")
     sources = sorted(path for layer in layers for path in (Path(__file__).parents[1] / layer).glob("*.py"))
@@ -172,7 +172,7 @@ def _kept(label: Callable[..., list[Position]], board: Board, *arguments: int) -
     if knows_all(board):
         return label(board, *arguments)
     name = "-".join(map(str, [board, label.__name__.removeprefix("_label_"), *arguments]))
-    path = cache_folder() / f"positions-{_code_digest()}" / f"{name}.json"
+    path = cache_folder() / f"positions-{code_digest()}" / f"{name}.json"
     with contextlib.ExitStack() as lock:
         with contextlib.suppress(OSError):  # where nothing can be written, it is labelled every time
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -23,7 +23,7 @@ def answers_on(boards: kernels.Boards, rows: Counts, referee: Referee, searches_
 
 def _opened_boards(scenario: Scenario, log: Log, start: int) -> kernels.Boards:
     boards, rows = kernels.new_boards(scenario.board, len(log), scenario.keys[0]), np.arange(len(log))
-    kernels.reset(boards, rows, start + rows)
+    kernels.reset(boards, rows, (start + rows) >> scenario.has_common_dice)
     for ply in range(log[:, LENGTH].max()):
         opened = rows[log[:, LENGTH] > ply]
         kernels.step(boards, opened, log[opened, MOVES + ply].astype(np.int64))

@@ -103,7 +103,7 @@ class Referee:
             if elapsed > self._timeout:
                 raise too_slow(self._timeout)
             if not is_legal(state, cell):
-                raise illegal_move(state.refusal(cell))
+                raise illegal_move(state.refusal(cell), cell if 0 <= cell < self.board.size else NO_CELL)
         except BaseException as error:
             player.left_at, self._is_new_game = None, True
             return self._fault_of(error, FaultKind.EXCEPTION if began else FaultKind.DOES_NOT_LOAD)
@@ -170,7 +170,9 @@ class Referee:
                 row, cell = rows[index], int(cells[index])
                 answers.cells[row] = NO_CELL
                 state = state_of(self.board, view.observation[row], int(last_cells[row]))
-                answers.faults[row] = self.player.explained(illegal_move(state.refusal(cell, f"cell {cell}")))
+                answers.faults[row] = self.player.explained(
+                    illegal_move(state.refusal(cell, f"cell {cell}"), cell if are_on_board[index] else NO_CELL)
+                )
         elif len(rows) == 1 or (cells.kind == FaultKind.TIMEOUT and not searches_hangs):
             answers.faults |= dict.fromkeys(rows, cells)
         else:

@@ -47,6 +47,8 @@ class Scenario:
     opening_moves: int = 0
     limits: Limits = field(default_factory=Limits)
     openings: Book | Balanced | None = None  # None: random ones, if there are `opening_moves`
+    # Whether the random numbers follow from the mark and the pair of games alone, whoever the agents are.
+    has_common_dice: bool = False
 
     @property
     def agents(self) -> tuple[Agent, Agent]:
@@ -70,5 +72,5 @@ class Scenario:
     @cached_property
     def keys(self) -> Words:
         """Three independent 128-bit keys: for play, for openings, and for the referee's first movers."""
-        sequence = np.random.SeedSequence(self.seed, spawn_key=(int(self.id, 16),))
+        sequence = np.random.SeedSequence(self.seed, spawn_key=() if self.has_common_dice else (int(self.id, 16),))
         return sequence.generate_state(6, np.uint64).astype(np.uint64).reshape(3, 2)

@@ -105,7 +105,7 @@ class Series:
         row[OUTCOME], row[FAULT] = 1 - side, fault.kind
         self._forfeit_counts[side, fault.kind] += 1
         if self._forfeit_counts[side, fault.kind] <= FORFEIT_EXAMPLES:
-            self._forfeits.append(Game.from_row(number, np.asarray(row), fault.cause, fault.trace))
+            self._forfeits.append(Game.from_row(number, np.asarray(row), fault.cause, fault.trace, fault.cell))
         if fault.kind == FaultKind.TIMEOUT:
             self._timeouts_left[side] -= 1
 
@@ -115,6 +115,8 @@ class Series:
 
     def _seed(self, side: int, number: int, seeds_globals: bool) -> Seed:
         seeds_globals = seeds_globals and self._referees[side].agent.is_external
+        if self.scenario.has_common_dice:  # A starts the even games
+            side, number = side ^ (number & 1), number // 2
         return self._key[0], self._key[1], side, number, self._globals_seeds[side] + number if seeds_globals else None
 
     def _play_game(self, row: Any, number: int) -> None:

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from dataclasses import replace
+from pathlib import Path
 
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.faults import PACKAGE, Fault, does_not_load
@@ -36,6 +37,7 @@ class AgentProcess:
         self.scratch = child.new_scratch()
         self.memory = self.peak_memory = 0
         self.is_open, self.is_aborted = True, False
+        self.status: int | None = None  # once it has ended by itself
         self._lines, self._unfinished = collections.deque[bytes](), bytearray()
         self._next_check = self._earliest_check = 0.0
         self._closing = threading.Lock()
@@ -56,7 +58,9 @@ class AgentProcess:
         environment = launcher.agents_environment() | {child.SCRATCH_VARIABLE: str(scratch)}
         for path in logs:
             path.touch()
-        if files.own_folder or self._limits.sandbox:
+        if files.is_private:  # a folder that was made for this process
+            work = Path(files.working_folder)
+        elif files.own_folder or self._limits.sandbox:
             self.agent = replace(self.agent, files=files.private_copy(work))
         if self._limits.sandbox:
             sandbox.check_available()
@@ -134,7 +138,7 @@ class AgentProcess:
             trace = f"{trace.rstrip()}\n\nIts last output:\n{output}".lstrip()
         if self.agent.files.is_private:
             cause, trace = (text.replace(self.agent.files.root, self._original_root) for text in (cause, trace))
-        return Fault(fault.kind, cause, trace)
+        return Fault(fault.kind, cause, trace, fault.cell)
 
     def _with_stack(self, fault: Fault) -> Fault:
         lines = []
@@ -159,7 +163,7 @@ class AgentProcess:
     def _crash(self) -> Fault:
         self.wait_for_exit()
         trace = self._with_stack(Fault(FaultKind.CRASH, "")).trace
-        status = self.close()
+        self.status = status = self.close()
         if self.is_aborted:
             raise RunError("the run is over")
         if status is None:

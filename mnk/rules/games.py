@@ -43,15 +43,18 @@ class Game:
     cause: str = ""  # of a forfeit
     trace: str = ""
     fault: int = 0  # its FaultKind, which runs before format 3 lack
+    refused: int = -1  # the cell of an illegal move, if that was on the board
 
     def mover(self, ply: int) -> int:
         """The side, A or B, that makes move number `ply`, counted from 0."""
         return self.first ^ (ply & 1)
 
     @classmethod
-    def from_row(cls, number: int, row: Log, cause: str = "", trace: str = "") -> "Game":
+    def from_row(cls, number: int, row: Log, cause: str = "", trace: str = "", refused: int = -1) -> "Game":
         moves = tuple(row[MOVES : MOVES + row[LENGTH]].tolist())
-        return cls(number, int(row[FIRST]), int(row[OUTCOME]), moves, bool(row[FAULT]), cause, trace, int(row[FAULT]))
+        return cls(
+            number, int(row[FIRST]), int(row[OUTCOME]), moves, bool(row[FAULT]), cause, trace, int(row[FAULT]), refused
+        )
 
     def states(self, board: Board) -> list[State]:
         return states_after(board, self.moves)

@@ -30,6 +30,7 @@ class JobResult:
     number: int | None  # in a multirun
     overrides: str
     manifest: RunManifest
+    folder: str  # within a multirun's
 
     @cached_property
     def tag(self) -> str:
@@ -219,7 +220,7 @@ def read_results(path: Path, counts_records: bool = False) -> Results:
     entries = manifest.read_jobs(path)
     results = Results(path, [], [], bool(entries[0][0].folder), [])
     for number, (entry, stored) in enumerate(entries):
-        job = JobResult(number if results.is_multirun else None, entry.overrides, stored)
+        job = JobResult(number if results.is_multirun else None, entry.overrides, stored, entry.folder)
         store = RunStore(path / entry.folder, stored.boards)
         results.jobs.append(job)
         results.rows.extend(rows := _rows_of(job, store))

@@ -5,7 +5,9 @@ same name, and does not find `.yml`.
 """
 
 import collections
+import contextlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -124,18 +126,40 @@ def _inherited(entry: Any, config_dir: Path | None, seen: tuple[Path, ...]) -> P
     return {} if name == "_self_" else read_experiment(find_experiment(name, config_dir), config_dir, seen)
 
 
+def read_yaml(path: Path, example: str) -> dict[Any, Any]:
+    """The one set of keys that a file holds. Call it inside `errors_of`."""
+    if not (text := read_text(path, MAX_BYTES).translate(SPACES).expandtabs(2)).strip():
+        raise InputError(f'the file is empty; write lines like "{example}" in it')
+    _check_size(text)
+    documents = [content for content in yaml.load_all(text, _Loader) if content is not None] or [{}]
+    if len(documents) > 1 or not isinstance(documents[0], dict):
+        raise InputError(f'it must hold one set of lines like "{example}", with a space after the colon')
+    return documents[0]
+
+
+@contextlib.contextmanager
+def errors_of(path: Path) -> Iterator[None]:
+    """Names the file in what goes wrong."""
+    try:
+        yield
+    except yaml.MarkedYAMLError as error:
+        where = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        mend = (
+            "put a value that starts with * in quotes"
+            if "alias" in str(error)
+            else "check the indentation, colons and brackets"
+        )
+        raise InputError(f"{path}{where}: {error.problem}; {mend}") from None
+    except (InputError, OSError, yaml.YAMLError) as error:
+        raise InputError(f"{path}: {' '.join(str(error).split())}") from None
+
+
 def read_experiment(path: Path, config_dir: Path | None, seen: tuple[Path, ...] = ()) -> Plain:
     """The dotted keys that the file sets."""
-    try:
+    with errors_of(path):
         if path in seen or len(seen) > MAX_DEPTH:
             raise InputError("its defaults lead back to itself; remove that entry")
-        if not (text := read_text(path, MAX_BYTES).translate(SPACES).expandtabs(2)).strip():
-            raise InputError('the file is empty; write lines like "boards: [3x3x3]" in it')
-        _check_size(text)
-        documents = [content for content in yaml.load_all(text, _Loader) if content is not None] or [{}]
-        if len(documents) > 1 or not isinstance(documents[0], dict):
-            raise InputError('it must hold one set of lines like "boards: [3x3x3]", with a space after the colon')
-        content = documents[0]
+        content = read_yaml(path, "boards: [3x3x3]")
         defaults = content.pop("defaults", None) or []
         defaults = defaults if isinstance(defaults, list) else [defaults]
         own = _flatten(content)
@@ -146,8 +170,3 @@ def read_experiment(path: Path, config_dir: Path | None, seen: tuple[Path, ...] 
             if keys.pop(key, None) is not None:
                 raise InputError(f"{key} belongs on the command line; remove it here")
         return keys
-    except yaml.MarkedYAMLError as error:
-        where = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{where}: {error.problem}; check the indentation, colons and brackets") from None
-    except (InputError, OSError, yaml.YAMLError) as error:
-        raise InputError(f"{path}: {' '.join(str(error).split())}") from None

@@ -13,6 +13,10 @@ class EnginePool:
         self._clean_up = clean_up
         self._running: tuple[tuple[EngineKeys, bool], Engine] | None = None
 
+    @property
+    def running(self) -> Engine | None:
+        return self._running[1] if self._running else None
+
     def get(self, keys: EngineKeys, wants_gpus: bool) -> Engine:
         if not self._running or self._running[0] != (keys, wants_gpus):
             self.close()

@@ -66,16 +66,31 @@ def _actual_errors(row: ScenarioResult) -> Cell:
     return " / ".join(f"{estimate / truth - 1:+z.2%}" if truth > 0 else percent(estimate) for estimate, truth in pairs)
 
 
+def _deciding(row: ScenarioResult) -> int:
+    """The rarest outcome that misses the goal, or else the rarest of all."""
+    return min(
+        range(3), key=lambda outcome: (bool(_status(row)[outcome]), row.evidence[outcome], -row.intervals[1][outcome])
+    )
+
+
+def _cells(row: ScenarioResult) -> list[Cell]:
+    outcome, precision = _deciding(row), row.rule.precision
+    count, bound = float(row.evidence[outcome]), percent(row.intervals[1][outcome])
+    floor = f"the floor is {goal(precision.floor)}" if precision.floor else "there is no floor"
+    if not count or _status(row)[outcome] == "floor":
+        return [OUTCOME_HEADS[outcome], _number(count), "–", (f"its chance is under {bound}", floor)]
+    needed = precision.count_needed(count / row.evidence.sum())
+    error = relative_error(row.evidence / row.evidence.sum(), *row.intervals)[outcome]
+    return [OUTCOME_HEADS[outcome], _number(count), f"{needed:,}" if needed else "out of reach", _error(float(error))]
+
+
 def _table(rows: Sequence[ScenarioResult]) -> Table:
     has_exact = any(row.exact is not None for row in rows)
     cells = []
     for row in rows:
-        rarest = _rarest(row)
-        needed = f"{rarest.needed:,}" if rarest.needed else "out of reach"
         actual = ["–" if row.exact is None else _actual_errors(row)] if has_exact else []
-        head = OUTCOME_HEADS[rarest.outcome]
-        cells.append([row.label, head, _number(rarest.count), needed, _error(rarest.error), _goal_met(row), *actual])
-    heads = ["Scenario", "Rarest seen", "Its count", "Count needed", "Error at most", "Goal met"]
+        cells.append([row.label, *_cells(row), _goal_met(row), *actual])
+    heads = ["Scenario", "Deciding outcome", "Its count", "Count needed", "Error at most", "Goal met"]
     return Table([*heads, *(["Actual error (A / B / draw)"] if has_exact else [])], cells, (0, 1))
 
 
@@ -166,7 +181,7 @@ def section(all_rows: Sequence[ScenarioResult], fold: Callable[[str, Table], Blo
     rows = [row for row in all_rows if row.games and not row.tally.repeats and row.stop_reason != "failed"]
     if not rows:
         return []
-    hardest = sorted(rows, key=lambda row: row.evidence.min() / row.evidence.sum())[:MAX_WORKED_EXAMPLES]
+    hardest = sorted(rows, key=lambda row: _rarest(row).count / row.evidence.sum())[:MAX_WORKED_EXAMPLES]
     is_reached = all(row.stop_reason == "precision" for row in all_rows)
     return [
         Heading("Why the accuracy was reached" if is_reached else "How accurate the estimates are"),

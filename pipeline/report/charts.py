@@ -5,7 +5,7 @@ A chart is as narrow as a phone, so that its text stays readable there; on a wid
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,8 +14,9 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
+from mnk.rules.games import DRAW, A, B
 from mnk.support.arrays import Floats
-from mnk.support.text import percent
+from mnk.support.text import counted, percent
 from pipeline.analysis.curves import Curve
 from pipeline.analysis.results import BoardRatings, ScenarioResult
 from pipeline.report.document import Figure
@@ -184,7 +185,14 @@ def errors(rows: Sequence[ScenarioResult]) -> list[Figure]:
         low, high = axis.get_view_interval()
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
         axis.set_minor_formatter(NullFormatter())
-    caption = "The error of the rarest outcome seen falls as games are added: four times the games, half the error."
+    caption = (
+        "The largest relative error among the outcomes seen. Once an outcome has been seen often, four times the games "
+        "halve its error; that of a rare one moves in jumps."
+    )
+    if left_out := len(rows) - len(lines):
+        caption += (
+            f" Left out for having too few checkpoints with an error under 300%: {counted(left_out, 'scenario')}."
+        )
     return [_finish(canvas, "error", caption)]
 
 
@@ -252,7 +260,23 @@ def curve(found: Curve, number: int) -> Figure:
 
 
 def heat_map(rows: Sequence[ScenarioResult]) -> list[Figure]:
-    """A's share of wins over the boards, a figure for each matchup."""
+    """A's share of wins over the boards, and what moving first is worth, with a figure for each matchup."""
+
+    def first_movers_score(row: ScenarioResult) -> float:
+        """The mean over who starts, in which the difference between the agents cancels out."""
+        shares = row.tally.by_first / row.tally.by_first.sum(axis=1, keepdims=True)
+        return float(shares[A, A] + shares[B, B] + shares[:, DRAW].sum() / 2) / 2
+
+    worth = "What moving first is worth: the first mover's percentage of the points, where 50 means nothing,"
+    return [
+        *_heat_maps(rows, lambda row: row.tally.wins_a / row.games, "boards", "The percentage of games that A wins"),
+        *_heat_maps([row for row in rows if row.tally.by_first.any(axis=1).all()], first_movers_score, "first", worth),
+    ]
+
+
+def _heat_maps(
+    rows: Sequence[ScenarioResult], share: Callable[[ScenarioResult], float], name: str, what: str
+) -> list[Figure]:
     boards = sorted({row.board for row in rows if row.games}, key=lambda board: (board.size, board.rows, board.k))
     if len(boards) < MIN_HEAT_BOARDS:
         return []
@@ -267,7 +291,7 @@ def heat_map(rows: Sequence[ScenarioResult]) -> list[Figure]:
         wins, games = np.zeros((2, len(down), len(across)))
         for row in (row for row in rows if row.matchup == matchup and row.games):
             cell = down.index(places[row.board][0]), across.index(places[row.board][1])
-            wins[cell] += row.tally.wins_a
+            wins[cell] += share(row) * row.games
             games[cell] += row.games
         shares = np.divide(wins, games, out=np.full(wins.shape, np.nan), where=games > 0)
         canvas, axes = _canvas(1.0 + 0.22 * min(max(len(down), 4), MAX_HEAT_SHAPES))
@@ -286,9 +310,9 @@ def heat_map(rows: Sequence[ScenarioResult]) -> list[Figure]:
             axes.text(x, y, text, ha="center", va="center", color=ink, in_layout=False)
         if not has_numbers:
             canvas.colorbar(image, format=PercentFormatter(1), shrink=min(1, 3 / canvas.get_figheight()))
-        caption = f"The percentage of games that A wins on each board in {matchup}."
+        caption = f"{what} on each board in {matchup}."
         caption += " Jobs that share a board and a matchup are pooled." * (rows[0].job.number is not None)
         if number == MAX_HEAT_PANELS < len(matchups):
             caption += f" The first {number} of {len(matchups)} matchups are shown."
-        figures.append(_finish(canvas, _numbered("boards", number), caption))
+        figures.append(_finish(canvas, _numbered(name, number), caption))
     return figures

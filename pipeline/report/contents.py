@@ -8,14 +8,14 @@ from pipeline.analysis.results import BoardRatings, Results, ScenarioResult
 from pipeline.config.arguments import hydra_text
 from pipeline.config.keys import Config, as_plain, defaults, flat_keys
 from pipeline.report import accuracy, charts, examples, tables
-from pipeline.report.document import Block, Code, Folded, Heading, Paragraph, Table
+from pipeline.report.document import Block, Code, Folded, Heading, Links, Paragraph, Table
 from pipeline.report.notices import notices
 from pipeline.report.words import curve_sentence, elo, goal, some, verdict_sentence
 
 MAX_ROWS = 1000
 MAX_DETAILED_ROWS = 100  # past this, the tables of details would bury the rest
 MAX_OPEN_ROWS = 30
-MAX_GROUPS, MAX_CROSS_AGENTS = 20, 40
+MAX_GROUPS, MAX_CROSS_AGENTS = 20, 120
 ALWAYS_GIVEN = ("boards", "matchups", "seed")
 NO_EFFECT_ON_COUNTS = ("engine", "batch_size", "max_time")
 AGENT_NOTES = {
@@ -34,6 +34,7 @@ FIRST_MOVE = {
 
 def title(results: Results) -> str:
     names = list(dict.fromkeys(name for row in results.rows for name in (row.a, row.b)))
+    names += sorted({name for job in results.jobs for name in job.manifest.entrants.absent})
     boards = list(dict.fromkeys(str(row.board) for row in results.rows))
     who = " against ".join(names) if len(names) == 2 else ", ".join(names) if len(names) < 5 else f"{len(names)} agents"
     where = ", ".join(boards) if len(boards) < 4 else f"{len(boards)} boards"
@@ -125,13 +126,21 @@ def _ratings(groups: list[BoardRatings]) -> list[Block]:
         unrated = sorted({name for row in group.rows for name in (row.a, row.b)} - group.ratings.keys())
         text = f"Moving first is worth {elo(advantage.elo)} Elo ({elo(advantage.low)} to {elo(advantage.high)})."
         text += f" No games link {some(unrated, 20)} to the anchor, so they have no rating." if unrated else ""
-        is_small = len(group.ratings) <= MAX_CROSS_AGENTS
-        text += "" if is_small else " There are too many agents for a cross table; summary.csv has every matchup."
-        parts = [*(tables.cross_tables(group) if is_small else ()), Paragraph(text)]
-        blocks.append(
-            Folded(f"Cross table of {group.label}", parts, is_open=len(group.rows) * len(groups) <= MAX_OPEN_ROWS)
-        )
+        blocks.append(Paragraph(f"On {group.label}: {text}" if len(shown) > 1 else text))
     return blocks
+
+
+def _cross_tables(groups: list[BoardRatings]) -> list[Block]:
+    text = "A row's wins, draws and losses against a column, or past 999 games its share of the points. "
+    blocks: list[Block] = [
+        Heading("Cross table"),
+        Paragraph(f"{text}On the page, a cell opens sample games of that pair."),
+    ]
+    for number, group in enumerate(groups[:MAX_GROUPS]):
+        too_many = Paragraph("There are too many agents for a cross table; summary.csv has every matchup.")
+        parts = [*tables.cross_tables(group)] if len(group.ratings) <= MAX_CROSS_AGENTS else [too_many]
+        blocks.append(Folded(group.label, parts, is_open=not number))
+    return blocks if groups else []
 
 
 def _results(results: Results, is_answer: bool) -> list[Block]:
@@ -170,6 +179,12 @@ def _details(all_rows: Sequence[ScenarioResult]) -> list[Block]:
     return blocks
 
 
+def _job_links(results: Results) -> list[Block]:
+    return [
+        Links({f"The report of {job.tag}": f"{job.folder}/report.html" for job in results.jobs})
+    ] * results.is_multirun
+
+
 def _reproduction(results: Results) -> list[Block]:
     commands = "\n".join(reproducing_command(job.manifest.keys) for job in results.jobs)
     versions = ", ".join(f"{name} {version}" for name, version in results.jobs[0].manifest.packages.items() if version)
@@ -178,7 +193,7 @@ def _reproduction(results: Results) -> list[Block]:
         f"agent has a clock or randomness of its own. Played with {versions}."
     )
     jobs = [_folded_if_long("Jobs", tables.jobs(results.jobs))] * results.is_multirun
-    return [Heading("Reproduce this run"), *jobs, Code(commands), Paragraph(text)]
+    return [Heading("Reproduce this run"), *jobs, *_job_links(results), Code(commands), Paragraph(text)]
 
 
 def contents(results: Results) -> list[Block]:
@@ -189,13 +204,15 @@ def contents(results: Results) -> list[Block]:
         if tested
         else []
     )
-    answer += [*_curves(curves(results)), *_standings(groups)]
+    found = curves(results)
+    answer += [*_curves(found), *(_job_links(results) if found else ()), *_standings(groups)]
     outcomes = _results(results, is_answer=not answer)
     blocks = [
         *(answer or outcomes),
         *notices(results),
         *_introduction(results),
         *charts.ratios(tested),
+        *_cross_tables(groups),
         *_ratings(groups),
     ]
     blocks += [*(outcomes if answer else ()), *_details(results.rows)]

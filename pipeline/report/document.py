@@ -1,9 +1,13 @@
 """The pieces of a report. They hold plain text; each template escapes it for its own format."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 Cell = str | tuple[str, ...]  # several lines: the first is the main one
+
+
+def lines_of(cell: "Cell | Opens") -> Sequence[str]:
+    return [cell] if isinstance(cell, str) else [cell.text] if isinstance(cell, Opens) else cell
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,37 @@ class Code:
 
 
 @dataclass(frozen=True)
+class Replay:
+    """A game for templates/viewer.js."""
+
+    title: str
+    rows: int
+    cols: int
+    moves: Sequence[int]
+    opening: int = 0  # how many of the moves were given
+    winning_run: int = 0  # K, if the last move won
+    first_label: int = 1
+    wrong: int = -1  # a cell to cross out in the last position
+    right: Sequence[int] = ()  # cells to ring there
+    opens_at_end: bool = False
+    text: str = ""  # the same game without graphics
+
+
+@dataclass(frozen=True)
+class Opens:
+    """A cell that opens some of its table's `games`."""
+
+    text: str
+    key: str
+
+
+@dataclass(frozen=True)
 class Table:
     heads: Sequence[str]
-    rows: Sequence[Sequence[Cell]]  # each begins with its name
+    rows: Sequence[Sequence[Cell | Opens]]  # each begins with its name
     text_columns: tuple[int, ...] = (0,)  # the rest are numbers, and stand to the right
     is_grid: bool = False  # its columns are alike, so on a narrow screen it scrolls, where others become cards
+    games: Mapping[str, Sequence[Replay]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -44,15 +74,8 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Replay:
-    title: str
-    rows: int
-    cols: int
-    moves: Sequence[int]
-    opening: int  # how many of the moves were given
-    line: Sequence[int]
-    first_label: int
-    text: str  # the same game without graphics
+class Links:
+    targets: Mapping[str, str]  # by their text
 
 
 @dataclass(frozen=True)
@@ -62,4 +85,4 @@ class Folded:
     is_open: bool = False
 
 
-Block = Heading | Paragraph | Notice | Code | Table | Figure | Replay | Folded
+Block = Heading | Paragraph | Notice | Code | Table | Figure | Replay | Links | Folded

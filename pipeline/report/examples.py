@@ -1,46 +1,80 @@
 """The sections that show single games: samples and forfeits."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from mnk.rules.drawing import draw_board, draw_game
-from mnk.rules.games import Game
+from mnk.rules.games import FaultKind, Game
 from mnk.support.text import counted
 from pipeline.analysis.results import ScenarioResult
 from pipeline.report.document import Block, Code, Folded, Heading, Paragraph, Replay
-from pipeline.report.words import game_result, movers, side_name
+from pipeline.report.replays import replay_of
+from pipeline.report.words import side_name, side_names
 
-MAX_SAMPLED_CELLS, MAX_SAMPLED_SCENARIOS = 10_000, 20  # to keep a large report small, and short on paper
+# To keep a large report small, and short on paper.
+MAX_SAMPLED_CELLS, MAX_SAMPLED_SCENARIOS, MAX_SAMPLED_AGENTS = 10_000, 20, 200
 MAX_WRITTEN_CELLS = 25  # a larger position would not fit on a phone's line, and has only its diagram
 FORFEITS_AN_AGENT, MAX_FORFEITING_AGENTS = 3, 100
 
 
-def _replay(row: ScenarioResult, game: Game, title: str) -> Replay:
-    """A forfeit is for the agent's author, so it counts from 0, as code does."""
-    board, states = row.board, game.states(row.board)
-    line, opening = [board.number(move) for move in states[-1].winning_line], row.opening_length(game.number)
-    text = draw_board(states[-1], first_label=0) if game.forfeited else draw_game(states)
-    return Replay(title, board.rows, board.cols, game.moves, opening, line, 1 - game.forfeited, text)
+class _Worth(NamedTuple):
+    """Of a game as one agent's sample. The greater is the better."""
+
+    is_lost: bool
+    is_played_out: bool
+    is_shown: bool
+
+
+def replay(row: ScenarioResult, game: Game) -> Replay:
+    plain = replay_of(row.board, game, side_names(row), row.opening_length(game.number))
+    return replace(plain, title=f"Game {game.number}: {plain.title}")
+
+
+def _written(row: ScenarioResult, game: Game) -> Replay:
+    """With its diagram as text, for Markdown."""
+    states = game.states(row.board)
+    return replace(
+        replay(row, game), text=draw_board(states[-1], first_label=0) if game.forfeited else draw_game(states)
+    )
+
+
+def _for_the_rest(rows: Sequence[ScenarioResult], shown: list[tuple[ScenarioResult, Game]]) -> list[Block]:
+    """For each agent none of whose losses is among those `shown`: a game that it lost, or else any of its games."""
+    best: dict[str, tuple[_Worth, ScenarioResult, Game]] = {}
+    for is_shown, games in ((True, shown), (False, [(row, game) for row in rows for game in row.tally.examples])):
+        for row, game in (own for own in games if own[1].fault != FaultKind.WITHDRAWN):
+            for side, name in enumerate(map(row.job.named, (row.a, row.b))):
+                worth = _Worth(game.outcome == 1 - side, not game.forfeited, is_shown)
+                if name not in best or worth > best[name][0]:
+                    best[name] = worth, row, game
+    folds: list[Block] = []
+    for name, (worth, row, game) in best.items():
+        if not worth.is_shown:
+            title = f"{name}: a game that it {'lost' if worth.is_lost else 'played'}, on {row.board}"
+            folds.append(Folded(title, [_written(row, game)]))
+    return folds[:MAX_SAMPLED_AGENTS]
 
 
 def samples(rows: Sequence[ScenarioResult]) -> list[Block]:
     folds: list[Block] = []
-    room, left_out = MAX_SAMPLED_CELLS, 0
+    room, left_out, shown = MAX_SAMPLED_CELLS, 0, list[tuple[ScenarioResult, Game]]()
     for row in rows:
         games = sorted((game for game in row.tally.examples if not game.forfeited), key=lambda game: game.outcome)
         if games and (row.board.size > room or len(folds) == MAX_SAMPLED_SCENARIOS):
             left_out += 1
         elif games:
             room -= row.board.size
-            titles = (
-                "Game {}: {} is X, {} is O. {}".format(g.number, *movers(row, g), game_result(row, g)) for g in games
-            )
-            folds.append(Folded(row.label, list(map(_replay, [row] * len(games), games, titles)), is_open=not folds))
+            shown += [(row, game) for game in games]
+            folds.append(Folded(row.label, [_written(row, game) for game in games], is_open=not folds))
     text = (
-        "The first game of each outcome that occurred. X is dark and O light. Each stone has its move's number, the "
-        "last has a red ring, and those of a given opening are square. Step with the slider or the arrow keys. The "
-        "command mnk-replay shows any other game."
+        "The first game of each outcome that occurred. Each stone has its move's number, the last has a red ring, and "
+        "those of a given opening are square. Rows and columns are counted from 1, except in a forfeit. Step with the "
+        "buttons or the arrow keys. The command mnk-replay shows any other game."
     )
-    text += f" The games of {counted(left_out, 'more scenario')} are left out here." * bool(left_out)
+    if left_out:
+        text += f" Of {counted(left_out, 'more scenario')}, only a game is shown for each agent that would lack one."
+        folds += _for_the_rest(rows, shown)
     return [Heading("Sample games"), Paragraph(text), *folds] if folds else []
 
 
@@ -61,10 +95,10 @@ def forfeits(rows: Sequence[ScenarioResult]) -> list[Block]:
         for row, game in traced_first[: FORFEITS_AN_AGENT if len(counts) < 5 else 1]:
             where = f"{row.label}, game {game.number}"
             where += f", position {game.states(row.board)[-1]}" * (row.board.size <= MAX_WRITTEN_CELLS)
-            blocks += [Paragraph(f"{where}: {game_result(row, game)}"), _replay(row, game, "")]
+            blocks += [Paragraph(f"{where}:"), _written(row, game)]
             blocks += [Code(game.trace.rstrip())] * bool(game.trace)
         folds.append(Folded(f"{name}: {counted(counts[name], 'forfeit')}", blocks, is_open=not folds))
     text = "A forfeit counts as the other side's win. Only the first of each agent's are shown."
-    text += " Rows and columns are counted from 0, as in code."
+    text += " Rows and columns are counted from 0, as in code, and a red cross is an illegal move."
     text += f" {len(counts) - len(folds):,} more agents forfeited; standings.csv has them." * (len(counts) > len(folds))
     return [Heading("Forfeits"), Paragraph(text), *folds] if folds else []

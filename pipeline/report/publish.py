@@ -5,10 +5,11 @@ The libraries for that take a second to import, so they are imported on use, or 
 
 import base64
 import contextlib
+import functools
 import importlib
 import re
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -18,10 +19,10 @@ import jinja2
 from mnk.support.files import FileInUse, write_whole
 from mnk.support.text import fenced, markdown_text
 from pipeline.analysis.results import Results
-from pipeline.report.document import Block, Figure, Folded
+from pipeline.report.document import Block, Figure, Folded, Replay, lines_of
 from pipeline.store import manifest
 
-OUR_FIGURES = re.compile(r"(outcomes|exact|lengths|error|sprt|boards|ratings|curve)(-\d+)?\.png")
+OUR_FIGURES = re.compile(r"(outcomes|exact|lengths|error|sprt|boards|first|ratings|curve)(-\d+)?\.png")
 
 
 @contextlib.contextmanager
@@ -32,6 +33,13 @@ def libraries_loading() -> Iterator[None]:
         yield
 
 
+def _for_viewer(games: Replay | Mapping[str, Sequence[Replay]]) -> object:
+    if isinstance(games, Replay):
+        return {name: value for name, value in vars(games).items() if name != "text"}
+    return {key: list(map(_for_viewer, own)) for key, own in games.items()}
+
+
+@functools.cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -42,12 +50,18 @@ def _templates() -> jinja2.Environment:
     )
     environment.filters |= {
         "kind": lambda block: type(block).__name__,
-        "lines": lambda cell: [cell] if isinstance(cell, str) else cell,
+        "lines": lines_of,
+        "for_viewer": _for_viewer,
         "base64": lambda content: base64.b64encode(content).decode(),
         "md": markdown_text,
         "fenced": fenced,
     }
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
+
+
+def render(template: str, title: str, blocks: Sequence[Block]) -> str:
+    return _templates().get_template(template).render(title=title, blocks=blocks)
 
 
 def _figures(blocks: Sequence[Block]) -> Iterator[Figure]:
@@ -67,11 +81,7 @@ def _report_files(results: Results) -> dict[str, bytes | str]:
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():  # whatever a notebook has set
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # a name in a script that the font lacks
         blocks = contents(results)
-    templates = _templates()
-    pages = {
-        name: templates.get_template(name).render(title=title(results), blocks=blocks)
-        for name in ("report.md", "report.html")
-    }
+    pages = {name: render(name, title(results), blocks) for name in ("report.md", "report.html")}
     return {**{f"figures/{figure.name}.png": figure.png for figure in _figures(blocks)}, **pages}
 
 

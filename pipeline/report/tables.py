@@ -1,17 +1,23 @@
 """The tables of results, for the terminal and the report."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
-from mnk.rules.games import DRAW, A, B
-from mnk.support.text import counted, megabytes, percent
+import numpy as np
+
+from mnk.rules.games import DRAW, A, B, FaultKind
+from mnk.support.arrays import Counts
+from mnk.support.text import megabytes, percent
 from pipeline.analysis.curves import Curve
 from pipeline.analysis.results import BoardRatings, JobResult, ScenarioResult
 from pipeline.analysis.standings import standings as standings_of
-from pipeline.report.document import Cell, Table
+from pipeline.report.document import Cell, Opens, Replay, Table
+from pipeline.report.examples import replay
 from pipeline.report.words import OUTCOME_HEADS, duration, elo, estimate_lines, goal, interval_lines
 from pipeline.stats.intervals import intervals
 
 CROSS_COLUMNS = 10  # as many as fit across a sheet of paper
+CROSS_GAMES, MAX_SPELT_OUT = 3, 999  # games that a cell opens; games past which it gives a share of the points
 
 
 def outcomes(rows: Sequence[ScenarioResult]) -> Table:
@@ -26,7 +32,10 @@ def outcomes(rows: Sequence[ScenarioResult]) -> Table:
 def outcomes_caption(rows: Sequence[ScenarioResult]) -> str:
     levels = " or ".join(dict.fromkeys(goal(row.rule.precision.confidence) for row in rows))
     pairs = " They count pairs of games." if any(row.is_paired for row in rows) else ""
-    return f"Under each estimate is its interval; a row's three hold together at {levels}.{pairs}"
+    failed = ' A scenario has "failed" if every game of it was forfeited.' * any(
+        row.stop_reason == "failed" for row in rows
+    )
+    return f"Under each estimate is its interval; a row's three hold together at {levels}.{pairs}{failed}"
 
 
 def jobs(found: Sequence[JobResult]) -> Table:
@@ -95,26 +104,32 @@ def curve(found: Curve) -> Table:
 
 
 def cross_tables(group: BoardRatings) -> list[Table]:
-    """Each agent's score against each other one, over both ways of naming the pair, a few columns at a time."""
-    scored: dict[tuple[str, str], tuple[float, int]] = {}
+    """Each agent's wins, draws and losses against each other one, a few columns at a time."""
+    results: defaultdict[tuple[str, str], Counts] = defaultdict(lambda: np.zeros(3, np.int64))
+    samples: defaultdict[frozenset[str], list[Replay]] = defaultdict(list)
     for row in group.rows:
-        for side, key in enumerate([(row.a, row.b), (row.b, row.a)]):
-            points, games = scored.get(key, (0.0, 0))
-            scored[key] = (points + row.tally.outcomes[side] + row.tally.draws / 2, games + row.games)
+        results[row.a, row.b] += row.tally.outcomes[[A, DRAW, B]]
+        results[row.b, row.a] += row.tally.outcomes[[B, DRAW, A]]
+        played = [game for game in row.tally.examples if game.fault != FaultKind.WITHDRAWN]
+        samples[frozenset((row.a, row.b))] += [replay(row, game) for game in played[:CROSS_GAMES]]
     names = [line.agent for line in standings_of(group) if line.games]
-    is_even = len({games for _, games in scored.values()}) == 1
 
-    def cell(name: str, opponent: str) -> Cell:
-        points, games = scored.get((name, opponent), (0.0, 0))
-        if not games or name == opponent:
-            return "–"
-        return (percent(points / games, 0.01 if games > 100 else 0.1), *[counted(games, "game")] * (not is_even))
+    def table(opponents: list[str]) -> Table:
+        games: dict[str, list[Replay]] = {}
 
-    return [
-        Table(
-            ["Score of", *opponents],
-            [[name, *(cell(name, other) for other in opponents)] for name in names],
-            is_grid=True,
-        )
-        for opponents in (names[start : start + CROSS_COLUMNS] for start in range(0, len(names), CROSS_COLUMNS))
-    ]
+        def cell(name: str, opponent: str) -> Cell | Opens:
+            wins, draws, losses = counts = results[name, opponent]
+            if not counts.any() or name == opponent:
+                return "–"
+            text = (
+                percent((wins + draws / 2) / counts.sum(), 0.01)
+                if counts.sum() > MAX_SPELT_OUT
+                else f"{wins}–{draws}–{losses}"
+            )
+            games[key := str(len(games))] = samples[frozenset((name, opponent))]
+            return Opens(text, key) if games[key] else text
+
+        rows = [[name, *(cell(name, other) for other in opponents)] for name in names]
+        return Table(["Result of", *opponents], rows, is_grid=True, games=games)
+
+    return [table(names[start : start + CROSS_COLUMNS]) for start in range(0, len(names), CROSS_COLUMNS)]

@@ -14,7 +14,7 @@ from mnk.support.errors import printable
 from pipeline.analysis.curves import curves
 from pipeline.analysis.results import Results
 from pipeline.report import tables
-from pipeline.report.document import Table
+from pipeline.report.document import Table, lines_of
 from pipeline.report.notices import notices
 from pipeline.report.words import curve_sentence, duration, time_advice, verdict_sentence
 from pipeline.running.listener import Listener
@@ -47,8 +47,8 @@ class TerminalListener(Listener):
         if sys.stderr.isatty():
             self._bar.start() if text else self._bar.stop()
 
-    def progress(self, games: int, finished: int, scenarios: int, elapsed: float, left: float) -> None:
-        text = f"games: {games:,}, scenarios: {finished}/{scenarios}, {duration(max(left, 1))} left"
+    def progress(self, done: str, elapsed: float, left: float) -> None:
+        text = f"{done}, {duration(max(left, 1))} left"
         self._bar.update(self._task, completed=elapsed / (elapsed + left + 0.01), description=text)
         if not sys.stderr.isatty() and min(elapsed, time.monotonic() - self._last_line) > max(
             LINE_SECONDS, elapsed / 10
@@ -61,13 +61,13 @@ class TerminalListener(Listener):
         self.note(f"{cut}. {time_advice(rule, needed)}")
 
 
-def _print_table(table: Table) -> None:
+def print_table(table: Table) -> None:
     shown = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
     for index, head in enumerate(table.heads):
         is_text = index in table.text_columns
         shown.add_column(Text(head), justify="left" if is_text else "right", overflow="fold", no_wrap=not is_text)
     for row in table.rows[:MAX_ROWS]:
-        cells = [[printable(cell)] if isinstance(cell, str) else list(map(printable, cell)) for cell in row]
+        cells = [list(map(printable, lines_of(cell))) for cell in row]
         shown.add_row(*(Text.assemble(lines[0], *((f"\n{line}", "dim") for line in lines[1:])) for lines in cells))
     console = Console(width=None if sys.stdout.isatty() else FILE_WIDTH)
     with console.capture() as captured:
@@ -88,7 +88,7 @@ def _print_paragraph(text: str, end: str = "\n\n") -> None:
 def _print_standings(table: Table) -> None:
     """The causes go under the table, which with them is too wide for a terminal."""
     columns = len(table.heads) - (table.heads[-1] == "Cause")
-    _print_table(Table(table.heads[:columns], [row[:columns] for row in table.rows]))
+    print_table(Table(table.heads[:columns], [row[:columns] for row in table.rows]))
     causes = [f"{row[0]}: {row[columns]}" for row in table.rows if row[columns:] and row[columns]]
     for text in causes:
         _print_paragraph(text, end="\n\n" if text is causes[-1] else "\n")
@@ -98,14 +98,14 @@ def show(results: Results) -> None:
     found, groups, rows = curves(results), results.tournaments, results.rows
     for curve in found[:MAX_TABLES]:
         _print_paragraph(curve_sentence(curve))
-        _print_table(tables.curve(curve))
+        print_table(tables.curve(curve))
     for group in groups[:MAX_TABLES] if not (found and results.is_multirun) else ():
         print(f"Standings on {printable(group.label)}")
         _print_standings(tables.standings(group))
     if max(len(found), len(groups)) > MAX_TABLES or ((found or groups) and len(rows) > MAX_ROWS_BELOW):
         _print_paragraph(f"The report and summary.csv have more, with all {len(rows):,} scenarios.")
     else:
-        _print_table(tables.outcomes(rows))
+        print_table(tables.outcomes(rows))
         _print_paragraph(tables.outcomes_caption(rows))
     for row in [row for row in rows if row.rule.sprt][:MAX_ROWS]:
         _print_paragraph(f"{row.label}: {verdict_sentence(row)}")

@@ -7,6 +7,7 @@ from mnk.rules.games import DRAW, Game
 from mnk.support.text import counted, percent
 from pipeline.analysis.curves import Curve
 from pipeline.analysis.results import ScenarioResult
+from pipeline.report.replays import result_in_words
 from pipeline.stats.scores import elo_of
 from pipeline.stats.stopping import StoppingRule
 
@@ -40,18 +41,17 @@ def side_name(row: ScenarioResult, side: int) -> str:
     return (row.a, row.b)[side] + (f" ({'AB'[side]})" if row.a == row.b else "")
 
 
+def side_names(row: ScenarioResult) -> tuple[str, str]:
+    return side_name(row, 0), side_name(row, 1)
+
+
 def movers(row: ScenarioResult, game: Game) -> tuple[str, str]:
     """Who played X, and who played O."""
     return side_name(row, game.first), side_name(row, 1 - game.first)
 
 
 def game_result(row: ScenarioResult, game: Game) -> str:
-    if game.outcome == DRAW:
-        return "Draw."
-    winner, loser = side_name(row, game.outcome), side_name(row, 1 - game.outcome)
-    if game.forfeited:
-        return f"{loser} forfeits{f' ({game.cause})' if game.cause else ''}, so {winner} wins."
-    return f"{winner} wins."
+    return result_in_words(game, side_names(row))
 
 
 def interval_lines(share: float, low: float, high: float, repeats: bool) -> tuple[str, str]:
@@ -88,7 +88,10 @@ def lead_sentence(row: ScenarioResult) -> str:
     width, level = score.high - score.low, goal(row.rule.precision.confidence)
     lead = f"{elo(elo_of(score.mean))} Elo ({elo(elo_of(score.low))} to {elo(elo_of(score.high))} at {level})"
     games = counted(row.games, "game")
-    return f"{row.a} scored {percent(score.mean, width)} against {row.b} in {games}: a lead of {lead}."
+    text = f"{row.a} scored {percent(score.mean, width)} against {row.b} in {games}: a lead of {lead}."
+    if score.mean in (0, 1):
+        text += " The ratings in standings.csv add a fraction of a won and of a lost game, so theirs is finite."
+    return text
 
 
 def verdict_sentence(row: ScenarioResult) -> str:
@@ -114,4 +117,7 @@ def verdict_sentence(row: ScenarioResult) -> str:
 def curve_sentence(curve: Curve) -> str:
     rivals = [curve.points[index].label for index in curve.rivals]
     rest = f"These cannot be told from it: {some(rivals, 12)}." if rivals else "Every other one is clearly weaker."
+    if curve.places and curve.best in (0, len(curve.points) - 1):
+        rest += f" That is the {'highest' if curve.best else 'lowest'} one tried, so a better one may lie beyond it."
+    rest += "" if curve.is_rating else " A score is the share of the points, with a draw as half a win."
     return f"{curve.title}: the best {curve.setting} is {curve.points[curve.best].label}. {rest}"

@@ -99,8 +99,9 @@ class Driver:
             stretch = clock.elapsed / max(self._played_seconds, 1e-9) if clock.elapsed > PACE_AFTER else 0
             pace = min(max(stretch, 1 / self._workers), MOST_STRETCH)
             left = min(schedule.work_left() * pace, clock.left)
+            finished = self._scenarios - len(schedule.open)
             self._listener.progress(
-                self._games, self._scenarios - len(schedule.open), self._scenarios, clock.elapsed, left
+                f"games: {self._games:,}, scenarios: {finished}/{self._scenarios}", clock.elapsed, left
             )
         needed = schedule.work_left(FORECAST_AFTER) / self._workers
         if needed > FORECAST_MARGIN * clock.left + 1 and not self._has_warned_of_time:

@@ -10,7 +10,7 @@ class Listener:
     def waiting(self, text: str | None) -> None:
         """What takes the time now, other than games; None when nothing does any more."""
 
-    def progress(self, games: int, finished: int, scenarios: int, elapsed: float, left: float) -> None:
+    def progress(self, done: str, elapsed: float, left: float) -> None:
         """`elapsed` and `left` are in seconds."""
 
     def too_little_time(self, needed: float, max_time: float, rule: StoppingRule) -> None:

@@ -91,12 +91,16 @@ class Files:
         home = self.path(self.home)
         return any(path.is_relative_to(folder) and not home.is_relative_to(folder) for folder in self.hidden)
 
+    def _is_its_code(self, path: Path) -> bool:
+        """An entrant's imports cannot reach out of its folder."""
+        return path.is_relative_to(self.own_folder) if self.own_folder else not self._is_hidden(path)
+
     def _contents(self) -> dict[str, Path]:
         """What a copy holds, by its name there."""
         if not self.root:
             raise InputError(f'the files of the agent in "{self.home}" lie on two drives; put them on one')
         data = [*map(self.path, self.given), *itertools.filterfalse(self._is_hidden, map(self.path, self.mentioned))]
-        code = [path for path in map(self.path, self.deciding) if path.suffix != ".py" or not self._is_hidden(path)]
+        code = [path for path in map(self.path, self.deciding) if path.suffix != ".py" or self._is_its_code(path)]
         paths = [*code, *data, *(_files_in(self.own_folder) if self.own_folder else ())]
         contents = {path: path for path in paths}
         if self.own_folder:  # it works beside its code, and finds there too what it names from the user's folder

@@ -4,6 +4,7 @@ import ast
 import importlib.machinery
 import re
 import sys
+import warnings
 from pathlib import Path
 
 from mnk.support.errors import InputError
@@ -15,15 +16,23 @@ MOST_LISTED, MOST_PACKAGE_LEVELS = 12, 5
 Function = ast.FunctionDef | ast.Lambda
 
 
-def parse_file(path: Path) -> ast.Module | None:
+def parse_source(content: bytes) -> ast.Module | None:
     """None if it cannot be parsed. Loading it will then say why."""
     try:
-        return ast.parse(path.read_bytes())
-    except (SyntaxError, ValueError, OSError, RecursionError):
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(content)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
 
-def _definitions(statements: list[ast.stmt]) -> dict[str, ast.AST]:
+def parse_file(path: Path) -> ast.Module | None:
+    try:
+        return parse_source(path.read_bytes())
+    except OSError:
+        return None
+
+
+def definitions(statements: list[ast.stmt]) -> dict[str, ast.AST]:
     found: dict[str, ast.AST] = {}
     for node in statements:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
@@ -33,7 +42,7 @@ def _definitions(statements: list[ast.stmt]) -> dict[str, ast.AST]:
         elif isinstance(node, ast.ImportFrom):
             found |= {alias.asname or alias.name: alias for alias in node.names}
         elif isinstance(node, ast.Try):
-            found |= _definitions(node.body)
+            found |= definitions(node.body)
     return found
 
 
@@ -53,10 +62,9 @@ def _is_kaggles(node: ast.AST) -> bool:
     return first.lower().startswith("obs") or bool(reads_fields)
 
 
-def interface_of(path: Path) -> str:
-    """CS50, KAGGLE, or the name of the function or class that plays. InputError if that is unclear."""
-    tree = parse_file(path)
-    defined = _definitions(tree.body) if tree else {}
+def interface_in(tree: ast.Module | None, file_name: str) -> str | None:
+    """CS50, KAGGLE, or the name of the function or class that plays; None if that is unclear."""
+    defined = definitions(tree.body) if tree else {}
     has_minimax = "minimax" in defined and _required(defined["minimax"]) in (1, None)
     if has_minimax and len(COURSE_FUNCTIONS & defined.keys()) > 1:
         return CS50
@@ -65,25 +73,31 @@ def interface_of(path: Path) -> str:
     classes = [
         name
         for name, node in defined.items()
-        if isinstance(node, ast.ClassDef) and _definitions(node.body).keys() & METHODS
+        if isinstance(node, ast.ClassDef) and definitions(node.body).keys() & METHODS
     ]
     if len(classes) == 1:
         return classes[0]
     if any(map(_is_kaggles, defined.values())):
         return KAGGLE
-    if has_minimax or not tree or path.name.lower() == "tictactoe.py" or "*" in defined:
+    if has_minimax or not tree or file_name.lower() == "tictactoe.py" or "*" in defined:
         return CS50  # and loading it says what is wrong
-    raise InputError(f'it is unclear how to play "{path.name}". {what_to_type(path)}')
+    return None
+
+
+def interface_of(path: Path) -> str:
+    if (interface := interface_in(parse_file(path), path.name)) is None:
+        raise InputError(f'it is unclear how to play "{path.name}". {what_to_type(path)}')
+    return interface
 
 
 def _calls(tree: ast.Module) -> list[str]:
     """Its functions and methods as they are defined, the likeliest to choose a move first."""
     calls = []
-    for name, node in _definitions(tree.body).items():
+    for name, node in definitions(tree.body).items():
         if isinstance(node, Function):
             calls.append(f"{name}({', '.join(_parameters(node))})")
         elif isinstance(node, ast.ClassDef):
-            methods = {name: own for name, own in _definitions(node.body).items() if isinstance(own, Function)}
+            methods = {name: own for name, own in definitions(node.body).items() if isinstance(own, Function)}
             built = f"{name}({', '.join(_parameters(methods['__init__'])) if '__init__' in methods else ''})"
             calls += [f"{built}.{own}({', '.join(_parameters(methods[own]))})" for own in methods if own[0] != "_"]
     words = ("choose", "(get|best|pick|select|next|make|find).*move", "best|agent|play|action", "minimax|search|move")
@@ -163,7 +177,7 @@ def _never_ends(node: ast.AST) -> bool:
 
 def game_loop_line(tree: ast.Module) -> int | None:
     """The line at which importing the file would start a game of its own, if it plainly would."""
-    functions = {name: node for name, node in _definitions(tree.body).items() if isinstance(node, ast.FunctionDef)}
+    functions = {name: node for name, node in definitions(tree.body).items() if isinstance(node, ast.FunctionDef)}
     for statement in tree.body:
         run: list[ast.AST] = [statement]
         if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
