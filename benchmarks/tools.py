@@ -18,13 +18,17 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 
 def rate_of(play: Callable[[int], object], seconds: float = 0.5) -> float:
-    """Units a second, the best of three runs that each last about `seconds`, after a run to warm up."""
-    play(1)
+    """Units a second, the best of three runs that each last about `seconds`, less what a call costs in itself."""
+    first = min(seconds_of(lambda: play(1)) for _ in range(3))
+
+    def seconds_for(count: int) -> float:
+        return seconds_of(lambda: play(1 + count)) - first
+
     count = 1
-    while (taken := seconds_of(lambda: play(count))) < seconds / 4:  # noqa: B023  (called at once)
+    while (taken := seconds_for(count)) < seconds / 4:
         count *= 4
     count = max(round(count * seconds / taken), 1)
-    return count / min(seconds_of(lambda: play(count)) for _ in range(3))
+    return count / min(seconds_for(count) for _ in range(3))
 
 
 def short(rate: float) -> str:

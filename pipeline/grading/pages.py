@@ -14,7 +14,7 @@ from pipeline.report.document import Block, Cell, Code, Heading, Notice, Opens, 
 from pipeline.report.replays import replay_of
 
 SHOWN_MISTAKES, SHOWN_ERRORS = 3, 3
-YOU = "your agent"
+YOU = "Your agent"
 COUNT_HEADS = {
     "missed_wins": "Missed wins",
     "missed_blocks": "Missed blocks",

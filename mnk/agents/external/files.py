@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import contextlib
 import hashlib
 import itertools
@@ -13,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mnk.agents.external.sources import imported_names, parse_file
+from mnk.agents.external.sources import modules_and_strings
 from mnk.agents.faults import does_not_load
 from mnk.support.errors import InputError
 from mnk.support.folders import cache_folder
@@ -239,16 +238,11 @@ def local_needs(folder: Path, sources: list[Path], package: tuple[str, ...] = ()
         if source in code:
             continue
         code.add(source)
-        if not (tree := parse_file(source)):
+        try:
+            modules, strings = modules_and_strings(source.read_bytes())
+        except OSError:  # loading it will say why
             continue
-        relative = {
-            node.module.partition(".")[0] for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and node.module
-        }
-        waiting += [
-            path for name in imported_names(tree) | relative for place in places for path in module_sources(place, name)
-        ]
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                named = named_files(node.value, (source.parent, Path.cwd()))
-                data |= {path for path in named if path.is_relative_to(folder) or path.is_relative_to(Path.cwd())}
+        waiting += [path for name in modules for place in places for path in module_sources(place, name)]
+        named = named_files(list(strings), (source.parent, Path.cwd()))
+        data |= {path for path in named if path.is_relative_to(folder) or path.is_relative_to(Path.cwd())}
     return code, data - code

@@ -1,6 +1,7 @@
 """What a user's Python file shows without being run: its interface, its package, and a game loop of its own."""
 
 import ast
+import functools
 import importlib.machinery
 import re
 import sys
@@ -133,6 +134,17 @@ def imported_names(tree: ast.AST) -> set[str]:
     names = [alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names]
     names += [node.module or "" for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and not node.level]
     return {name.partition(".")[0] for name in names}
+
+
+@functools.lru_cache(maxsize=256)  # a script may name the same agent in a thousand calls
+def modules_and_strings(content: bytes) -> tuple[frozenset[str], frozenset[str]]:
+    """Of a source file: the first part of each import, relative ones too, and every string in it."""
+    if not (tree := parse_source(content)):
+        return frozenset(), frozenset()
+    nodes = list(ast.walk(tree))
+    relative = {node.module.partition(".")[0] for node in nodes if isinstance(node, ast.ImportFrom) and node.module}
+    strings = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    return frozenset(imported_names(tree) | relative), frozenset(strings)
 
 
 def package_of(path: Path) -> tuple[str, ...]:
