@@ -107,3 +107,16 @@ def bitbully_values(games: list[str]) -> list[int]:
         board.setBoard(list(map(int, columns)))
         values.append(1 if solver.negamax(board, 0, 1, 0) > 0 else -1 if solver.negamax(board, -1, 0, 0) < 0 else 0)
     return values
+
+
+def bitbully_distances(games: list[str]) -> list[int | None]:
+    """By its own driver for exact scores, with no opening book."""
+    from bitbully import bitbully_core
+
+    solver, distances = bitbully_core.BitBullyCore(), []
+    for columns in games:
+        board = bitbully_core.BoardCore()
+        board.setBoard(list(map(int, columns)))
+        score = solver.mtdf(board, 0)
+        distances.append(solver.scoreToMovesLeft(score, board) if score else None)
+    return distances

@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from mnk.arena.batch import simulate
     from mnk.env.vector import Env
     from mnk.exact.odds import exact_odds
-    from mnk.solver.solving import solve
+    from mnk.solver.answers import solve
+    from mnk.solver.many import solve_many
 
-__all__ = ["Board", "Env", "State", "audit", "env", "exact_odds", "simulate", "solve"]
+__all__ = ["Board", "Env", "State", "audit", "env", "exact_odds", "simulate", "solve", "solve_many"]
 
 # Loaded on use, so that the console game starts without Numba's import time.
 _HOMES = {
@@ -21,7 +22,8 @@ _HOMES = {
     "audit": "mnk.analysis.auditing",
     "exact_odds": "mnk.exact.odds",
     "simulate": "mnk.arena.batch",
-    "solve": "mnk.solver.solving",
+    "solve": "mnk.solver.answers",
+    "solve_many": "mnk.solver.many",
 }
 
 

@@ -9,19 +9,7 @@ from mnk.rules.board import State
 from mnk.rules.grid import Move
 
 PROOF_SECONDS = 1.0
-MOST_FORCING_MOVES = 4  # that are counted out in plain Python
-
-
-def _wins_within(state: State, move: Move, moves: int) -> bool:
-    """Whether `move` wins within so many of the mover's own, each but the last of which leaves one reply or none."""
-    after, me = state.play(move), state.to_move
-    if after.is_over or moves == 1:
-        return after.winner == me
-    if after.winning_moves(after.to_move) or not (threats := after.winning_moves(me)):
-        return False
-    blocked = after.play(threats[0])
-    follow_ups = blocked.winning_moves(me) or (blocked.legal_moves if moves > 2 else ())
-    return any(_wins_within(blocked, follow_up, moves - 1) for follow_up in follow_ups)
+LOSES_SLOWEST = "every move loses; this one holds out longest"
 
 
 def _wins_in(moves: int) -> str:
@@ -33,7 +21,7 @@ def _from_scores(state: State, scores: dict[Move, int], rng: np.random.Generator
     best = [move for move, score in scores.items() if score == top]
     move, plies = best[int(rng.random() * len(best))], state.board.size - state.ply - abs(top) + 1
     if top:
-        return move, _wins_in((plies + 1) // 2) if top > 0 else "every move loses; this one holds out longest"
+        return move, _wins_in((plies + 1) // 2) if top > 0 else LOSES_SLOWEST
     return move, "the only move that does not lose" if len(best) == 1 < len(scores) else "keeps the draw"
 
 
@@ -44,13 +32,13 @@ def hint(state: State, rng: np.random.Generator) -> tuple[Move, str]:
         return wins[0], _wins_in(1)
     guess, judge = chooser_of(Expert("expert"), state.board)(state, rng), Judge(state.board)
     value, proved = judge.best(state, nodes := judge.nodes_in(PROOF_SECONDS))
-    if value == 1:
-        for moves in range(2, MOST_FORCING_MOVES + 1):
-            for move in (move for move in state.legal_moves if _wins_within(state, move, moves)):
-                return move, _wins_in(moves)
-        return proved[0], "wins by force"
-    if value == -1:
-        return guess, "every move loses against best play"
+    if value:
+        best = judge.with_distance(state, nodes)
+        assert best.move and best.within
+        if value < 0:
+            return (best.move, LOSES_SLOWEST) if best.distance else (guess, "every move loses against best play")
+        moves = (best.within + 1) // 2
+        return best.move, _wins_in(moves) if best.distance else f"wins within {moves}"
     if blocks := state.winning_moves(state.waiting):
         return blocks[0], "the only move that does not lose at once"
     if value == 0:

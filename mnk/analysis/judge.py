@@ -7,6 +7,7 @@ budgets are in nodes, so the same questions in the same order get the same answe
 import functools
 import math
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from mnk.analysis.verdicts import Mistake, Verdict, kind_of, loses_at_once, surv
 from mnk.players.local import chooser_of
 from mnk.rules.board import Board, State
 from mnk.rules.grid import Move
+
+if TYPE_CHECKING:
+    from mnk.solver.solving import Solution
 
 PLAIN_CELLS = 9  # solving these takes less time than importing Numba
 MAX_LINE = 25  # moves
@@ -101,6 +105,15 @@ class Judge:
                 self._known[state] = solution.value, (solution.move,)
         return self._known.get(state, (None, ()))
 
+    def with_distance(self, state: State, nodes: float) -> "Solution":
+        """For a position that is known to be won or lost, on a board too large for the table."""
+        from mnk.solver.solving import Solution
+
+        value, keeping = self.best(state, 0)
+        solution = self._solver.with_distance(state, Solution(value, keeping[0]), math.inf, nodes)
+        self.spent += solution.nodes
+        return solution
+
     def move_value(self, state: State, move: Move, nodes: float) -> int | None:
         if self.knows_all:
             return _sign(move_scores(state)[move])
@@ -135,10 +148,14 @@ class Judge:
         return chooser_of(Heuristic(""), self.board)(state, np.random.default_rng(0))
 
     def line(self, state: State, first: Move, nodes: float) -> tuple[Move, ...]:
-        """Play on from `first` as far as it is proved, with `nodes` for each move. A lost side resists plausibly."""
+        """Play on from `first` as far as it is proved, with `nodes` for each move. The loser resists."""
         moves, state = [first], state.play(first)
         while not state.is_over and len(moves) < MAX_LINE:
             value, best = self.best(state, nodes)
+            if not self.knows_all and value and best:
+                if (solution := self.with_distance(state, nodes)).line:
+                    return (*moves, *solution.line)[:MAX_LINE]
+                best = (solution.move or best[0],)
             if not self.knows_all and (value == -1 or (value is None and len(moves) % 2)):
                 best = (self.plausible_move(state),)
             if not best:

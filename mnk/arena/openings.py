@@ -1,5 +1,6 @@
 """How games begin: who moves first, and from which opening."""
 
+import contextlib
 import functools
 import hashlib
 import threading
@@ -9,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from mnk.arena.scenario import Balanced, Book, Scenario
-from mnk.rules.board import Board
+from mnk.rules.board import Board, played
 from mnk.rules.games import ALTERNATE, COIN, FIRST, FIRST_MOVERS, LENGTH, MOVES, new_log
 from mnk.rules.grid import Move
 from mnk.rules.memo import start_of
-from mnk.rules.notation import played, read_moves
+from mnk.rules.notation import read_moves, read_offsets
 from mnk.support.arrays import Log, Words
 from mnk.support.errors import InputError
 from mnk.support.text import read_text
@@ -33,6 +34,13 @@ def _checked_line(board: Board, moves: list[Move]) -> tuple[int, ...]:
     return cells
 
 
+def _read_line(board: Board, text: str) -> tuple[int, ...]:
+    if board.variant.has_gravity:
+        with contextlib.suppress(InputError):  # in a book, numbers that could be offsets or columns are offsets
+            return _checked_line(board, read_offsets(board, text))
+    return _checked_line(board, read_moves(board, text, board.variant.has_gravity))
+
+
 def read_book(path: Path, board: Board) -> Book:
     """A line an opening. One that reaches the position of an earlier line is left out, since it adds nothing."""
     lines: dict[tuple[int, int], tuple[int, ...]] = {}
@@ -41,7 +49,7 @@ def read_book(path: Path, board: Board) -> Book:
         for number, text in enumerate(read_text(path, MAX_BOOK_BYTES).splitlines(), 1):
             where, text = f", line {number}", text.partition("#")[0].partition("//")[0].strip()
             if text.strip(",; \t\x1a"):
-                cells = _checked_line(board, read_moves(board, text))
+                cells = _read_line(board, text)
                 lines.setdefault((sum(1 << c for c in cells[::2]), sum(1 << c for c in cells[1::2])), cells)
     except InputError as error:
         mend = f"; mend or remove that line for {board}" if where else ""

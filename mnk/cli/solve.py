@@ -1,15 +1,25 @@
 """mnk-solve."""
 
+import argparse
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
+from mnk.cli.solved_table import tabulate
 from mnk.rules.board import State, as_board
-from mnk.rules.drawing import draw_board, show_move
-from mnk.rules.grid import Move
+from mnk.rules.drawing import draw_board, name_move, show_move
+from mnk.rules.ranges import names_in_ranges
+from mnk.solver.answers import DEFAULT_SECONDS, MAX_MEGABYTES, answer
+from mnk.solver.checkpoints import Checkpoint
+from mnk.solver.solving import DEFAULT_MEGABYTES, Solution, Solver
 from mnk.support import values
 from mnk.support.command import DONE, FAILED, Parser, command
+from mnk.support.errors import InputError
+from mnk.support.machine import usable_cores
+from mnk.support.text import counted
 
+MAX_WORKERS = 1024
 VALUES = {1: "win", 0: "draw", -1: "loss", None: "unknown"}
 
 
@@ -34,56 +44,80 @@ class Progress:
             print(" " * len(self._text), end="\r", file=sys.stderr, flush=True)
 
 
-def _every_move(state: State, seconds: float, megabytes: int) -> dict[Move, int | None]:
-    """Each round gives the unsettled moves more time, so that one hard move cannot starve the rest."""
-    from mnk.solver.solving import Solver
+def _parser() -> Parser:
+    parser = Parser(prog="mnk-solve", description="The value of a board or position under best play, and a best move.")
+    parser.add_argument("boards", nargs="+", metavar="BOARD", help="as in 5x5x4 or connect4; 3-5x3-5x3 gives a table")
+    parser.add_argument("--position", help='rows, as in .XO/.X./..., or moves, as in "h8 i9" or 4453')
+    parser.add_argument("--distance", action="store_true", help="also say how soon the game is won, and show how")
+    parser.add_argument("--all-moves", action="store_true", help="give the value of every move")
+    parser.add_argument("--time-limit", default=DEFAULT_SECONDS, metavar="SECONDS", help="default: %(default)g a board")
+    parser.add_argument("--memory", default=DEFAULT_MEGABYTES, metavar="MB", help="for a board; default: %(default)s")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="write a row for each board, as CSV")
+    parser.add_argument("--workers", default=usable_cores(), metavar="N", help="boards at a time; default: one a core")
+    parser.add_argument("--checkpoint", type=Path, metavar="DIR", help="keep the work there, and go on from it")
+    return parser
 
-    solver = Solver(state.board, megabytes)
-    found: dict[Move, int | None] = dict.fromkeys(state.legal_moves)
-    deadline, share = time.monotonic() + seconds, min(0.05, seconds / len(found))
-    while None in found.values() and time.monotonic() < deadline:
-        for move in [move for move in found if found[move] is None]:
-            if (left := deadline - time.monotonic()) > 0:
-                found[move] = solver.move_value(state, move, min(share, left))
-        share *= 4
-    return found
+
+def _in_words(solution: Solution) -> str:
+    if not solution.within:
+        return VALUES[solution.value]
+    return f"{VALUES[solution.value]} {'in' if solution.distance else 'within'} {solution.within}"
+
+
+def _show(state: State, solution: Solution, seconds: float) -> None:
+    if solution.value is None or solution.move is None:
+        print(f"{state.board}: unknown after {seconds:g} s; allow more with --time-limit")
+    else:
+        signed = f"{solution.value:+d}".replace("+0", "0")
+        print(f"{state.board}: {VALUES[solution.value]} for {state.to_move}, who is to move ({signed})")
+        print(f"Best move: {show_move(solution.move)} (row, column; from 1)")
+    if solution.within:
+        winner, moves = state.to_move if solution.value == 1 else state.waiting, counted(solution.within, "move")
+        bound = f"within {moves} of both sides. That is a bound; allow more time for the exact number"
+        print(f"{winner} wins {f'in {moves} of both sides' if solution.distance else bound}.")
+    if solution.line:
+        print(f"Line: {', '.join(name_move(state.board, move, 1) for move in solution.line)}")
+    for move, own in solution.moves.items():
+        print(f"  {show_move(move):<6}{_in_words(own)}")
+
+
+def _solve(state: State, options: argparse.Namespace, progress: Callable[..., None]) -> Solution:
+    solver = Solver(state.board, options.memory)
+    checkpoint = options.checkpoint and Checkpoint(options.checkpoint.expanduser(), state.board, solver)
+
+    def on_progress(*facts: object) -> None:
+        progress(*facts)
+        if checkpoint:
+            checkpoint.save_if_due()
+
+    try:
+        return answer(solver, state, options.time_limit, options.distance, options.all_moves, on_progress)
+    finally:
+        if checkpoint:
+            checkpoint.save()
 
 
 @command
 def main(arguments: Sequence[str]) -> int:
-    from mnk.solver.solving import DEFAULT_MEGABYTES, DEFAULT_SECONDS, MAX_MEGABYTES, Solver
+    options = _parser().parse_intermixed_args(arguments)
+    names = [name for word in options.boards for name in names_in_ranges(word.strip())]
+    boards = list(dict.fromkeys(map(as_board, names)))
+    options.time_limit = values.seconds("--time-limit", options.time_limit)
+    options.memory = values.whole("--memory", options.memory, 1, MAX_MEGABYTES)
+    workers = values.whole("--workers", options.workers, 1, MAX_WORKERS)
+    if len(boards) > 1 or options.out:
+        if options.position is not None or options.all_moves:
+            raise InputError("--position and --all-moves are for one board, without --out; leave them out for a table")
+        is_complete = tabulate(boards, lambda state, check: _solve(state, options, check), workers, options.out)
+        return DONE if is_complete else FAILED
 
-    parser = Parser(prog="mnk-solve", description="The value of a board or position under best play, and a best move.")
-    parser.add_argument("board", help="rows x columns x line length, as in 5x5x4 or 6x7x4-gravity")
-    parser.add_argument("--position", help='rows joined by "/", as in .XO/.X./...')
-    parser.add_argument("--all-moves", action="store_true", help="give the value of every move")
-    parser.add_argument("--time-limit", default=DEFAULT_SECONDS, metavar="SECONDS", help="default: %(default)g")
-    parser.add_argument("--memory", default=DEFAULT_MEGABYTES, metavar="MB", help="for the table; default: %(default)s")
-    options = parser.parse_args(arguments)
-    board = as_board(options.board)
-    state = board.start() if options.position is None else board.parse(options.position)
-    seconds = values.seconds("--time-limit", options.time_limit)
-    megabytes = values.whole("--memory", options.memory, 1, MAX_MEGABYTES)
-
+    state = boards[0].start() if options.position is None else boards[0].parse(options.position)
     if options.position is not None:
         print(f"{draw_board(state)}\n", flush=True)
     if state.is_over:
         print(f"The game is over: {f'{state.winner} has won' if state.winner else 'a draw'}.")
         return DONE
-    moves = _every_move(state, seconds, megabytes) if options.all_moves else {}
-    if moves:
-        candidates = state.winning_moves(state.to_move) or moves
-        move: Move | None = max(candidates, key=lambda move: -2 if moves[move] is None else moves[move] or 0)
-        value = 1 if 1 in moves.values() else None if None in moves.values() else move and moves[move]
-    else:
-        solution = Solver(board, megabytes).solve(state, seconds, progress=(progress := Progress()))
-        progress.clear()
-        value, move = solution.value, solution.move
-    if value is None or move is None:
-        print(f"{board}: unknown after {seconds:g} s; allow more with --time-limit")
-    else:
-        print(f"{board}: {VALUES[value]} for {state.to_move}, who is to move ({value:+d})".replace("+0", "0"))
-        print(f"Best move: {show_move(move)} (row, column; from 1)")
-    for option, worth in moves.items():
-        print(f"  {show_move(option):<6}{VALUES[worth]}")
-    return FAILED if value is None else DONE
+    solution = _solve(state, options, progress := Progress())
+    progress.clear()
+    _show(state, solution, options.time_limit)
+    return FAILED if solution.value is None else DONE

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from mnk.env.positions import after, states_of, view_of
 from mnk.rules.board import Board
 from mnk.rules.view import View
 from mnk.support.errors import RunError
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from mnk.env.for_gymnasium import GymnasiumEnv
     from mnk.env.for_pettingzoo import PettingZooEnv
 
-__all__ = ["View", "gymnasium_env", "pettingzoo_env"]
+__all__ = ["View", "after", "gymnasium_env", "pettingzoo_env", "states_of", "view_of"]
 MISSING = 'this needs the package {}; install the extra, as in pip install -e ".[rl]"'
 
 

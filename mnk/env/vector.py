@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 import psutil
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from mnk.agents.faults import Fault
 from mnk.agents.registry import parse_agent
@@ -13,12 +13,13 @@ from mnk.arena.groups import answers_on
 from mnk.arena.loading import check_playable
 from mnk.arena.referee import Referee
 from mnk.arena.scenario import MAX_SEED
+from mnk.env.positions import Rewards, as_moves, refuse_move
 from mnk.kernels import boards as kernels
 from mnk.players.base import Limits
 from mnk.rules.board import Board, as_board
 from mnk.rules.games import ALTERNATE, COIN, FIRST_MOVERS, B
 from mnk.rules.symmetry import distinct_symmetries
-from mnk.rules.view import View, state_of
+from mnk.rules.view import View
 from mnk.support import values
 from mnk.support.arrays import Counts, Flags, Planes
 from mnk.support.errors import InputError
@@ -27,7 +28,6 @@ from mnk.support.text import megabytes
 MAX_SIZE = 1 << 20
 MAX_CELLS = 1 << 28  # of all boards together
 BYTES_A_CELL, BYTES_A_BOARD = 18, 300  # measured, with the arrays of two steps in the caller's hands
-Rewards = NDArray[np.float32]
 
 
 class Env:
@@ -78,31 +78,20 @@ class Env:
 
     def step(self, cells: ArrayLike) -> tuple[View, Rewards, Flags]:
         """Make a move on every board. A game that ends is replaced by a new one, and kept in `final_observation`."""
-        moves = np.asarray(cells)
         if not self._is_begun:
             raise InputError("there is no game to move in yet; call reset() first")
-        if moves.shape != (self.size,) or moves.dtype.kind not in "iu":
-            raise InputError(
-                f"step needs {self.size} whole numbers (row * cols + column), not {moves.dtype}{moves.shape}"
-            )
-        moves = np.ascontiguousarray(moves, np.int64)
+        moves = as_moves(cells, self.size, "step")
         final, reward, done = self._no_stones(), np.empty(self.size, np.float32), np.empty(self.size, np.bool_)
         if self._opponent:
-            self._refuse(kernels.first_illegal(self._boards, moves), moves)
+            refuse_move(self.board, self._boards, kernels.first_illegal(self._boards, moves), moves)
             with self._opponent:
                 view = self._step_against(self._opponent, moves, final, reward, done)
         else:
             view = kernels.new_view(self.board, self.size)
-            self._refuse(kernels.step_all(self._boards, moves, self._numbers, (*view, final, reward, done)), moves)
+            illegal = kernels.step_all(self._boards, moves, self._numbers, (*view, final, reward, done))
+            refuse_move(self.board, self._boards, illegal, moves)
         self.final_observation = final
         return view, reward, done
-
-    def _refuse(self, row: int, moves: Counts) -> None:
-        if row >= 0:
-            cell, stones = int(moves[row]), kernels.observe(self.board, self._boards, self._rows[row : row + 1])[0][0]
-            state = state_of(self.board, stones, -1)
-            reason = state.refusal(cell, f"cell {cell}")
-            raise InputError(f"illegal move on board {row} ({state}): {reason}; choose where view.legal is true")
 
     def _step_against(self, opponent: Referee, moves: Counts, final: Planes, reward: Rewards, done: Flags) -> View:
         results = kernels.step(self._boards, self._rows, moves)

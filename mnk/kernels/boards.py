@@ -59,7 +59,7 @@ def _reset(boards: Boards, row: int, number: int) -> None:
 
 
 @helper
-def _list_legal(tracks: Tracks, marks: Words, planes: Planes, side: int) -> bool:
+def list_legal(tracks: Tracks, marks: Words, planes: Planes, side: int) -> bool:
     """For a rule that forbids cells. Returns whether a legal one is left."""
     is_left = False
     for cell in range(len(tracks.track)):
@@ -82,7 +82,7 @@ def _step(boards: Boards, row: int, cell: int) -> int:
     if tracks.has_gravity:
         planes[LEGAL, unsigned(cell - tracks.cols if cell >= tracks.cols else cell)] = cell >= tracks.cols
     elif tracks.has_forbidden_cells:
-        is_left = _list_legal(tracks, marks, planes, side ^ 1)
+        is_left = list_legal(tracks, marks, planes, side ^ 1)
     return WON if has_won else PLAYING if is_left else DRAWN
 
 

@@ -32,7 +32,7 @@ def _parser() -> Parser:
     parser.add_argument("--opponent", help=f"{', '.join(BUILT_IN)}, human, mcts:simulations=500, or your bot.py:choose")
     parser.add_argument("--first", metavar="|".join(FIRST_CHOICES), help="who starts (default: random)")
     start = parser.add_mutually_exclusive_group()
-    start.add_argument("--position", help='start from rows joined by "/", as in .XO/.X./...')
+    start.add_argument("--position", help='start from rows, as in .XO/.X./..., or moves, as in "h8 i9" or 4453')
     start.add_argument("--load", type=Path, metavar="FILE", help="go on with a saved game, or any in SGF or .psq")
     parser.add_argument("--seed", metavar="N", help="makes the opponent's games repeatable")
     parser.add_argument("--window", action="store_true", help="play with the mouse")

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from mnk.rules.grid import Grid, Move
+from mnk.rules.notation import read_moves
 from mnk.rules.picture import svg
 from mnk.rules.variants import RULES, Free
 from mnk.support import values
@@ -85,8 +86,14 @@ class Board(Grid):
         x_gaps, o_gaps = (self.in_lines(marks, 1) for marks in (x, o))
         return State(self, x, o, x_gaps, o_gaps, allowed, self.moves(allowed), last_move, winner)
 
+    def game(self, moves: str) -> list[State]:
+        """The start, and the position after each of a list of moves."""
+        return played(self.start(), read_moves(self, moves.lstrip("\ufeff"), self.variant.has_gravity))
+
     def parse(self, text: str) -> State:
-        """The position written as rows joined by "/", as in ".XO/.X./..."."""
+        """The position written as rows joined by "/", as in ".XO/.X./...", or as the moves that lead to it."""
+        if "/" not in text and re.search(r"\d", text):
+            return self.game(text)[-1]
         rows = re.split(r"[/\n]", printable(text).replace(" ", "").strip().upper())
         if len(rows) != self.rows or any(len(row) != self.cols for row in rows):
             raise InputError(f'position "{text}" needs {self.rows} rows of {self.cols} cells, joined by "/"')
@@ -323,6 +330,21 @@ class State:
 
     def __repr__(self) -> str:
         return f"{self._board!r}.parse({str(self)!r})"
+
+
+def played(start: State, moves: Iterable[Move], first_number: int = 1) -> list[State]:
+    """`start` and the position after each move. InputError names the first that is illegal."""
+    states, board = [start], start.board
+    for count, move in enumerate(moves, first_number):
+        state, cell = states[-1], board.numbers.get(move)
+        if cell is None or not state.allowed >> cell & 1:
+            name = f"move {count} (row {move[0] + 1}, column {move[1] + 1})"
+            off_the_board = f"{name} is off the {board.rows}x{board.cols} board"
+            if state.is_over:
+                raise InputError(f"{name} comes after the game is over")
+            raise InputError(off_the_board if cell is None else state.refusal(cell, name))
+        states.append(state.play_cell(cell))
+    return states
 
 
 def as_board(board: Board | str) -> Board:

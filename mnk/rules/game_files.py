@@ -9,9 +9,8 @@ from pathlib import Path
 
 from sgfmill import sgf_grammar
 
-from mnk.rules.board import Board, State, as_board
+from mnk.rules.board import Board, State, as_board, played
 from mnk.rules.grid import Move
-from mnk.rules.notation import played
 from mnk.support import values
 from mnk.support.errors import InputError
 from mnk.support.text import read_text
@@ -75,7 +74,9 @@ def _main_line(text: str) -> Iterator[Node]:
     try:
         tree = sgf_grammar.parse_sgf_game(text.encode())
     except ValueError:
-        raise InputError("it does not start with a whole game; give a file in SGF or .psq") from None
+        raise InputError(
+            "it does not start with a whole game; give a file in SGF or .psq, or a list of moves with --board"
+        ) from None
     for node in sgf_grammar.main_sequence_iter(tree):
         yield {name: [sgf_grammar.simpletext_value(raw).decode().strip() for raw in node[name]] for name in node}
 
@@ -145,9 +146,12 @@ def _read_sgf(text: str, board: Board | None) -> SavedGame:
 
 
 def read_game(path: Path, board: Board | None = None) -> SavedGame:
-    """The first game of a file, on `board` if that is given."""
+    """The first game of a file, on `board` if that is given. A plain list of moves needs one."""
     try:
         text = read_text(path, MAX_BYTES, may_be_cut=True)
-        return _read_psq(text, header, board) if (header := PSQ_HEADER.match(text)) else _read_sgf(text, board)
+        if header := PSQ_HEADER.match(text):
+            return _read_psq(text, header, board)
+        is_a_list = not re.search(r"\(\s*;", text)
+        return SavedGame(board.game(text), ("", "")) if board and is_a_list else _read_sgf(text, board)
     except InputError as error:
         raise InputError(f'"{path}": {error}') from None

@@ -1,17 +1,18 @@
 """Lists of moves, as people and opening books write them.
 
-In all of them the column comes first, and rows count from the top: "h8" is row 8 of the eighth column.
+The column comes first, and rows count from the top: "h8" is row 8 of the eighth column.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
-from mnk.rules.board import Board, State
-from mnk.rules.grid import Move
+from mnk.rules.grid import Grid, Move
 from mnk.support.errors import InputError
 
 LETTERED = r"([a-z])\s*(\d{1,3})"
 SEPARATOR = "[\\s,;()\\[\\]\"'\u2018\u2019\u201c\u201d\u200b\x1a]"
+MOVE_NUMBER = re.compile(r"(?<![\w-])\d{1,4}\.+")
 POS_NOTATION = re.compile(f"{SEPARATOR}*(?:{LETTERED}{SEPARATOR}*)+")
 
 
@@ -19,26 +20,43 @@ def lettered_move(letter: str, number: str) -> Move:
     return int(number) - 1, ord(letter) - ord("a")
 
 
-def read_moves(board: Board, text: str) -> list[Move]:
-    """Moves in pos notation, as in "h8i9j7", or as offsets from the centre, as in "8,-3, 6,-4"."""
-    text = text.lower().replace("−", "-").replace("–", "-")
-    if POS_NOTATION.fullmatch(text):
-        return [lettered_move(*found) for found in re.findall(LETTERED, text)]
-    words = list(filter(None, re.split(f"{SEPARATOR}+", text)))
+def read_offsets(grid: Grid, text: str) -> list[Move]:
+    """From the centre, as in "8,-3, 6,-4"."""
+    words = _words(text)
     if not words or len(words) % 2 or not all(re.fullmatch(r"[-+]?\d{1,3}", word) for word in words):
-        raise InputError(f'"{text[:40]}" is neither offsets, as in "8,-3, 6,-4", nor pos notation, as in "h8i9j7"')
+        forms = 'moves such as "h8 i9 j7", nor offsets such as "8,-3, 6,-4", nor with gravity columns such as "4453"'
+        raise InputError(f'"{text[:40]}" is neither {forms}')
     offsets = list(map(int, words))
-    return [(board.rows // 2 + y, board.cols // 2 + x) for x, y in zip(offsets[::2], offsets[1::2], strict=True)]
+    return [(grid.rows // 2 + y, grid.cols // 2 + x) for x, y in zip(offsets[::2], offsets[1::2], strict=True)]
 
 
-def played(start: State, moves: Iterable[Move], first_number: int = 1) -> list[State]:
-    """`start` and the position after each move. InputError names the first that is illegal."""
-    states, board = [start], start.board
-    for count, move in enumerate(moves, first_number):
-        state, cell = states[-1], board.numbers.get(move)
-        if cell is None or not state.allowed >> cell & 1:
-            name = f"move {count} (row {move[0] + 1}, column {move[1] + 1})"
-            off_the_board = f"{name} is off the {board.rows}x{board.cols} board"
-            raise InputError(off_the_board if cell is None else state.refusal(cell, name))
-        states.append(state.play_cell(cell))
-    return states
+def _words(text: str) -> list[str]:
+    return list(filter(None, re.split(f"{SEPARATOR}+", text.replace("−", "-").replace("–", "-"))))
+
+
+def _dropped(grid: Grid, columns: Iterable[int]) -> list[Move]:
+    moves, heights = list[Move](), Counter[int]()
+    for number, column in enumerate(columns, 1):
+        heights[column] += 1
+        if not 1 <= column <= grid.cols:
+            raise InputError(f"move {number} is in column {column}, and the columns are 1 to {grid.cols}")
+        if heights[column] > grid.rows:
+            raise InputError(f"move {number} is in column {column}, which is full")
+        moves.append((grid.rows - heights[column], column - 1))
+    return moves
+
+
+def read_moves(grid: Grid, text: str, has_gravity: bool = False) -> list[Move]:
+    """Cells, offsets, or with gravity columns. The moves may be numbered, as in "1. h8 i9 2. j7"."""
+    text = MOVE_NUMBER.sub(" ", text.lower()).strip()
+    if POS_NOTATION.fullmatch(text):
+        moves = [lettered_move(*found) for found in re.findall(LETTERED, text)]
+        # With gravity the first stone lies at the bottom, which shows where the writer's row 1 is.
+        return [(grid.rows - 1 - row, col) for row, col in moves] if has_gravity and not moves[0][0] else moves
+    words = _words(text)
+    if has_gravity and words and all(re.fullmatch(r"\d+", word) for word in words):
+        are_digits = grid.cols < 10 or (len(words) == 1 and "0" not in words[0])
+        columns = "".join(words) if are_digits else [word[:9] for word in words]
+        if len(words) == 1 or "0" not in words:
+            return _dropped(grid, map(int, columns))
+    return read_offsets(grid, text)

@@ -6,21 +6,24 @@
     0 4 8
 
 Adding the bottom row to the stones then gives the playable cells. Each search asks one question: does the side to
-move reach a goal, which is a win or at least a draw?
+move reach a goal, which is a score as in `scores.py`?
 """
 
 import numpy as np
 
-from mnk.kernels.bits import ONE, ZERO, leading_zeros, lowest_bit, near_wins, popcount, prefetch, unsigned
+from mnk.kernels.bits import ONE, ZERO, leading_zeros, lowest_bit, near_wins, popcount, prefetch, signed, unsigned
 from mnk.kernels.jit import helper, inline, kernel
 from mnk.kernels.stream import mix
 from mnk.rules.board import Board, State
-from mnk.support.arrays import Record, Records, Word, Words
+from mnk.solver.scores import win_score
+from mnk.support.arrays import Floats, Planes, Record, Records, Word, Words
 
 MAX_COLUMNS = 32
-# An entry is the top of a position's hash, which with its place in the table is the whole position; then the
-# logarithm of the work it took, and whether the mover can win, can draw, cannot win and cannot draw.
-FACTS, WORK_SHIFT, DATA = unsigned(15), unsigned(4), unsigned(1023)
+# An entry is the top of a position's hash, which with its place in a table of 4 MB or more is the whole position. Then
+# come six bits each for the logarithm of the work it took, and for the most and the least that the mover scores.
+FIELD, MOST_SHIFT, WORK_SHIFT, DATA = unsigned(63), unsigned(6), unsigned(12), unsigned(2**18 - 1)
+FACTS = unsigned(2**12 - 1)
+NO_BOUND = 32  # bounds are stored as their distance from this, so that zero says nothing and more says more
 LEAST_ENTRIES = 1 << 12
 NODES_AN_ENTRY = 16  # before the table grows: a larger one is slower to reach, and most nodes are never met again
 FEW_CELLS = 8  # with no more left, searching is quicker than the table
@@ -31,6 +34,7 @@ GAME = np.dtype(
         *((name, "i8") for name in ("k", "height", "cols", "size", "nodes", "limit", "root")),
         *((name, "u8") for name in ("bottom", "full", "odd_from_top")),
         ("favoured", "u8", (2,)),  # [ply & 1]: the rows on which that side gets to play when the columns fill up
+        ("low_cells", "u8", (NO_BOUND + 1,)),  # [n]: those with at least 2n cells above them
         ("centrality", "i8", (64,)),
         ("moves", "u8", (64, MAX_COLUMNS, 4)),  # [ply, rank]: the cell's bit, its score, its threats and its hash
     ],
@@ -96,27 +100,44 @@ def _slot(table: Words, key: Word) -> Word:
 def _facts(table: Words, key: Word) -> Word:
     slot = _slot(table, key)
     first, second = table[slot], table[slot + ONE]
-    return ((first if first ^ key <= DATA else ZERO) | (second if second ^ key <= DATA else ZERO)) & FACTS
+    return (first if first ^ key <= DATA else second if second ^ key <= DATA else ZERO) & FACTS
 
 
 @inline
-def _remember(table: Words, key: Word, facts: Word, nodes: int) -> None:
+def _is_reached(facts: Word, goal: int) -> bool:
+    return signed(facts & FIELD) >= NO_BOUND + goal
+
+
+@inline
+def _is_missed(facts: Word, goal: int) -> bool:
+    return signed(facts >> MOST_SHIFT) > NO_BOUND - goal
+
+
+@inline
+def _remember(table: Words, key: Word, goal: int, is_reached: bool, nodes: int) -> None:
     """Of two slots, the first keeps the result that took more work, and the second the latest."""
-    slot, work = _slot(table, key), unsigned(64 - leading_zeros(unsigned(nodes)))
-    entry = (key & ~DATA) | (work << WORK_SHIFT) | facts | _facts(table, key)
-    if work >= (table[slot] & DATA) >> WORK_SHIFT:
-        table[slot], entry = entry, table[slot]
-    table[slot + ONE] = entry
+    slot, work, known = _slot(table, key), unsigned(64 - leading_zeros(unsigned(nodes))), _facts(table, key)
+    least = unsigned(NO_BOUND + goal) if is_reached else known & FIELD
+    most = known >> MOST_SHIFT if is_reached else unsigned(NO_BOUND + 1 - goal)
+    entry, first = (key & ~DATA) | (most << MOST_SHIFT) | least, table[slot]
+    if first ^ key <= DATA:
+        table[slot] = entry | (max(work, (first & DATA) >> WORK_SHIFT) << WORK_SHIFT)
+    elif work >= (first & DATA) >> WORK_SHIFT:
+        table[slot], table[slot + ONE] = entry | (work << WORK_SHIFT), first
+    else:
+        table[slot + ONE] = entry | (work << WORK_SHIFT)
 
 
 @inline
-def _follow_up(game: Record, mine: Word, taken: Word, playable: Word) -> int:
-    """The most that the mover gets if, with an even number of cells left, the other side always answers on top of
-    its stone, or at the foot of another column of odd room (Allis's claimeven and baseinverse)."""
+def _fails_to_follow_up(game: Record, mine: Word, taken: Word, playable: Word, goal: int) -> bool:
+    """Whether the mover misses the goal if, with an even number of cells left, the other side always answers on top
+    of its stone, or at the foot of another column of odd room (Allis's claimeven and baseinverse)."""
     free = game.full & ~taken
     mover_gets = (free & game.odd_from_top) | playable
-    other_gets = (taken ^ mine) | (free & ~mover_gets)
-    return 1 if _has_line(game, mine | mover_gets) else -1 if _has_line(game, other_gets) else 0
+    if _has_line(game, mine | mover_gets):
+        return False
+    # The cells above the one that completes a line are still free when it does.
+    return goal > 0 or _has_line(game, (taken ^ mine) | (free & ~mover_gets & game.low_cells[unsigned(-goal)]))
 
 
 @helper
@@ -127,11 +148,13 @@ def _reaches(game: Record, table: Words, mine: Word, taken: Word, dangers: Word,
     forced = playable & dangers
     safe = (forced if forced else playable) & ~(dangers >> ONE)
     if not safe or forced & (forced - ONE):
-        return not playable and goal == 0
+        return goal <= -win_score(game.size, ply + 1)
     left = game.size - ply
-    if left <= 2 and ply != game.root:
-        return goal == 0
-    if not left & 1 and ply != game.root and _follow_up(game, mine, taken, playable) < goal:
+    if goal > win_score(game.size, ply + 2):
+        return False
+    if goal <= -max(win_score(game.size, ply + 3), 0) and ply != game.root:
+        return True
+    if not left & 1 and _fails_to_follow_up(game, mine, taken, playable, goal):
         return False
 
     moves, count, is_tabled = game.moves[unsigned(ply)], 0, left > FEW_CELLS
@@ -153,24 +176,22 @@ def _reaches(game: Record, table: Words, mine: Word, taken: Word, dangers: Word,
             rank -= ONE
         moves[rank, 0], moves[rank, 1], moves[rank, 2], moves[rank, 3] = bit, score, threats, key
         count += 1
-    # The other side's goal is the opposite one. Results in the table come first, so they are looked up for all moves.
-    reached, missed = (unsigned(2), unsigned(8)) if goal else (ONE, unsigned(4))
+    # The other side's goal is to deny this one. Results in the table come first, so they are looked up for all moves.
     for index in range(count if is_tabled else 0):
         facts = _facts(table, moves[index, 3])
-        moves[index, 1] = facts & reached
-        if facts & missed:
+        moves[index, 1] = _is_reached(facts, 1 - goal)
+        if _is_missed(facts, 1 - goal):
             moves[0, 0] = moves[index, 0]
             return True
     for index in range(count):
-        if is_tabled and (moves[index, 1] or (index and _facts(table, moves[index, 3]) & reached)):
+        if is_tabled and (moves[index, 1] or (index and _is_reached(_facts(table, moves[index, 3]), 1 - goal))):
             continue
         bit, began = moves[index, 0], game.nodes
         other_reaches = _reaches(game, table, taken ^ mine, taken | bit, moves[index, 2], ply + 1, 1 - goal)
         if game.nodes >= game.limit:
             return False
         if is_tabled:
-            facts = (unsigned(2) if goal else unsigned(3)) if other_reaches else unsigned(12 if goal else 4)
-            _remember(table, moves[index, 3], facts, game.nodes - began)
+            _remember(table, moves[index, 3], 1 - goal, other_reaches, game.nodes - began)
         if not other_reaches:
             moves[0, 0] = bit
             return True
@@ -185,17 +206,47 @@ def _ask(record: Records, table: Words, mine: Word, taken: Word, goal: int, node
     return is_reached, lowest_bit(game.moves[ply, 0, 0])
 
 
+@kernel
+def _label(record: Records, table: Words, positions: Words, values: Floats, nodes: int) -> int:
+    """Fill in each column's value, where it is NaN. Returns how many positions it finished within `nodes`."""
+    game = record[0]
+    game.limit, game.root = game.nodes + nodes, -1
+    for row in range(len(positions)):
+        mine, taken = positions[row, 0], positions[row, 0] | positions[row, 1]
+        playable, ply = (taken + game.bottom) & game.full, popcount(taken) + 1
+        while playable:
+            bit = playable & -playable
+            playable ^= bit
+            column, theirs, after = lowest_bit(bit) // game.height, taken ^ mine, taken | bit
+            if not np.isnan(values[row, column]):
+                continue
+            dangers = _gaps(game, mine | bit) & ~after
+            if _gaps(game, mine) & bit:
+                value = 1
+            else:
+                value = -1
+                if not _gaps(game, theirs) & (after + game.bottom):
+                    while value < 1 and not _reaches(game, table, theirs, after, dangers, ply, -value):
+                        value += 1
+            if game.nodes >= game.limit:
+                return row
+            values[row, column] = value
+    return len(positions)
+
+
 class Columns:
     def __init__(self, board: Board, megabytes: float) -> None:
         self._board, self._record = board, np.zeros(1, GAME)
         self._most_entries = max(1 << (int(megabytes * 2**20 / 8).bit_length() - 1), LEAST_ENTRIES)
-        self._table = np.zeros(min(self._most_entries, 1 << 19), np.uint64)
+        self.table = np.zeros(min(self._most_entries, 1 << 19), np.uint64)
         self._places = [col * (board.rows + 1) + board.rows - 1 - row for row, col in board.cells]
         game = self._record[0]
         game["k"], game["height"], game["cols"], game["size"] = board.k, board.rows + 1, board.cols, board.size
         game["full"], game["bottom"] = self._word(board.everywhere), self._rows(range(board.rows - 1, board.rows))
         game["odd_from_top"] = self._rows(range(1, board.rows, 2))
         game["favoured"] = [self._rows(range((board.size + side + 1) % 2, board.rows, 2)) for side in range(2)]
+        for half in range((board.rows + 1) // 2):
+            game["low_cells"][half] = self._rows(range(2 * half, board.rows))
         game["centrality"][self._places] = [min(4 * len(lines), 63) for lines in board.lines_through]
 
     def _word(self, cells: int) -> int:
@@ -208,12 +259,25 @@ class Columns:
     def nodes(self) -> int:
         return int(self._record[0]["nodes"])
 
+    def make_room(self, nodes: int) -> None:
+        """Grow the table to suit a search of this many nodes."""
+        while nodes // NODES_AN_ENTRY > len(self.table) < self._most_entries:
+            self.table = np.tile(self.table, min(4, self._most_entries // len(self.table)))
+
     def reaches(self, state: State, goal: int, nodes: int) -> tuple[bool | None, int]:
         """None if `nodes` were too few; asking again goes on from the table. With True comes the cell to play."""
-        if self.nodes // NODES_AN_ENTRY > len(self._table) < self._most_entries:
-            self._table = np.tile(self._table, min(4, self._most_entries // len(self._table)))
+        self.make_room(self.nodes)
         mine, theirs = map(self._word, state.sides)
-        is_reached, place = _ask(self._record, self._table, unsigned(mine), unsigned(mine | theirs), goal, nodes)
+        is_reached, place = _ask(self._record, self.table, unsigned(mine), unsigned(mine | theirs), goal, nodes)
         if self.nodes >= self._record[0]["limit"]:
             return None, -1
         return is_reached, self._places.index(place) if is_reached else -1
+
+    def words_of(self, observation: Planes) -> Words:
+        """Both sides' stones in each position."""
+        bits = np.uint64(1) << np.array(self._places, np.uint64)
+        return observation.reshape(len(observation), 2, self._board.size).astype(np.uint64) @ bits
+
+    def label(self, positions: Words, values: Floats, nodes: int) -> int:
+        """As `_label`. Threads may call this side by side: an entry of the table is read and written whole."""
+        return _label(self._record.copy(), self.table, positions, values, nodes)

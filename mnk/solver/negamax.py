@@ -28,6 +28,7 @@ from mnk.search.shapes import (
     urgency,
 )
 from mnk.search.threats import forks_decide
+from mnk.solver.scores import win_score
 from mnk.support.arrays import Record, Records
 
 ENTRY = np.dtype([("check", "u8"), ("work", "u4"), ("reaches", "u4")])
@@ -35,14 +36,21 @@ MAX_ENTRIES = 1 << 23  # a slice of this search is over long before it could use
 
 
 @helper
-def _reaches(shapes: Record, table: Records, top: int, goal: int) -> tuple[bool, int]:
+def _reaches(shapes: Record, table: Records, top: int, goal: int, width: int) -> tuple[bool, int]:
+    """The side that needs a win tries only its first `width` moves."""
     verdict, cell = urgency(shapes)
+    size, ply = shapes.size, shapes.ply
     if verdict == WON or verdict == LOST or verdict == DRAWN:
-        return verdict == WON or (verdict == DRAWN and goal == 0), cell
+        score = win_score(size, ply) if verdict == WON else -win_score(size, ply + 1) if verdict == LOST else 0
+        return score >= goal, cell
+    if goal > win_score(size, ply + 2) or (top and goal <= -win_score(size, ply + 1)):
+        return goal <= 0, cell
     side, has_forks = shapes.side, forks_decide(shapes) and verdict != FORCED
     if has_forks and shapes.counts[side, FORK]:
         return True, first_with(shapes, side, FORK)
-    key, slot = shapes.hash ^ unsigned(goal), (shapes.hash >> 8) & unsigned(len(table) - 2)
+    if has_forks and not shapes.has_forbidden_cells and goal > max(win_score(size, ply + 4), 0):
+        return False, cell
+    key, slot = shapes.hash ^ unsigned(goal * CELLS * 2 + width), (shapes.hash >> 8) & unsigned(len(table) - 2)
     for way in range(2 if top else 0):
         if table[slot + unsigned(way)].check == key:
             return table[slot + unsigned(way)].reaches != 0, cell
@@ -51,10 +59,11 @@ def _reaches(shapes: Record, table: Records, top: int, goal: int) -> tuple[bool,
         return False, cell
     shapes.moves[top], end = cell, top + 1
     if verdict != FORCED:
-        end = list_defences(shapes, top) if has_forks and shapes.counts[side ^ 1, FORK] else list_free(shapes, top)
+        must_stop_forks = has_forks and shapes.counts[side ^ 1, FORK] and goal > -win_score(size, ply + 3)
+        end = list_defences(shapes, top) if must_stop_forks else list_free(shapes, top)
     can_win = 0
     for other in range(shapes.size):
-        can_win |= code_of(shapes, side ^ 1 ^ goal, other)
+        can_win |= code_of(shapes, side if goal > 0 else side ^ 1, other)
     for index in range(top, end):
         cell = signed(shapes.moves[index])
         eagerness = (
@@ -62,16 +71,16 @@ def _reaches(shapes: Record, table: Records, top: int, goal: int) -> tuple[bool,
         )
         shapes.moves[index] = eagerness * CELLS + cell
     if top and not can_win:  # no line is left for the side that needs one
-        return goal == 0, cell
+        return goal <= 0, cell
     began, is_reached = shapes.nodes, False
-    for index in range(top, end):
+    for index in range(top, min(end, top + width) if goal > 0 else end):
         for other in range(index + 1, end):
             if shapes.moves[other] > shapes.moves[index]:
                 shapes.moves[index], shapes.moves[other] = shapes.moves[other], shapes.moves[index]
         cell = signed(shapes.moves[index] & (CELLS - 1))
         if is_allowed(shapes, cell):
             play(shapes, cell)
-            is_reached = not _reaches(shapes, table, end, 1 - goal)[0]
+            is_reached = not _reaches(shapes, table, end, 1 - goal, width)[0]
             undo(shapes)
             if shapes.nodes >= shapes.limit:
                 return False, cell
@@ -84,19 +93,20 @@ def _reaches(shapes: Record, table: Records, top: int, goal: int) -> tuple[bool,
 
 
 @kernel
-def _ask(record: Records, table: Records, goal: int, nodes: int) -> tuple[bool, int]:
+def _ask(record: Records, table: Records, goal: int, nodes: int, width: int) -> tuple[bool, int]:
     record[0].limit = nodes
-    return _reaches(record[0], table, signed(0), goal)
+    return _reaches(record[0], table, signed(0), goal, width)
 
 
 class Negamax:
     def __init__(self, board: Board, megabytes: float) -> None:
         entries = min(1 << (int(megabytes * 2**20 / ENTRY.itemsize).bit_length() - 1), MAX_ENTRIES)
-        self._record, self._table, self.nodes = new_shapes(board), np.zeros(entries, ENTRY), 0
+        self._record, self.table, self.nodes = new_shapes(board), np.zeros(entries, ENTRY), 0
 
-    def reaches(self, state: State, goal: int, nodes: int) -> tuple[bool | None, int]:
+    def reaches(self, state: State, goal: int, nodes: int, width: int = CELLS) -> tuple[bool | None, int]:
+        """With a smaller `width`, only a win for the side that needs one is a proof."""
         load(self._record, state)
-        is_reached, cell = _ask(self._record, self._table, goal, nodes)
+        is_reached, cell = _ask(self._record, self.table, goal, nodes, width)
         shapes = self._record[0]
         self.nodes += int(shapes["nodes"])
         return None if shapes["nodes"] >= shapes["limit"] else is_reached, cell

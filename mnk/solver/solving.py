@@ -6,25 +6,25 @@ Each question is put to a full search that suits the rule, and in turn with it t
 import itertools
 import math
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from mnk.kernels.stream import GAMMA
-from mnk.rules.board import Board, State, as_board
+from mnk.rules.board import Board, State
 from mnk.rules.grid import Move
 from mnk.search import shapes, threats
 from mnk.search.position import position_of
 from mnk.solver import gravity
+from mnk.solver.distance import Distance
 from mnk.solver.negamax import Negamax
 from mnk.solver.proof import HOLDS, OPEN, WINS, Handicap, advance, new_search
 from mnk.solver.transpositions import Table, grown, new_table
-from mnk.support import values
-from mnk.support.arrays import Records
+from mnk.support.arrays import Numbers, Records
 
-DEFAULT_SECONDS, DEFAULT_MEGABYTES, MAX_MEGABYTES = 60.0, 512, 1 << 20
+DEFAULT_MEGABYTES = 512
 # The work between looks at the clock, each some milliseconds. A search that starts again from its table gets more.
 SLICE_CELLS, THREAT_NODES, NEGAMAX_NODES, GRAVITY_NODES = 200_000, 20_000, 20_000, 400_000
 SLICES, LEAST_SLICE = 6, 20  # a small budget is cut finer, so that every search has a turn
@@ -43,6 +43,10 @@ class Solution:
     value: int | None  # 1, 0 or -1 for the side to move; None if time ran out
     move: Move | None  # one that keeps the value; None if that is unknown or the game is over
     nodes: int = field(default=0, compare=False)
+    distance: int | None = None  # the moves of both sides until the game is won; None for a draw, or if not proved
+    within: int | None = None  # the distance, or else the least bound on it that is proved
+    line: tuple[Move, ...] = ()  # of such a game
+    moves: Mapping[Move, "Solution"] = field(default_factory=dict, hash=False)  # each for the side that makes it
 
 
 class Solver:
@@ -55,9 +59,25 @@ class Solver:
         self._salts = itertools.count(int(GAMMA), int(GAMMA))
         if self._is_free:
             self._table: Table = new_table(board, megabytes)
+        self.compile_seconds, self._line = 0.0, list[tuple[int, int]]()
+
+    @cached_property
+    def _negamax(self) -> gravity.Columns | Negamax:
+        """Under the free rule it finds only distances, and so gets less memory."""
+        kind = gravity.Columns if gravity.suits(self._board) else Negamax
+        return kind(self._board, self._megabytes / 4 if self._is_free else self._megabytes)
+
+    @property
+    def proved(self) -> Numbers:
+        """The table of the full search, from which another solver of this board can go on."""
+        return self._table.entries if self._is_free else self._negamax.table
+
+    @proved.setter
+    def proved(self, entries: Numbers) -> None:
+        if self._is_free:
+            self._table = self._table._replace(entries=entries)
         else:
-            self._negamax = (gravity.Columns if gravity.suits(board) else Negamax)(board, megabytes)
-        self._compile_seconds, self._line = 0.0, list[tuple[int, int]]()
+            self._negamax.table = entries
 
     def solve(
         self, state: State, seconds: float, most_nodes: float = math.inf, progress: Progress | None = None
@@ -75,7 +95,7 @@ class Solver:
         if self._is_free and not state.ply:  # the first player could steal any winning plan, whatever it plays
             move = (board.rows // 2, board.cols // 2)
             del questions[1]
-        self._compile_seconds, began = 0.0, time.monotonic()
+        self.compile_seconds, began = 0.0, time.monotonic()
         while questions:
             # With gravity both questions end, and the second is cheap after the first. Elsewhere either may not.
             for attacker, question in list(questions.items())[: 1 if board.variant.has_gravity else 2]:
@@ -84,12 +104,41 @@ class Solver:
                     move = answer[1] or move
                     if answer[0] == WINS:
                         return Solution(-1 if attacker else 1, move, self._nodes - nodes)
-            is_late = time.monotonic() - began - self._compile_seconds >= seconds
+            is_late = time.monotonic() - began - self.compile_seconds >= seconds
             if questions and (is_late or self._nodes - nodes >= most_nodes):
                 return Solution(None, None, self._nodes - nodes)
             if progress:
                 progress(self._nodes - nodes, self._line)
         return Solution(0, move, self._nodes - nodes)
+
+    def with_distance(
+        self,
+        state: State,
+        solution: Solution,
+        seconds: float,
+        most_nodes: float = math.inf,
+        progress: Progress | None = None,
+    ) -> Solution:
+        """A solution of `state`, with the move that wins soonest or loses latest as far as the limits allow."""
+        if not (solution.value and solution.move):
+            return replace(solution, distance=0, within=0) if solution.value else solution
+        search = self._negamax
+        search.reaches(state, 0, 0)  # so that no time limit pays for compiling
+        deadline, before = time.monotonic() + seconds, search.nodes
+
+        def may_go_on() -> bool:
+            if progress:
+                progress(solution.nodes + search.nodes - before, [])
+            return time.monotonic() < deadline and search.nodes - before < most_nodes
+
+        longest = GRAVITY_NODES if gravity.suits(self._board) else NEGAMAX_NODES
+        slice_nodes = int(min(max(most_nodes / SLICES, LEAST_SLICE), longest))
+        found = Distance(search, state, solution.value, solution.move, slice_nodes)
+        found.narrow_down(may_go_on)
+        distance, line = (found.within, found.line(may_go_on)) if found.is_exact else (None, ())
+        return Solution(
+            solution.value, found.move, solution.nodes + search.nodes - before, distance, found.within, line
+        )
 
     def move_value(self, state: State, move: Move, seconds: float) -> int | None:
         """The value of `move` to the side that plays it."""
@@ -112,7 +161,7 @@ class Solver:
         """So that no time limit pays for compiling."""
         began = time.monotonic()
         search_nothing()
-        self._compile_seconds += time.monotonic() - began
+        self.compile_seconds += time.monotonic() - began
 
     def _prove(self, state: State, attacker: int, handicap: Handicap) -> Work:
         search = new_search(position_of(state)._replace(is_free=True), attacker, handicap, self._table)
@@ -162,12 +211,3 @@ class Solver:
             if result:
                 yield WINS if result > 0 else HOLDS, self._board.cells[cell] if result > 0 and not attacker else None
             yield None
-
-
-def solve(
-    position: Board | State | str, time_limit: float | None = DEFAULT_SECONDS, memory: int = DEFAULT_MEGABYTES
-) -> Solution:
-    """Solve a board or a state within `time_limit` seconds (None: no limit) and a table of `memory` megabytes."""
-    state = position if isinstance(position, State) else as_board(position).start()
-    seconds = math.inf if time_limit is None else values.seconds("time_limit", time_limit)
-    return Solver(state.board, values.whole("memory", memory, 1, MAX_MEGABYTES)).solve(state, seconds)

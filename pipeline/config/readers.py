@@ -1,12 +1,12 @@
 """How each kind of value is read from what people type. A reader takes the key's name and the value."""
 
-import itertools
 import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from mnk.arena.scenario import MAX_GAMES
 from mnk.rules.board import Board, as_board
+from mnk.rules.ranges import names_in_ranges
 from mnk.support import values
 from mnk.support.errors import InputError
 
@@ -61,28 +61,13 @@ def listed(key: str, value: object) -> tuple[str, ...]:
     return tuple(found)
 
 
-def _in_ranges(name: str) -> list[str]:
-    """The boards that a name such as 3-8x3-8x3-5 stands for."""
-    size = r"(\d{1,9})(?:\s*[-–]\s*(\d{1,9}))?"
-    if not (match := re.fullmatch(r"\s*[xX×*]\s*".join([size] * 3) + r"(\D.*)?", name)):
-        return [name]
-    ends = [(int(low), int(high or low)) for low, high in zip(match.groups()[:6:2], match.groups()[1::2], strict=True)]
-    ranges = [range(low, high + 1)[: MAX_SCENARIOS + 1] for low, high in ends]
-    sizes = list(itertools.islice(itertools.product(*ranges), MAX_SCENARIOS + 1))
-    if not 0 < len(sizes) <= MAX_SCENARIOS:
-        raise InputError(
-            f'boards "{name}" must be 1 to {MAX_SCENARIOS:,} boards, each range from low to high, as in 3-8x3-8x3'
-        )
-    return [f"{rows}x{cols}x{k}{match[7] or ''}" for rows, cols, k in sizes]
-
-
 def boards(key: str, value: object) -> tuple[Board, ...]:
     names = [
         name
         for item in listed(key, value)
         for name in re.split(r"(?<=[^\sxX×*–-])\s+(?=\d+\s*[-xX×*]|[cC]onnect)", item)
     ]
-    return tuple(dict.fromkeys(as_board(board) for name in names for board in _in_ranges(name)))
+    return tuple(dict.fromkeys(as_board(board) for name in names for board in names_in_ranges(name)))
 
 
 def exact(key: str, value: object) -> bool | str:

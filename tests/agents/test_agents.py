@@ -13,8 +13,9 @@ from mnk.agents.alphabeta import AlphaBeta
 from mnk.agents.base import setting
 from mnk.agents.registry import parse_agent
 from mnk.arena.scenario import Scenario
+from mnk.rules.board import played
 from mnk.rules.games import Game
-from mnk.rules.notation import played, read_moves
+from mnk.rules.notation import read_moves
 from mnk.search import mcts
 from pipeline.stats.intervals import is_beyond_chance
 from tests.helpers import boards, play_games, states

@@ -136,7 +136,7 @@ def test_a_sandbox_that_the_system_lacks_is_refused(run, monkeypatch, capsys):
 
 
 def test_a_class_that_cannot_be_built_gets_no_points_and_all_others_as_many_games(run):
-    broken = "class choose:\n    def __init__(self): raise KeyError('first error')"
+    broken = "class choose:\n    def __init__(self): raise KeyError('first error')\n    def choose(self, s, r): ..."
     write({"subs/a/bot.py": bot(), "subs/b/bot.py": bot(), "subs/c/bot.py": bot("1 / 0"), "subs/d/bot.py": broken})
     run(*CLASS, "games=20")
     table = standings()

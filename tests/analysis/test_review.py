@@ -10,8 +10,8 @@ from mnk import Board
 from mnk.analysis.hints import hint
 from mnk.analysis.judge import Judge
 from mnk.analysis.review import analysis_text, review
-from mnk.rules.board import as_board
-from mnk.rules.notation import played, read_moves
+from mnk.rules.board import as_board, played
+from mnk.rules.notation import read_moves
 from mnk.solver import tablebase
 from tests.oracle import sign
 

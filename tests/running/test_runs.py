@@ -137,7 +137,7 @@ def test_a_tournament_rates_its_players_from_the_anchor(run, capsys):
     assert list(ratings) == ["board", "agent", "elo", "elo_low", "elo_high"]
     for _, board in ratings.set_index("agent").groupby("board"):
         assert board.elo_high["ai0"] < board.elo["ai2"] == 0 < board.elo_low["heuristic"]
-    assert "Cross table of 5x5x4" in report_of("run0")
+    assert re.search(r"## Cross table.*5x5x4.*400–0–0", report_of("run0"), re.DOTALL)
     assert "Elo" in capsys.readouterr().out
 
 

@@ -1,0 +1,89 @@
+"""Many boards solved side by side, as a CSV file and as grids."""
+
+import itertools
+import sys
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from mnk.rules.board import Board, State
+from mnk.rules.drawing import show_move
+from mnk.solver.solving import Solution
+from mnk.support.errors import InputError
+from mnk.support.files import write_whole
+
+HEAD = "board,value,distance,move,seconds"
+WINNERS = {1: "first", 0: "draw", -1: "second", None: "?"}
+Solved = dict[Board, tuple[Solution, float]]  # with the seconds that each took
+
+
+def _as_csv(boards: list[Board], solved: Solved) -> str:
+    lines = [HEAD]
+    for board in boards:
+        solution, seconds = solved.get(board, (Solution(None, None), None))
+        move = solution.move and show_move(solution.move)
+        cells = board, solution.value, solution.distance, move, seconds and round(seconds, 3)
+        lines.append(",".join("" if cell is None else str(cell) for cell in cells))
+    return "\n".join(lines) + "\n"
+
+
+def _cell(solution: Solution) -> str:
+    length = f" {'' if solution.distance else '<='}{solution.within}" if solution.within else ""
+    return WINNERS[solution.value] + length
+
+
+def _grid(solutions: dict[tuple[int, int], Solution]) -> str:
+    rows, cols = (sorted(set(sizes)) for sizes in zip(*solutions, strict=True))
+    lines = [["rows", *(f"{count} columns" for count in cols)]]
+    lines += [[str(row), *(_cell(own) if (own := solutions.get((row, col))) else "" for col in cols)] for row in rows]
+    widths = [max(map(len, column)) + 3 for column in zip(*lines, strict=True)]
+    return "\n".join("".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def _show(solved: Solved) -> None:
+    def kind(board: Board) -> tuple[str, int]:
+        return board.rule, board.k
+
+    for (rule, k), boards in itertools.groupby(sorted(solved, key=kind), kind):
+        print(f"K = {k}, {rule}\n{_grid({(board.rows, board.cols): solved[board][0] for board in boards})}\n")
+    print('Each cell says which player wins, and with --distance by which move. "?" needs a longer --time-limit.')
+
+
+def tabulate(
+    boards: list[Board], solve: Callable[[State, Callable[..., None]], Solution], workers: int, out: Path | None
+) -> bool:
+    """Returns whether every value was found. `solve` must call its second argument often, which may stop it."""
+    solved: Solved = {}
+    is_stopped = threading.Event()
+
+    def check(*_: object) -> None:
+        if is_stopped.is_set():
+            raise CancelledError
+
+    def timed(board: Board) -> tuple[Solution, float]:
+        check()
+        began = time.monotonic()
+        return solve(board.start(), check), time.monotonic() - began
+
+    if out and out.is_file() and not out.read_bytes().startswith(HEAD.encode()):
+        raise InputError(f'"{out}" is not a table that mnk-solve wrote, and would be lost; choose another --out')
+    if out and (out.is_dir() or not out.parent.is_dir()):
+        raise InputError(f'cannot write "{out}"; give a file in a folder that exists')
+    with ThreadPoolExecutor(workers) as threads:
+        try:
+            futures = {threads.submit(timed, board): board for board in sorted(boards, key=lambda board: board.size)}
+            for future in as_completed(futures):
+                board = futures[future]
+                solved[board] = solution, seconds = future.result()
+                if seconds > 1:
+                    print(f"{len(solved)} of {len(boards)}: {board}: {_cell(solution)}", file=sys.stderr)
+                    if out:
+                        write_whole(out, _as_csv(boards, solved))
+        finally:
+            is_stopped.set()
+            if out and solved:
+                write_whole(out, _as_csv(boards, solved))
+    _show(solved)
+    return all(solution.value is not None for solution, _ in solved.values())

@@ -1,0 +1,125 @@
+"""The value of every move in many positions, on all cores."""
+
+import collections
+import contextlib
+import functools
+import math
+import time
+from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mnk.kernels.observations import checked_view
+from mnk.rules.board import Board, as_board
+from mnk.rules.view import View, state_of
+from mnk.solver import gravity, tablebase
+from mnk.solver.answers import GROWTH, every_move, limits
+from mnk.solver.solving import DEFAULT_MEGABYTES, GRAVITY_NODES, Solver
+from mnk.support.arrays import Floats
+from mnk.support.machine import usable_cores
+
+ROWS_A_CALL = 16
+FIRST_SECONDS = 0.2  # for a position in the first round
+Job = TypeVar("Job")
+
+
+class _Jobs(Generic[Job]):
+    """A queue for a thread on each core. Compiled code lets them run side by side."""
+
+    def __init__(self, jobs: list[Job], seconds: float) -> None:
+        self.waiting, self._deadline = collections.deque(jobs), time.monotonic() + seconds
+
+    def check_time(self, *_: object) -> None:
+        if time.monotonic() >= self._deadline:
+            raise CancelledError
+
+    def run(self, new_worker: Callable[[], Callable[[Job], None]]) -> None:
+        """Until no job is left, the time is over, or Ctrl-C is pressed."""
+
+        def work() -> None:
+            do = new_worker()
+            with contextlib.suppress(CancelledError):
+                while (job := self._take()) is not None:
+                    do(job)
+
+        with ThreadPoolExecutor(usable_cores()) as threads:
+            try:
+                for future in [threads.submit(work) for _ in range(usable_cores())]:
+                    future.result()
+            finally:
+                self._deadline = -math.inf
+
+    def _take(self) -> Job | None:
+        self.check_time()
+        try:
+            return self.waiting.popleft()
+        except IndexError:
+            return None
+
+
+def _by_columns(board: Board, view: View, seconds: float, megabytes: int) -> Floats:
+    """All threads share one table. With a time limit, hard positions wait for the easy ones."""
+    search, values = gravity.Columns(board, megabytes), np.full((len(view.legal), board.cols), np.nan)
+    positions, spent = search.words_of(view.observation), 0
+    search.label(positions[:0], values[:0], 0)  # so that no time limit pays for compiling
+    rows = range(len(positions))
+    jobs = _Jobs([rows[start : start + ROWS_A_CALL] for start in rows[::ROWS_A_CALL]], seconds)
+
+    def label(rows: range) -> None:
+        nonlocal spent
+        part = slice(rows.start, rows.stop)
+        if unfinished := rows[search.label(positions[part], values[part], GRAVITY_NODES) :]:
+            jobs.waiting.extendleft(filter(None, [unfinished[1:]]))
+            jobs.waiting.insert(0 if math.isinf(seconds) else len(jobs.waiting), unfinished[:1])
+            spent += GRAVITY_NODES
+            search.make_room(spent)
+
+    jobs.run(lambda: label)
+    return np.where(view.legal, np.tile(values, board.rows), np.nan)
+
+
+def _by_search(board: Board, view: View, seconds: float, megabytes: int) -> Floats:
+    """A position that is not settled goes to the back with more time, so that it cannot starve the rest."""
+    values = np.full(view.legal.shape, np.nan)
+    jobs = _Jobs([(row, FIRST_SECONDS) for row in range(len(values))], seconds)
+
+    def label(solver: Solver, job: tuple[int, float]) -> None:
+        row, share = job
+        state = state_of(board, view.observation[row], -1)
+        for move, own in every_move(solver, state, share, False, jobs.check_time).items():
+            if own.value is not None:
+                values[row, board.numbers[move]] = own.value
+        if np.isnan(values[row, view.legal[row]]).any():
+            jobs.waiting.append((row, share * GROWTH))
+
+    jobs.run(lambda: functools.partial(label, Solver(board, megabytes / usable_cores())))
+    return values
+
+
+def _by_table(board: Board, view: View) -> Floats:
+    values = np.full(view.legal.shape, np.nan)
+    for row, stones in enumerate(view.observation):
+        values[row, view.legal[row]] = np.sign(list(tablebase.move_scores(state_of(board, stones, -1)).values()))
+    return values
+
+
+def solve_many(
+    board: Board | str, observation: ArrayLike, time_limit: float | None = None, memory: int = DEFAULT_MEGABYTES
+) -> NDArray[np.float32]:
+    """The value of each move to the side that makes it: 1, 0 or -1, and NaN where it is illegal or unknown.
+
+    `time_limit` is in seconds for all the positions together, and `memory` in megabytes.
+    """
+    board, (seconds, megabytes) = as_board(board), limits(time_limit, memory)
+    view = checked_view(board, observation)
+    values, rows = np.full(view.legal.shape, np.nan, np.float32), np.flatnonzero(view.legal.any(axis=1))
+    if gravity.suits(board):
+        values[rows] = _by_columns(board, view.take(rows), seconds, megabytes)
+    elif board.fits_a_table:
+        values[rows] = _by_table(board, view.take(rows))
+    else:
+        values[rows] = _by_search(board, view.take(rows), seconds, megabytes)
+    return values
