@@ -22,6 +22,16 @@ def test_the_rules():
         state.play((0, 0))
 
 
+def test_distances_and_many_positions():
+    solution = mnk.solve(mnk.Board(3, 3, 3).parse("a1 b1"), distance=True, all_moves=True)
+    assert (solution.distance, solution.within, len(solution.line), solution.moves[0, 2].value) == (5, 5, 5, 0)
+    view = mnk.env.view_of(board="3x3x3", positions=["XO./.../..."])
+    values = mnk.solve_many(board="3x3x3", observation=view.observation, time_limit=None, memory=16)
+    assert values[0, 2:].tolist() == [0, 1, 1, 0, 1, 0, 0]
+    view, reward, done = mnk.env.after(board="3x3x3", observation=view.observation, cells=[4])
+    assert (str(*mnk.env.states_of("3x3x3", view.observation)), reward[0], done[0]) == ("XO./.X./...", 0, False)
+
+
 def test_measuring_and_solving():
     tally = mnk.simulate(board="3x3x3", a="perfect", b="ai0", games=100, seed=1, first="a")
     assert (tally.games, tally.wins_a + tally.draws, tally.wins_b, 5 < tally.mean_moves < 9) == (100, 100, 0, True)

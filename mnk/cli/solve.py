@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mnk.cli.solved_table import tabulate
 from mnk.rules.board import State, as_board
-from mnk.rules.drawing import draw_board, name_move, show_move
+from mnk.rules.drawing import draw_board, show_move
 from mnk.rules.ranges import names_in_ranges
 from mnk.solver.answers import DEFAULT_SECONDS, MAX_MEGABYTES, answer
 from mnk.solver.checkpoints import Checkpoint
@@ -75,8 +75,10 @@ def _show(state: State, solution: Solution, seconds: float) -> None:
         winner, moves = state.to_move if solution.value == 1 else state.waiting, counted(solution.within, "move")
         bound = f"within {moves} of both sides. That is a bound; allow more time for the exact number"
         print(f"{winner} wins {f'in {moves} of both sides' if solution.distance else bound}.")
-    if solution.line:
-        print(f"Line: {', '.join(name_move(state.board, move, 1) for move in solution.line)}")
+    if solution.line and state.board.variant.has_gravity:
+        print(f"Line, by column: {' '.join(str(col + 1) for _, col in solution.line)}")
+    elif solution.line:
+        print(f"Line: {', '.join(map(show_move, solution.line))}")
     for move, own in solution.moves.items():
         print(f"  {show_move(move):<6}{_in_words(own)}")
 
