@@ -6,20 +6,23 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from mnk.cli.solved_table import tabulate
+from mnk.cli.solved_table import HEAD, tabulate
 from mnk.rules.board import State, as_board
 from mnk.rules.drawing import draw_board, show_move
+from mnk.rules.proofs import Refuted, check_proof
 from mnk.rules.ranges import names_in_ranges
 from mnk.solver.answers import DEFAULT_SECONDS, MAX_MEGABYTES, answer
 from mnk.solver.checkpoints import Checkpoint
 from mnk.solver.solving import DEFAULT_MEGABYTES, Solution, Solver
+from mnk.solver.strategies import proof_text
 from mnk.support import values
 from mnk.support.command import DONE, FAILED, Parser, command
-from mnk.support.errors import InputError
+from mnk.support.errors import InputError, RunError
+from mnk.support.files import write_whole
 from mnk.support.machine import usable_cores
-from mnk.support.text import counted
+from mnk.support.text import command_line, counted, read_text
 
-MAX_WORKERS = 1024
+MAX_WORKERS, MAX_PROOF_BYTES = 1024, 1 << 30
 VALUES = {1: "win", 0: "draw", -1: "loss", None: "unknown"}
 
 
@@ -46,7 +49,7 @@ class Progress:
 
 def _parser() -> Parser:
     parser = Parser(prog="mnk-solve", description="The value of a board or position under best play, and a best move.")
-    parser.add_argument("boards", nargs="+", metavar="BOARD", help="as in 5x5x4 or connect4; 3-5x3-5x3 gives a table")
+    parser.add_argument("boards", nargs="*", metavar="BOARD", help="as in 5x5x4 or connect4; 3-5x3-5x3 gives a table")
     parser.add_argument("--position", help='rows, as in .XO/.X./..., or moves, as in "h8 i9" or 4453')
     parser.add_argument("--distance", action="store_true", help="also say how soon the game is won, and show how")
     parser.add_argument("--all-moves", action="store_true", help="give the value of every move")
@@ -55,7 +58,16 @@ def _parser() -> Parser:
     parser.add_argument("--out", type=Path, metavar="FILE", help="write a row for each board, as CSV")
     parser.add_argument("--workers", default=usable_cores(), metavar="N", help="boards at a time; default: one a core")
     parser.add_argument("--checkpoint", type=Path, metavar="DIR", help="keep the work there, and go on from it")
+    parser.add_argument("--proof", type=Path, metavar="FILE", help="write a proof that anyone can check")
+    parser.add_argument("--check", type=Path, metavar="FILE", help="in place of a board: check such a proof")
     return parser
+
+
+def _check_replaceable(path: Path, head: str, flag: str) -> None:
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f'cannot write "{path}"; give {flag} a file in a folder that exists')
+    if path.is_file() and not head.startswith(read_text(path, len(head), may_be_cut=True)[: len(head)]):
+        raise InputError(f'"{path}" holds something else, which would be lost; choose another {flag}')
 
 
 def _in_words(solution: Solution) -> str:
@@ -83,8 +95,35 @@ def _show(state: State, solution: Solution, seconds: float) -> None:
         print(f"  {show_move(move):<6}{_in_words(own)}")
 
 
-def _solve(state: State, options: argparse.Namespace, progress: Callable[..., None]) -> Solution:
-    solver = Solver(state.board, options.memory)
+def _write_proof(solver: Solver, state: State, value: int, path: Path, seconds: float) -> None:
+    deadline, progress = time.monotonic() + seconds, Progress()
+
+    def on_step(positions: int, line: list[tuple[int, int]]) -> None:
+        progress(positions, line)
+        if time.monotonic() > deadline + solver.compile_seconds:
+            raise RunError(f"the proof is not finished after {seconds:g} s; allow more with --time-limit")
+
+    try:
+        text = proof_text(solver, state, value, on_step)
+    finally:
+        progress.clear()
+    write_whole(path, text)
+    print(f"The proof is in {path}. To check it: {command_line(['mnk-solve', '--check', str(path)])}")
+
+
+def _check(path: Path) -> int:
+    try:
+        state, value = check_proof(read_text(path, MAX_PROOF_BYTES).splitlines())
+    except InputError as error:
+        raise InputError(f'"{path}": {error}') from None
+    except Refuted as error:
+        raise RunError(f"the proof does not hold: {error}") from None
+    where = f"{state} on {state.board}" if state.ply else state.board
+    print(f"The proof holds: {where} is a {VALUES[value]} for {state.to_move}, who is to move.")
+    return DONE
+
+
+def _solve(solver: Solver, state: State, options: argparse.Namespace, progress: Callable[..., None]) -> Solution:
     checkpoint = options.checkpoint and Checkpoint(options.checkpoint.expanduser(), state.board, solver)
 
     def on_progress(*facts: object) -> None:
@@ -102,16 +141,27 @@ def _solve(state: State, options: argparse.Namespace, progress: Callable[..., No
 @command
 def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
+    if bool(options.check) == bool(options.boards):
+        raise InputError("give a board, as in mnk-solve 5x5x4, or else --check FILE; see mnk-solve --help")
+    if options.check:
+        return _check(options.check.expanduser())
     names = [name for word in options.boards for name in names_in_ranges(word.strip())]
     boards = list(dict.fromkeys(map(as_board, names)))
     options.time_limit = values.seconds("--time-limit", options.time_limit)
     options.memory = values.whole("--memory", options.memory, 1, MAX_MEGABYTES)
     workers = values.whole("--workers", options.workers, 1, MAX_WORKERS)
     if len(boards) > 1 or options.out:
-        if options.position is not None or options.all_moves:
-            raise InputError("--position and --all-moves are for one board, without --out; leave them out for a table")
-        is_complete = tabulate(boards, lambda state, check: _solve(state, options, check), workers, options.out)
-        return DONE if is_complete else FAILED
+        if options.position is not None or options.all_moves or options.proof:
+            raise InputError("--position, --all-moves and --proof are for one board; leave them out for a table")
+
+        def solve(state: State, check: Callable[..., None]) -> Solution:
+            return _solve(Solver(state.board, options.memory), state, options, check)
+
+        if options.out:
+            _check_replaceable(options.out, HEAD, "--out")
+        return DONE if tabulate(boards, solve, workers, options.out) else FAILED
+    if options.proof:
+        _check_replaceable(options.proof, '{"board":', "--proof")
 
     state = boards[0].start() if options.position is None else boards[0].parse(options.position)
     if options.position is not None:
@@ -119,7 +169,10 @@ def main(arguments: Sequence[str]) -> int:
     if state.is_over:
         print(f"The game is over: {f'{state.winner} has won' if state.winner else 'a draw'}.")
         return DONE
-    solution = _solve(state, options, progress := Progress())
+    solver, progress = Solver(state.board, options.memory), Progress()
+    solution = _solve(solver, state, options, progress)
     progress.clear()
     _show(state, solution, options.time_limit)
+    if options.proof and solution.value is not None:
+        _write_proof(solver, state, solution.value, options.proof, options.time_limit)
     return FAILED if solution.value is None else DONE

@@ -11,7 +11,6 @@ from pathlib import Path
 from mnk.rules.board import Board, State
 from mnk.rules.drawing import show_move
 from mnk.solver.solving import Solution
-from mnk.support.errors import InputError
 from mnk.support.files import write_whole
 
 HEAD = "board,value,distance,move,seconds"
@@ -67,10 +66,6 @@ def tabulate(
         began = time.monotonic()
         return solve(board.start(), check), time.monotonic() - began
 
-    if out and out.is_file() and not out.read_bytes().startswith(HEAD.encode()):
-        raise InputError(f'"{out}" is not a table that mnk-solve wrote, and would be lost; choose another --out')
-    if out and (out.is_dir() or not out.parent.is_dir()):
-        raise InputError(f'cannot write "{out}"; give a file in a folder that exists')
     with ThreadPoolExecutor(workers) as threads:
         try:
             futures = {threads.submit(timed, board): board for board in sorted(boards, key=lambda board: board.size)}

@@ -18,10 +18,12 @@ class Pairing(NamedTuple):
 
     spare: Counts  # [line]: its unpaired free cells while it needs a pair, else 0
     paired: Bytes  # [cell]
+    partner: Counts  # [cell]: for the lower cell of a pair, the higher one
 
 
 def new_pairing(position: Position) -> Pairing:
-    return Pairing(np.zeros(len(position.cells), np.int64), np.zeros(len(position.taken), np.uint8))
+    size = len(position.taken)
+    return Pairing(np.zeros(len(position.cells), np.int64), np.zeros(size, np.uint8), np.zeros(size, np.int64))
 
 
 @inline
@@ -63,7 +65,7 @@ def find_pairing(position: Position, attacker: int, lines: Counts, space: Pairin
 
     Returns whether it found them, and the zone of their cells.
     """
-    spare, paired = space
+    spare, paired, partner = space
     spare[:] = 0
     for cell in range(len(paired)):
         paired[cell] = position.taken[cell]
@@ -87,6 +89,7 @@ def find_pairing(position: Position, attacker: int, lines: Counts, space: Pairin
                     if gain > best:
                         low, high, best = before, cell, gain
                 before = cell
+        partner[low] = high
         for cell in (low, high):
             paired[cell] = 1
             zone |= zone_bit(cell)

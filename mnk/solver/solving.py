@@ -140,6 +140,14 @@ class Solver:
             solution.value, found.move, solution.nodes + search.nodes - before, distance, found.within, line
         )
 
+    def move_for(self, state: State, must_win: bool, on_slice: Callable[[], None]) -> Move:
+        """A move that wins, or else one that does not lose, in a position that is known to have one."""
+        self._longest_slice = GRAVITY_NODES
+        question = self._ask(state, 0 if must_win else 1)
+        while not (answer := next(question)):
+            on_slice()
+        return answer[1] or state.legal_moves[0]
+
     def move_value(self, state: State, move: Move, seconds: float) -> int | None:
         """The value of `move` to the side that plays it."""
         value = self.solve(state.play(move), seconds).value
