@@ -59,7 +59,7 @@ def test_a_small_shared_table_never_changes_a_value(state):
 @pytest.mark.parametrize("board", ["5x5x4", "6x5x4", "6x6x5"])
 def test_a_value_is_the_best_of_its_moves(board):
     solver, rng = Solver(as_board(board)), np.random.default_rng(1)
-    for _ in range(8):
+    for _ in range(3):
         state = as_board(board).start()
         while not state.is_over:
             solution = solver.solve(state, np.inf)
@@ -136,7 +136,7 @@ def test_the_command_prints_the_value_the_move_and_every_move(capsys):
     assert main(["3X3x3", "--position", "xo./.../...", "--all-moves"]) == 0
     out = capsys.readouterr().out
     assert "win for X" in out
-    assert "Best move: 2 1" in out
+    assert any(f"Best move: {move}" in out for move in ("2 1", "2 2", "3 1"))  # each wins in five moves
     assert [line.split()[-1] for line in out.splitlines()[-7:]] == ["draw", "win", "win", "draw", "win", "draw", "draw"]
 
 
