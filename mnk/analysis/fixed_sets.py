@@ -5,13 +5,11 @@ Where the solver is needed, a set is labelled once and kept in the cache folder.
 
 import contextlib
 import functools
-import hashlib
 import itertools
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from multiprocessing.pool import ThreadPool
-from pathlib import Path
 
 import filelock
 import numpy as np
@@ -28,6 +26,7 @@ from mnk.rules.memo import start_of
 from mnk.support.files import write_whole
 from mnk.support.folders import cache_folder
 from mnk.support.machine import usable_cores
+from mnk.support.sources import digest_of_layers
 
 TABLE_POSITIONS, SOLVER_POSITIONS = 2000, 100  # for the mistake rate
 LAST_PLIES, LATE_NODES = 10, 400_000  # the end of a game, where the solver has a chance, and its budget there
@@ -159,12 +158,9 @@ def _label_start(board: Board) -> list[Position]:
     return [_with_value(Position((), board.start()), judge, min(START_NODES, judge.nodes_in(START_SECONDS)))]
 
 
-@functools.cache
 def code_digest() -> str:
     """Of all that decides the sets, so that a cached one equals a new one."""
-    layers = ("rules", "search", "solver", "analysis")
-    sources = sorted(path for layer in layers for path in (Path(__file__).parents[1] / layer).glob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+    return digest_of_layers("rules", "search", "solver", "analysis")
 
 
 @functools.lru_cache(maxsize=12)

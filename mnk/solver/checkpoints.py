@@ -1,6 +1,5 @@
 """A long proof's table on disk. A search that starts with it passes quickly over all that was settled."""
 
-import hashlib
 import io
 import time
 import zipfile
@@ -12,20 +11,15 @@ from mnk.rules.board import Board
 from mnk.solver.solving import Solver
 from mnk.support.errors import InputError
 from mnk.support.files import write_whole
+from mnk.support.sources import digest_of_layers
 
 SAVE_SECONDS = 40.0
 
 
-def _code_digest() -> str:
-    """Another version may lay out its table in another way."""
-    layers = ("rules", "search", "solver")
-    sources = sorted(path for layer in layers for path in (Path(__file__).parents[1] / layer).glob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:8]
-
-
 class Checkpoint:
     def __init__(self, folder: Path, board: Board, solver: Solver) -> None:
-        self._path, self._solver = folder / f"{board}-{_code_digest()}.npz", solver
+        version = digest_of_layers("rules", "search", "solver")  # another may lay out its table in another way
+        self._path, self._solver = folder / f"{board}-{version}.npz", solver
         try:
             folder.mkdir(parents=True, exist_ok=True)
             if self._path.exists():

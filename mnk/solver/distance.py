@@ -5,6 +5,7 @@ from functools import partial
 
 from mnk.rules.board import State
 from mnk.rules.grid import Move
+from mnk.rules.proofs import obvious_move
 from mnk.solver.gravity import Columns
 from mnk.solver.negamax import Negamax
 from mnk.solver.scores import distance_of, score_range
@@ -78,8 +79,7 @@ class Distance:
         moves, state, score = [self.move], self._state.play(self.move), -self._least
         while not state.is_over:
             if score in score_range(state):  # it ends with this move or the next
-                urgent = state.winning_moves(state.to_move) or state.winning_moves(state.waiting)
-                moves.append(next(move for move in (*urgent, *state.legal_moves) if move in state.legal_moves))
+                moves.append(obvious_move(state) or state.legal_moves[0])
             elif (answer := self._search.reaches(state, score, self._slice_nodes))[0]:
                 moves.append(state.board.cells[answer[1]])
             elif may_go_on():
