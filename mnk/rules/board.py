@@ -322,8 +322,9 @@ class State:
         return hash((self._x, self._o))
 
     def __str__(self) -> str:
-        rows, cols = range(self._board.rows), range(self._board.cols)
-        return "/".join("".join(self[row, col] or "." for col in cols) for row in rows)
+        board, x, o = self._board, self._x, self._o
+        cells = "".join(["X" if x >> cell & 1 else "O" if o >> cell & 1 else "." for cell in range(board.size)])
+        return "/".join(cells[start : start + board.cols] for start in range(0, board.size, board.cols))
 
     def _repr_svg_(self) -> str:
         return svg(self._board, self.marks, self._last_move)

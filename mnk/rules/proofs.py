@@ -2,7 +2,7 @@
 
 import json
 import operator
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from mnk.rules.board import Board, State, as_board
@@ -10,6 +10,7 @@ from mnk.rules.grid import Move
 from mnk.rules.symmetry import distinct_symmetries
 
 Step = dict[str, Any]  # a line of the file
+Zone = set[Move]
 
 
 class Refuted(Exception):
@@ -17,14 +18,16 @@ class Refuted(Exception):
 
 
 class Images:
-    """Mirror images and turns of a position have the same value, so one of them stands for all."""
+    """Mirror images and turns of a position have the same value, so the one whose text sorts first stands for all."""
 
     def __init__(self, board: Board) -> None:
-        self._orders = [operator.itemgetter(*order) for order in distinct_symmetries(board).tolist()]
+        self._board, self._orders = board, distinct_symmetries(board).tolist()
 
-    def key(self, state: State) -> str:
-        cells = str(state).replace("/", "")
-        return min("".join(order(cells)) for order in self._orders)
+    def first(self, state: State) -> tuple[str, list[int]]:
+        """That image's text, and for each of its cells the number of the cell of `state` that it shows."""
+        cells, cols = str(state).replace("/", ""), self._board.cols
+        text, order = min(("".join([cells[cell] for cell in order]), order) for order in self._orders)
+        return "/".join(text[start : start + cols] for start in range(0, len(text), cols)), order
 
 
 def goals(state: State, value: int) -> dict[str, bool]:
@@ -35,20 +38,7 @@ def goals(state: State, value: int) -> dict[str, bool]:
 def obvious_move(state: State) -> Move | None:
     """A strategy need not say that it takes a win, or else blocks one."""
     urgent = state.winning_moves(state.to_move) or state.winning_moves(state.waiting)
-    return next((move for move in urgent if move in state.legal_moves), None)
-
-
-def _check_pairs(state: State, pairs: list[tuple[Move, Move]]) -> None:
-    """The side to move never fills a line if the other answers one cell of each pair with its partner."""
-    board, cells = state.board, [cell for pair in pairs for cell in pair]
-    if pairs and (board.variant.has_gravity or board.variant.has_forbidden_cells):
-        raise Refuted("pairs prove nothing where the partner's cell may be illegal")
-    if len(set(cells)) < len(cells) or not set(cells) <= set(state.legal_moves):
-        raise Refuted(f"in {state}, the pairs are not on different free cells")
-    both_cells = [board.bits(pair) for pair in pairs]
-    for line in map(board.bits, board.lines):
-        if not line & state.sides[1] and not any(line & both == both for both in both_cells):
-            raise Refuted(f"in {state}, the line through {board.moves(line)} holds no pair")
+    return urgent[0] if urgent else None
 
 
 def _move(cell: Any) -> Move:
@@ -56,32 +46,72 @@ def _move(cell: Any) -> Move:
     return row, col
 
 
-def _check_strategy(start: State, side: str, must_win: bool, steps: list[Step]) -> None:
-    """Follow the strategy against every reply. Games only grow longer, so each is followed to its end."""
-    board, images = start.board, Images(start.board)
-    listed = {images.key(state): (state, step) for step in steps for state in [board.parse(step["position"])]}
-    waiting, seen = [start], set[str]()
-    while waiting:
-        state = waiting.pop()
+class Strategy:
+    """One side's steps, which `follow` plays against every reply.
+
+    Where the side must only not lose under the free rule, a position has a zone: the side would still not lose if the
+    other had stones on all the free cells outside it. Elsewhere the zone is the whole board, which says nothing.
+    """
+
+    def __init__(self, board: Board, side: str, must_win: bool, step_for: Callable[[State], Step]) -> None:
+        self._board, self._side, self._must_win, self._step_for = board, side, must_win, step_for
+        self._images, self._lines = Images(board), [board.bits(line) for line in board.lines]
+        self._has_zones = board.is_free and not must_win
+        self._zones: dict[str, int] = {}  # of the positions that were followed to their end, as bit sets
+
+    def follow(self, state: State) -> Zone:
+        """Returns the position's zone, or raises Refuted."""
+        board = self._board
         if state.is_over:
-            if state.winner != side and (must_win or state.winner):
-                raise Refuted(f"{side}'s strategy can end in {state}")
-            continue
-        if state.to_move == side and (move := obvious_move(state)):
-            waiting.append(state.play(move))
-            continue
-        if (key := images.key(state)) in seen:
-            continue
-        seen.add(key)
-        state, step = listed.get(key, (state, {}))  # from here on, the image that the proof speaks of
-        if state.to_move == side:
+            if state.winner != self._side and (self._must_win or state.winner):
+                raise Refuted(f"{self._side}'s strategy can end in {state}")
+            return set(board.cells)
+        if state.to_move == self._side and (move := obvious_move(state)):
+            return self.follow(state.play(move)) | {move}
+        text, order = self._images.first(state)
+        if text not in self._zones:
+            zone = self._take_step(board.parse(text))
+            self._zones[text] = board.bits(zone) if self._has_zones else board.everywhere
+        return {board.cells[cell] for place, cell in enumerate(order) if self._zones[text] >> place & 1}
+
+    def _take_step(self, state: State) -> Zone:
+        step = self._step_for(state)
+        if state.to_move == self._side:
             if "move" not in step:
-                raise Refuted(f"{side} has no move for {state}")
-            waiting.append(state.play(_move(step["move"])))
-        elif "pairs" in step and not must_win:
-            _check_pairs(state, [(_move(one), _move(other)) for one, other in step["pairs"]])
-        else:
-            waiting += map(state.play, state.legal_moves)
+                raise Refuted(f"{self._side} has no move for {state}")
+            move = _move(step["move"])
+            return self.follow(state.play(move)) | {move}
+        if "pairs" in step and not self._must_win:
+            return self._check_pairs(state, [(_move(one), _move(other)) for one, other in step["pairs"]])
+        return self._answer_every_move(state)
+
+    def _answer_every_move(self, state: State) -> Zone:
+        """A move outside the zone of an answer to another move is answered too, since a stone never hurts its owner."""
+        zone, unanswered = set[Move](), set(state.legal_moves)
+        for move in state.legal_moves:
+            if move in unanswered:
+                own_zone = self.follow(state.play(move))
+                zone |= own_zone
+                unanswered &= own_zone - {move}
+        return zone
+
+    def _check_pairs(self, state: State, pairs: list[tuple[Move, Move]]) -> Zone:
+        """The side to move never fills a line if the other answers one cell of each pair with its partner."""
+        board, cells = self._board, {cell for pair in pairs for cell in pair}
+        if pairs and (board.variant.has_gravity or board.variant.has_forbidden_cells):
+            raise Refuted("pairs prove nothing where the partner's cell may be illegal")
+        if len(cells) < 2 * len(pairs) or not cells <= set(state.legal_moves):
+            raise Refuted(f"in {state}, the pairs are not on different free cells")
+        both_cells, own_stones = [board.bits(pair) for pair in pairs], state.sides[1]
+        for line in self._lines:
+            if not line & own_stones and not any(line & both == both for both in both_cells):
+                raise Refuted(f"in {state}, the line through {board.moves(line)} holds no pair")
+        return cells
+
+
+def _check_side(start: State, side: str, must_win: bool, steps: list[Step]) -> None:
+    listed = {step["position"]: step for step in steps if step["side"] == side}
+    Strategy(start.board, side, must_win, lambda state: listed.get(str(state), {})).follow(start)
 
 
 def check_proof(lines: Iterable[str]) -> tuple[State, int]:
@@ -90,7 +120,7 @@ def check_proof(lines: Iterable[str]) -> tuple[State, int]:
         claim, *steps = (json.loads(line) for line in lines if line.strip())
         start, value = as_board(claim["board"]).parse(claim["position"]), claim["value"]
         for side, must_win in goals(start, value).items():
-            _check_strategy(start, side, must_win, [step for step in steps if step["side"] == side])
+            _check_side(start, side, must_win, steps)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise Refuted(f"it has an illegal move or a malformed line ({type(error).__name__}: {error})") from None
     return start, value

@@ -19,7 +19,7 @@ SAVE_SECONDS = 40.0
 class Checkpoint:
     def __init__(self, folder: Path, board: Board, solver: Solver) -> None:
         version = digest_of_layers("rules", "search", "solver")  # another may lay out its table in another way
-        self._path, self._solver = folder / f"{board}-{version}.npz", solver
+        self._path, self._solver = folder / f"{board}-{type(solver).__name__}-{version}.npz", solver
         try:
             folder.mkdir(parents=True, exist_ok=True)
             if self._path.exists():

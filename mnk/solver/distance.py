@@ -6,6 +6,7 @@ from functools import partial
 from mnk.rules.board import State
 from mnk.rules.grid import Move
 from mnk.rules.proofs import obvious_move
+from mnk.solver.goals import GoalSearch
 from mnk.solver.gravity import Columns
 from mnk.solver.negamax import Negamax
 from mnk.solver.scores import distance_of, score_range
@@ -16,7 +17,7 @@ NARROW_WIDTHS = (3, 10)  # searches in which the winner tries only so many moves
 class Distance:
     """Narrows down the score of a position whose `value` is 1 or -1, and which `move` keeps."""
 
-    def __init__(self, search: Columns | Negamax, state: State, value: int, move: Move, slice_nodes: int) -> None:
+    def __init__(self, search: GoalSearch, state: State, value: int, move: Move, slice_nodes: int) -> None:
         self._search, self._state, self._slice_nodes, self.move = search, state, slice_nodes, move
         lowest, highest = score_range(state)
         self._is_won = value > 0

@@ -15,7 +15,9 @@ from mnk.kernels.bits import ONE, ZERO, leading_zeros, lowest_bit, near_wins, po
 from mnk.kernels.jit import helper, inline, kernel
 from mnk.kernels.stream import mix
 from mnk.rules.board import Board, State
+from mnk.solver.goals import GoalSearch
 from mnk.solver.scores import win_score
+from mnk.solver.sharing import SHARED_PLIES, Threads, is_marked, set_mark
 from mnk.support.arrays import Floats, Planes, Record, Records, Word, Words
 
 MAX_COLUMNS = 32
@@ -140,8 +142,19 @@ def _fails_to_follow_up(game: Record, mine: Word, taken: Word, playable: Word, g
     return goal > 0 or _has_line(game, (taken ^ mine) | (free & ~mover_gets & game.low_cells[unsigned(-goal)]))
 
 
+@inline
+def _bring_up_unmarked(moves: Words, marks: Words, index: int, count: int) -> None:
+    for other in range(index, count):
+        if not is_marked(marks, moves[other, 3]):
+            for item in range(4):
+                moves[index, item], moves[other, item] = moves[other, item], moves[index, item]
+            break
+
+
 @helper
-def _reaches(game: Record, table: Words, mine: Word, taken: Word, dangers: Word, ply: int, goal: int) -> bool:
+def _reaches(
+    game: Record, table: Words, marks: Words, mine: Word, taken: Word, dangers: Word, ply: int, goal: int
+) -> bool:
     """For a mover that cannot win at once. `dangers` are the free cells on which the other side would win."""
     game.nodes += 1
     playable = (taken + game.bottom) & game.full
@@ -183,11 +196,18 @@ def _reaches(game: Record, table: Words, mine: Word, taken: Word, dangers: Word,
         if _is_missed(facts, 1 - goal):
             moves[0, 0] = moves[index, 0]
             return True
+    is_shared = len(marks) > 0 and is_tabled and ply < game.root + SHARED_PLIES
     for index in range(count):
+        if is_shared and index:
+            _bring_up_unmarked(moves, marks, index, count)
         if is_tabled and (moves[index, 1] or (index and _is_reached(_facts(table, moves[index, 3]), 1 - goal))):
             continue
         bit, began = moves[index, 0], game.nodes
-        other_reaches = _reaches(game, table, taken ^ mine, taken | bit, moves[index, 2], ply + 1, 1 - goal)
+        if is_shared:
+            set_mark(marks, moves[index, 3], True)
+        other_reaches = _reaches(game, table, marks, taken ^ mine, taken | bit, moves[index, 2], ply + 1, 1 - goal)
+        if is_shared:
+            set_mark(marks, moves[index, 3], False)
         if game.nodes >= game.limit:
             return False
         if is_tabled:
@@ -199,10 +219,10 @@ def _reaches(game: Record, table: Words, mine: Word, taken: Word, dangers: Word,
 
 
 @kernel
-def _ask(record: Records, table: Words, mine: Word, taken: Word, goal: int, nodes: int) -> tuple[bool, int]:
+def _ask(record: Records, table: Words, marks: Words, mine: Word, taken: Word, goal: int) -> tuple[bool, int]:
     game, ply = record[0], popcount(taken)
-    game.limit, game.root = game.nodes + nodes, ply
-    is_reached = _reaches(game, table, mine, taken, _gaps(game, taken ^ mine) & ~taken, ply, goal)
+    game.root = ply
+    is_reached = _reaches(game, table, marks, mine, taken, _gaps(game, taken ^ mine) & ~taken, ply, goal)
     return is_reached, lowest_bit(game.moves[ply, 0, 0])
 
 
@@ -210,7 +230,7 @@ def _ask(record: Records, table: Words, mine: Word, taken: Word, goal: int, node
 def _label(record: Records, table: Words, positions: Words, values: Floats, nodes: int) -> int:
     """Fill in each column's value, where it is NaN. Returns how many positions it finished within `nodes`."""
     game = record[0]
-    game.limit, game.root = game.nodes + nodes, -1
+    game.limit, game.root, no_marks = nodes, -1, table[:0]
     for row in range(len(positions)):
         mine, taken = positions[row, 0], positions[row, 0] | positions[row, 1]
         playable, ply = (taken + game.bottom) & game.full, popcount(taken) + 1
@@ -226,7 +246,7 @@ def _label(record: Records, table: Words, positions: Words, values: Floats, node
             else:
                 value = -1
                 if not _gaps(game, theirs) & (after + game.bottom):
-                    while value < 1 and not _reaches(game, table, theirs, after, dangers, ply, -value):
+                    while value < 1 and not _reaches(game, table, no_marks, theirs, after, dangers, ply, -value):
                         value += 1
             if game.nodes >= game.limit:
                 return row
@@ -234,8 +254,11 @@ def _label(record: Records, table: Words, positions: Words, values: Floats, node
     return len(positions)
 
 
-class Columns:
-    def __init__(self, board: Board, megabytes: float) -> None:
+class Columns(GoalSearch):
+    slice_nodes = 400_000
+
+    def __init__(self, board: Board, megabytes: float, threads: Threads) -> None:
+        super().__init__(threads)
         self._board, self._record = board, np.zeros(1, GAME)
         self._most_entries = max(1 << (int(megabytes * 2**20 / 8).bit_length() - 1), LEAST_ENTRIES)
         self.table = np.zeros(min(self._most_entries, 1 << 19), np.uint64)
@@ -255,22 +278,21 @@ class Columns:
     def _rows(self, rows: range) -> int:
         return self._word(self._board.bits(move for move in self._board.cells if move[0] in rows))
 
-    @property
-    def nodes(self) -> int:
-        return int(self._record[0]["nodes"])
+    def _new_record(self) -> Records:
+        return self._record.copy()
 
     def make_room(self, nodes: int) -> None:
         """Grow the table to suit a search of this many nodes."""
         while nodes // NODES_AN_ENTRY > len(self.table) < self._most_entries:
             self.table = np.tile(self.table, min(4, self._most_entries // len(self.table)))
 
-    def reaches(self, state: State, goal: int, nodes: int) -> tuple[bool | None, int]:
-        """None if `nodes` were too few; asking again goes on from the table. With True comes the cell to play."""
+    def reaches(self, state: State, goal: int, nodes: int, width: int | None = None) -> tuple[bool | None, int]:
         self.make_room(self.nodes)
+        return super().reaches(state, goal, nodes)
+
+    def _search(self, record: Records, state: State, goal: int, width: int | None) -> tuple[bool, int]:
         mine, theirs = map(self._word, state.sides)
-        is_reached, place = _ask(self._record, self.table, unsigned(mine), unsigned(mine | theirs), goal, nodes)
-        if self.nodes >= self._record[0]["limit"]:
-            return None, -1
+        is_reached, place = _ask(record, self.table, self._threads.marks, unsigned(mine), unsigned(mine | theirs), goal)
         return is_reached, self._places.index(place) if is_reached else -1
 
     def words_of(self, observation: Planes) -> Words:
@@ -279,5 +301,5 @@ class Columns:
         return observation.reshape(len(observation), 2, self._board.size).astype(np.uint64) @ bits
 
     def label(self, positions: Words, values: Floats, nodes: int) -> int:
-        """As `_label`. Threads may call this side by side: an entry of the table is read and written whole."""
-        return _label(self._record.copy(), self.table, positions, values, nodes)
+        """As `_label`. Threads may call this side by side."""
+        return _label(self._new_record(), self.table, positions, values, nodes)

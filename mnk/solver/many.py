@@ -17,7 +17,8 @@ from mnk.rules.board import Board, as_board
 from mnk.rules.view import View, state_of
 from mnk.solver import gravity, tablebase
 from mnk.solver.answers import GROWTH, every_move, limits
-from mnk.solver.solving import DEFAULT_MEGABYTES, GRAVITY_NODES, Solver
+from mnk.solver.sharing import Threads
+from mnk.solver.solving import DEFAULT_MEGABYTES, Solver
 from mnk.support.arrays import Floats
 from mnk.support.machine import usable_cores
 
@@ -62,7 +63,7 @@ class _Jobs(Generic[Job]):
 
 def _by_columns(board: Board, view: View, seconds: float, megabytes: int) -> Floats:
     """All threads share one table. With a time limit, hard positions wait for the easy ones."""
-    search, values = gravity.Columns(board, megabytes), np.full((len(view.legal), board.cols), np.nan)
+    search, values = gravity.Columns(board, megabytes, Threads(1)), np.full((len(view.legal), board.cols), np.nan)
     positions, spent = search.words_of(view.observation), 0
     search.label(positions[:0], values[:0], 0)  # so that no time limit pays for compiling
     rows = range(len(positions))
@@ -71,10 +72,10 @@ def _by_columns(board: Board, view: View, seconds: float, megabytes: int) -> Flo
     def label(rows: range) -> None:
         nonlocal spent
         part = slice(rows.start, rows.stop)
-        if unfinished := rows[search.label(positions[part], values[part], GRAVITY_NODES) :]:
+        if unfinished := rows[search.label(positions[part], values[part], search.slice_nodes) :]:
             jobs.waiting.extendleft(filter(None, [unfinished[1:]]))
             jobs.waiting.insert(0 if math.isinf(seconds) else len(jobs.waiting), unfinished[:1])
-            spent += GRAVITY_NODES
+            spent += search.slice_nodes
             search.make_room(spent)
 
     jobs.run(lambda: label)

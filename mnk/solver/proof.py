@@ -17,6 +17,7 @@ from mnk.search.evaluation import best_cells, keep_allowed
 from mnk.search.position import Position, place, take_back
 from mnk.search.tactics import DRAWN, FORCED, FREE, LOST, NARROWED, WON, Notes, new_notes, survey
 from mnk.solver.drawtests import UNIT, Pairing, find_pairing, new_pairing, potential, zone_bit
+from mnk.solver.sharing import SHARED_PLIES, is_marked, set_mark
 from mnk.solver.transpositions import HASHES, Table, add_keys, locate, look_up, remember
 from mnk.support.arrays import Counts, Indices, Record, Records, Word, Words
 
@@ -44,6 +45,7 @@ class Search(NamedTuple):
     attacker: int
     handicap: Handicap
     table: Table
+    marks: Words
     frames: Records  # [depth]
     moves: Indices  # [depth]: in the order to try
     progress: Counts  # depth, nodes
@@ -55,7 +57,7 @@ class Search(NamedTuple):
     spans: Counts  # [cell]: the step, first cell and last cell that all its open lines share
 
 
-def new_search(position: Position, attacker: int, handicap: Handicap, table: Table) -> Search:
+def new_search(position: Position, attacker: int, handicap: Handicap, table: Table, marks: Words) -> Search:
     size = len(position.taken)
     frames = np.zeros(size + 1, FRAME)
     frames[0]["quiet"] = handicap.quiet_moves
@@ -64,6 +66,7 @@ def new_search(position: Position, attacker: int, handicap: Handicap, table: Tab
         attacker,
         handicap,
         table,
+        marks,
         frames,
         np.zeros((size + 1, size), np.uint16),
         np.zeros(2, np.int64),
@@ -209,10 +212,57 @@ def _absorb(search: Search, depth: int, result: int, zone: Word) -> tuple[int, W
     return HOLDS, frame.zone | frame.betters if frame.unanswered & frame.skipped else frame.zone
 
 
+@inline
+def _is_shared(search: Search, depth: int) -> bool:
+    return len(search.marks) > 0 and depth < SHARED_PLIES and search.frames[depth].check != 0
+
+
+@inline
+def _move_key(search: Search, depth: int, index: int) -> Word:
+    frame = search.frames[depth]
+    return frame.check ^ search.table.cell_keys[search.moves[depth, index], frame.symmetry]
+
+
+@inline
+def _make_move(search: Search, depth: int) -> int:
+    """Play the next move, or after the first a later one in which no other thread is. Returns its cell."""
+    frame, moves = search.frames[depth], search.moves[depth]
+    if _is_shared(search, depth):
+        for index in range(frame.tried, frame.count if frame.tried else 0):
+            if frame.unanswered & zone_bit(moves[index]) and not is_marked(
+                search.marks, _move_key(search, depth, index)
+            ):
+                moves[frame.tried], moves[index] = moves[index], moves[frame.tried]
+                break
+        set_mark(search.marks, _move_key(search, depth, frame.tried), True)
+    place(search.position, depth & 1, moves[frame.tried])
+    return moves[frame.tried]
+
+
+@inline
+def _unmake_move(search: Search, depth: int) -> None:
+    tried = search.frames[depth].tried
+    if _is_shared(search, depth):
+        set_mark(search.marks, _move_key(search, depth, tried), False)
+    take_back(search.position, depth & 1, search.moves[depth, tried])
+
+
+@inline
+def _leave_settled(search: Search, depth: int) -> int:
+    """Go back to the first position on the way here that another thread has settled. Returns the new depth."""
+    for earlier in range(1, depth if len(search.marks) else 0):
+        frame = search.frames[earlier]
+        if frame.check and look_up(search.table, frame.check, frame.address, frame.symmetry)[0]:
+            for later in range(depth - 1, earlier - 1, -1):
+                _unmake_move(search, later)
+            return earlier
+    return depth
+
+
 @kernel
 def advance(search: Search, nodes: int) -> int:
     """Search up to `nodes` more positions. Once settled, the root's last tried move is the one that succeeded."""
-    frames, depth = search.frames, search.progress[0]
+    frames, depth = search.frames, _leave_settled(search, search.progress[0])
     for _ in range(nodes):
         search.progress[1] += 1
         result, zone = _enter(search, depth)
@@ -224,10 +274,9 @@ def advance(search: Search, nodes: int) -> int:
             if not depth:
                 return result
             depth -= 1
-            take_back(search.position, depth & 1, search.moves[depth, frames[depth].tried])
+            _unmake_move(search, depth)
             result, zone = _absorb(search, depth, result, zone)
-        cell, quiet = search.moves[depth, frames[depth].tried], frames[depth].quiet
-        place(search.position, depth & 1, cell)
+        cell, quiet = _make_move(search, depth), frames[depth].quiet
         if (depth & 1) == search.attacker and 0 < quiet < UNLIMITED and frames[depth].count > 1:
             quiet -= _is_quiet(search.position, depth & 1, cell)
         depth += 1

@@ -19,14 +19,15 @@ from mnk.search import shapes, threats
 from mnk.search.position import position_of
 from mnk.solver import gravity
 from mnk.solver.distance import Distance
+from mnk.solver.goals import GoalSearch
 from mnk.solver.negamax import Negamax
-from mnk.solver.proof import HOLDS, OPEN, WINS, Handicap, advance, new_search
+from mnk.solver.proof import HOLDS, OPEN, WINS, Handicap, Search, advance, new_search
+from mnk.solver.sharing import Threads
 from mnk.solver.transpositions import Table, grown, new_table
 from mnk.support.arrays import Numbers, Records
 
 DEFAULT_MEGABYTES = 512
-# The work between looks at the clock, each some milliseconds. A search that starts again from its table gets more.
-SLICE_CELLS, THREAT_NODES, NEGAMAX_NODES, GRAVITY_NODES = 200_000, 20_000, 20_000, 400_000
+SLICE_CELLS, THREAT_NODES = 600_000, 20_000  # the work between looks at the clock, some milliseconds each
 SLICES, LEAST_SLICE = 6, 20  # a small budget is cut finer, so that every search has a turn
 PROOF_ENTRIES = 1 << 20
 SHOWN_PLIES = 5
@@ -52,8 +53,9 @@ class Solution:
 class Solver:
     """Solves positions of one board, and remembers what it proved."""
 
-    def __init__(self, board: Board, megabytes: float = DEFAULT_MEGABYTES) -> None:
-        self._board, self._megabytes, self._nodes = board, megabytes, 0
+    def __init__(self, board: Board, megabytes: float = DEFAULT_MEGABYTES, threads: int = 1) -> None:
+        self._board, self._megabytes, self._threads = board, megabytes, Threads(threads)
+        self._nodes, self._most_nodes = 0, math.inf
         # Where no run can be longer than K, `exactly` is the free rule.
         self._is_free = board.is_free or (board.rule == "exactly" and board.k >= max(board.rows, board.cols))
         self._salts = itertools.count(int(GAMMA), int(GAMMA))
@@ -62,10 +64,10 @@ class Solver:
         self.compile_seconds, self._line = 0.0, list[tuple[int, int]]()
 
     @cached_property
-    def _negamax(self) -> gravity.Columns | Negamax:
+    def _negamax(self) -> GoalSearch:
         """Under the free rule it finds only distances, and so gets less memory."""
         kind = gravity.Columns if gravity.suits(self._board) else Negamax
-        return kind(self._board, self._megabytes / 4 if self._is_free else self._megabytes)
+        return kind(self._board, self._megabytes / 4 if self._is_free else self._megabytes, self._threads)
 
     @property
     def proved(self) -> Numbers:
@@ -87,11 +89,10 @@ class Solver:
             return Solution(-1 if state.winner else 0, None)
         if wins := state.winning_moves(state.to_move):
             return Solution(1, wins[0])
-        board, nodes = self._board, self._nodes
-        self._longest_slice = int(min(max(most_nodes / SLICES, LEAST_SLICE), GRAVITY_NODES))
+        board, nodes, self._most_nodes = self._board, self._nodes, most_nodes
         urgent = state.winning_moves(state.waiting)
         move = (urgent or state.legal_moves)[0]
-        questions = {attacker: self._ask(state, attacker) for attacker in (0, 1)}
+        questions = {attacker: self.ask(state, attacker) for attacker in (0, 1)}
         if self._is_free and not state.ply:  # the first player could steal any winning plan, whatever it plays
             move = (board.rows // 2, board.cols // 2)
             del questions[1]
@@ -122,7 +123,7 @@ class Solver:
         """A solution of `state`, with the move that wins soonest or loses latest as far as the limits allow."""
         if not (solution.value and solution.move):
             return replace(solution, distance=0, within=0) if solution.value else solution
-        search = self._negamax
+        search, self._most_nodes = self._negamax, most_nodes
         search.reaches(state, 0, 0)  # so that no time limit pays for compiling
         deadline, before = time.monotonic() + seconds, search.nodes
 
@@ -131,29 +132,34 @@ class Solver:
                 progress(solution.nodes + search.nodes - before, [])
             return time.monotonic() < deadline and search.nodes - before < most_nodes
 
-        longest = GRAVITY_NODES if gravity.suits(self._board) else NEGAMAX_NODES
-        slice_nodes = int(min(max(most_nodes / SLICES, LEAST_SLICE), longest))
-        found = Distance(search, state, solution.value, solution.move, slice_nodes)
+        found = Distance(search, state, solution.value, solution.move, self._slice(search.slice_nodes))
         found.narrow_down(may_go_on)
         distance, line = (found.within, found.line(may_go_on)) if found.is_exact else (None, ())
         return Solution(
             solution.value, found.move, solution.nodes + search.nodes - before, distance, found.within, line
         )
 
-    def move_for(self, state: State, must_win: bool, on_slice: Callable[[], None]) -> Move:
-        """A move that wins, or else one that does not lose, in a position that is known to have one."""
-        self._longest_slice = GRAVITY_NODES
-        question = self._ask(state, 0 if must_win else 1)
+    def reaches(self, state: State, must_win: bool, may_go_on: Callable[[], bool]) -> tuple[bool | None, Move | None]:
+        """Whether the side to move wins, or else at least draws, and by which move. None if it may not go on."""
+        if wins := state.winning_moves(state.to_move):
+            return True, wins[0]
+        self._most_nodes = math.inf
+        question = self.ask(state, 0 if must_win else 1)
         while not (answer := next(question)):
-            on_slice()
-        return answer[1] or state.legal_moves[0]
+            if not may_go_on():
+                return None, None
+        return answer[0] == (WINS if must_win else HOLDS), answer[1] or state.legal_moves[0]
 
     def move_value(self, state: State, move: Move, seconds: float) -> int | None:
         """The value of `move` to the side that plays it."""
         value = self.solve(state.play(move), seconds).value
         return None if value is None else -value
 
-    def _ask(self, state: State, attacker: int) -> Work:
+    def _slice(self, usual_nodes: int) -> int:
+        return int(min(max(self._most_nodes / SLICES, LEAST_SLICE), usual_nodes))
+
+    def ask(self, state: State, attacker: int) -> Work:
+        """Whether the attacker can force a win. It is 0 for the side to move, and 1 for the other."""
         full = self._prove(state, attacker, Handicap()) if self._is_free else self._reach(state, attacker)
         shortcuts = [] if self._board.variant.has_gravity else [self._threaten(state, attacker)]
         shortcuts += [self._prove(state, attacker, handicap) for handicap in HANDICAPS if self._is_free]
@@ -172,14 +178,24 @@ class Solver:
         self.compile_seconds += time.monotonic() - began
 
     def _prove(self, state: State, attacker: int, handicap: Handicap) -> Work:
-        search = new_search(position_of(state)._replace(is_free=True), attacker, handicap, self._table)
-        self._compile(lambda: advance(search, 0))
+        def start() -> Search:
+            position = position_of(state)._replace(is_free=True)
+            return new_search(position, attacker, handicap, self._table, self._threads.marks)
+
+        def go_on(search: Search) -> int:
+            return advance(search._replace(table=self._table), self._slice(SLICE_CELLS // self._board.size))
+
+        searches = [start()]
+        self._compile(lambda: advance(searches[0], 0))
         while True:
             if self._nodes > 2 * self._table.entries.size:
                 self._table = grown(self._table, self._megabytes)
-            search, before = search._replace(table=self._table), int(search.progress[1])
-            result = advance(search, min(SLICE_CELLS // self._board.size, self._longest_slice))
-            self._nodes += int(search.progress[1]) - before
+            searches += [start() for _ in range(len(searches), self._threads.count(self._nodes))]
+            self._nodes -= sum(int(search.progress[1]) for search in searches)
+            results = self._threads.map(go_on, searches)
+            self._nodes += sum(int(search.progress[1]) for search in searches)
+            result = min(results)  # OPEN only if it is for all
+            search = searches[results.index(result)]
             if result != OPEN:
                 break
             if handicap == Handicap():
@@ -191,7 +207,7 @@ class Solver:
 
     def _reach(self, state: State, attacker: int) -> Work:
         """The mover's goal is a win if it is the attacker, and else a draw."""
-        nodes = min(GRAVITY_NODES if gravity.suits(self._board) else NEGAMAX_NODES, self._longest_slice)
+        nodes = self._slice(self._negamax.slice_nodes)
         self._compile(lambda: self._negamax.reaches(state, 0, 0))
         while True:
             before = self._negamax.nodes
@@ -214,7 +230,7 @@ class Solver:
         while True:
             shapes.load(record, state)
             record[0]["salt"] = salt
-            result, cell = threats.prove(record, table, side, min(THREAT_NODES, self._longest_slice))
+            result, cell = threats.prove(record, table, side, self._slice(THREAT_NODES))
             self._nodes += int(record[0]["nodes"])
             if result:
                 yield WINS if result > 0 else HOLDS, self._board.cells[cell] if result > 0 and not attacker else None

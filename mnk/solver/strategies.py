@@ -2,17 +2,18 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from mnk.kernels.jit import kernel
 from mnk.rules.board import State
 from mnk.rules.grid import Move
-from mnk.rules.proofs import Images, Step, goals, obvious_move
+from mnk.rules.proofs import Step, Strategy, goals
 from mnk.search.position import Position, position_of
 from mnk.solver.drawtests import Pairing, find_pairing, new_pairing
-from mnk.solver.solving import Solution, Solver
+from mnk.solver.solving import Progress, Solution, Solver
 from mnk.support.arrays import Counts
 
 QUICK_WIN_NODES = 2000  # a quicker win has fewer replies to answer
@@ -34,34 +35,30 @@ def _pairs_against(state: State) -> list[tuple[Move, Move]] | None:
     return [(board.cells[low], board.cells[high]) for low, high in enumerate(space.partner.tolist()) if high]
 
 
-def _strategy(solver: Solver, start: State, side: str, must_win: bool, on_step: Callable[..., None]) -> Iterator[Step]:
-    images, waiting, seen = Images(start.board), [start], set[str]()
-    while waiting:
-        state = waiting.pop()
-        if state.is_over:
-            continue
-        if state.to_move == side and (move := obvious_move(state)):
-            waiting.append(state.play(move))
-            continue
-        if (key := images.key(state)) in seen:
-            continue
-        seen.add(key)
-        on_step(len(seen), [])
-        if state.to_move == side:
-            move = solver.move_for(state, must_win, lambda: on_step(len(seen), []))
-            if must_win:
-                move = solver.with_distance(state, Solution(1, move), math.inf, QUICK_WIN_NODES).move or move
-            yield {"side": side, "position": str(state), "move": move}
-            waiting.append(state.play(move))
-        elif not must_win and (pairs := _pairs_against(state)) is not None:
-            yield {"side": side, "position": str(state), "pairs": pairs}
-        else:
-            waiting += map(state.play, state.legal_moves)
+def _step(solver: Solver, state: State, side: str, must_win: bool, may_go_on: Callable[[], bool]) -> Step:
+    if state.to_move != side:
+        pairs = None if must_win else _pairs_against(state)
+        return {} if pairs is None else {"pairs": pairs}
+    move = solver.reaches(state, must_win, may_go_on)[1]
+    if must_win:
+        move = solver.with_distance(state, Solution(1, move), math.inf, QUICK_WIN_NODES).move
+    return {"move": move}
 
 
-def proof_text(solver: Solver, state: State, value: int, on_step: Callable[..., None]) -> str:
-    """`on_step` is called many times a second, as a solver's `progress` is. It may raise an error to give up."""
+def proof_text(solver: Solver, state: State, value: int, progress: Progress) -> str:
+    """The checker's own walk asks for the steps. `progress` may raise an error to give up."""
     steps: list[Step] = [{"board": str(state.board), "position": str(state), "value": value}]
+
+    def may_go_on() -> bool:
+        progress(len(steps), [])
+        return True
+
+    def write_step(side: str, must_win: bool, state: State) -> Step:
+        may_go_on()
+        if step := _step(solver, state, side, must_win, may_go_on):
+            steps.append({"side": side, "position": str(state), **step})
+        return step
+
     for side, must_win in goals(state, value).items():
-        steps += _strategy(solver, state, side, must_win, on_step)
+        Strategy(state.board, side, must_win, partial(write_step, side, must_win)).follow(state)
     return "".join(json.dumps(step, separators=(",", ":")) + "\n" for step in steps)

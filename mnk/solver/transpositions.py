@@ -85,12 +85,19 @@ def _turned(table: Table, zone: Word, back: int, symmetry: int) -> Word:
 
 
 @inline
+def _sealed(check: Word, zone: Word, wins: bool) -> Word:
+    """The stored check covers the result too, so an entry that another thread has half written is not found."""
+    return check ^ mix(zone) ^ np.uint64(wins)
+
+
+@inline
 def look_up(table: Table, check: Word, address: Word, symmetry: int) -> tuple[bool, bool, Word]:
     """Whether the position is there, whether the attacker wins, and the zone."""
     for way in range(WAYS):
         entry = table.entries[address, way]
-        if entry.check == check and entry.work:
-            return True, entry.wins != 0, _turned(table, entry.zone, 1, symmetry)
+        zone, wins = entry.zone, entry.wins
+        if entry.check == _sealed(check, zone, wins) and entry.work:
+            return True, wins != 0, _turned(table, zone, 1, symmetry)
     return False, False, ZERO
 
 
@@ -101,5 +108,6 @@ def remember(table: Table, check: Word, address: Word, symmetry: int, wins: bool
     for way in range(1, WAYS):
         if table.entries[address, way].work < entry.work:
             entry = table.entries[address, way]
-    entry.check, entry.zone = check, _turned(table, zone, 0, symmetry)
+    zone = _turned(table, zone, 0, symmetry)
+    entry.check, entry.zone = _sealed(check, zone, wins), zone
     entry.work, entry.wins = min(work + 1, 1 << 31), wins

@@ -59,6 +59,17 @@ def memory(key: str, value: object) -> int:
     return int(number * unit)
 
 
+def address(key: str, value: object) -> str:
+    """Of a Ray head: HOST:PORT, or auto."""
+    text = str(value).strip()
+    if text.lower() == "auto":
+        return "auto"
+    match = re.fullmatch(r"(?:[\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})", text)
+    if not match or int(match[1]) > 65535:
+        raise InputError(f'{key} must be the head\'s HOST:PORT, as in head:6379, or auto, not "{text}"')
+    return text
+
+
 def choice(key: str, value: object, choices: Collection[str]) -> str:
     """One of `choices`, in any letter case."""
     word = str(value).strip().lower()

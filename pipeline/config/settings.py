@@ -2,7 +2,6 @@
 
 import importlib.util
 import os
-import re
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +14,7 @@ from mnk.arena.openings import read_book
 from mnk.arena.scenario import Balanced, Book, Scenario
 from mnk.players.base import Limits
 from mnk.rules.board import Board
+from mnk.support import values
 from mnk.support.errors import InputError
 from pipeline.config.keys import Config, EngineKeys, SprtKeys
 from pipeline.config.lineup import Entrants, Lineup, lineup
@@ -25,7 +25,6 @@ from pipeline.stats.stopping import StoppingRule
 
 DEFAULT_MAX_TIME = 600.0
 DEFAULT_RESULTS = "outputs"
-AUTO = "auto"
 
 
 @dataclass(frozen=True)
@@ -99,12 +98,8 @@ def _engine(keys: EngineKeys) -> EngineKeys:
         if (keys.workers or 0) > (most := max(64, 4 * (os.cpu_count() or 1))):
             raise InputError(f"engine.workers must be a whole number from 1 to {most} here, not {keys.workers}")
         return keys
-    address = (keys.address or os.environ.get("RAY_ADDRESS", "")).strip()
-    match = re.fullmatch(r"(?:[\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})", address)
-    if address.lower() != AUTO and (not match or int(match[1]) > 65535):
-        given = f', not "{address}"' if address else " (or RAY_ADDRESS)"
-        raise InputError(f"engine=cluster needs the head's HOST:PORT or auto in engine.address{given}, as in head:6379")
-    return replace(keys, address=address if match else AUTO)
+    address = keys.address or os.environ.get("RAY_ADDRESS", "")
+    return replace(keys, address=values.address("engine.address (or RAY_ADDRESS)", address))
 
 
 def _in_pairs(config: Config, notes: list[str]) -> tuple[Config, dict[Board, Book]]:
@@ -137,7 +132,7 @@ def make_settings(config: Config, entrants: Entrants) -> Settings:
         players=tuple(name for name in playing.players if name in (*agents, *BUILT_IN)) or None,
         agents={name: agent.config() for name, agent in agents.items() if name not in entrants.keys},
         anchor=playing.anchor,
-        max_time=(None if config.games else DEFAULT_MAX_TIME) if config.max_time == AUTO else config.max_time,
+        max_time=(None if config.games else DEFAULT_MAX_TIME) if config.max_time == "auto" else config.max_time,
         engine=_engine(config.engine),
     )
     return Settings(resolved, playing, books, tuple(notes))

@@ -1,5 +1,6 @@
 """One cluster's life, run by test_cluster.py in a network namespace that has only loopback."""
 
+import math
 import os
 import secrets
 import shutil
@@ -8,11 +9,14 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import pipeline
 from mnk.support.child import new_scratch
 from mnk.support.watchdog import end_family
+from pipeline.commands import solve
 from pipeline.engine.ray_engine import QUIET, private_environment
+from pipeline.running import solving
 from tests.helpers import assert_batches_sum_to, counts, has_batches, sweep_command, wait_for
 
 HEAD = "127.0.0.2:6399"
@@ -74,6 +78,10 @@ def story(start):
         assert run.finish() == 0, run.err
     assert counts(pipeline.load("nodes")) == expected
     assert_batches_sum_to(pipeline.load("nodes"), "nodes")
+
+    with mock.patch.object(solving, "ALONE_SECONDS", -math.inf):
+        assert solve.main(["4x6x4-gravity", "--address", HEAD, "--out", "table.csv"]) == 0
+    assert "4x6x4-gravity,-1," in Path("table.csv").read_text()
 
     with sweep_command(*JOB, *CLUSTER, "hydra.run.dir=headless") as run:  # the cluster outlived the last run
         wait_for(lambda: has_batches("headless"))

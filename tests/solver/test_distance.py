@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mnk
-from mnk.cli.solve import main
 from mnk.rules.board import as_board
 from mnk.solver import tablebase
 from mnk.solver.answers import answer
 from mnk.solver.checkpoints import Checkpoint
 from mnk.solver.solving import Solver
+from pipeline.commands.solve import main
 from tests.helpers import any_boards, states
 from tests.oracle import move_scores, sign
 

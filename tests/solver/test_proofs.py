@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from mnk.cli.solve import main
 from mnk.rules.board import as_board
 from mnk.rules.proofs import Refuted, check_proof
 from mnk.solver import tablebase
 from mnk.solver.solving import Solver
 from mnk.solver.strategies import proof_text
+from pipeline.commands.solve import main
 from tests.helpers import any_boards, states
 from tests.oracle import best_score, sign
 

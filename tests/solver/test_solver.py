@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 
 import mnk
 from mnk import Board
-from mnk.cli.solve import main
 from mnk.rules.board import as_board
 from mnk.search import shapes, threats
 from mnk.solver import tablebase
 from mnk.solver.negamax import Negamax
+from mnk.solver.sharing import Threads
 from mnk.solver.solving import Solver
+from pipeline.commands.solve import main
 from tests.helpers import boards, states
 from tests.oracle import best_score, move_scores, sign
 from tests.reference import CONNECT4
@@ -92,7 +93,7 @@ def test_connect_four_has_the_values_that_another_solver_gives():
 @pytest.mark.parametrize("board", ["5x5x4", "5x5x4-exactly", "6x6x5-renju"])
 def test_a_win_by_threats_is_one_that_a_full_search_confirms(board):
     board, rng, wins = as_board(board), np.random.default_rng(2), 0
-    record, full = shapes.new_shapes(board), Negamax(board, 16)
+    record, full = shapes.new_shapes(board), Negamax(board, 16, Threads(1))
     for _ in range(150):
         state = board.start()
         while not state.is_over and board.size - state.ply > 16:

@@ -1,13 +1,13 @@
 """mnk-solve."""
 
 import argparse
+import contextlib
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from mnk.cli.solved_table import HEAD, tabulate
-from mnk.rules.board import State, as_board
+from mnk.rules.board import Board, State, as_board
 from mnk.rules.drawing import draw_board, show_move
 from mnk.rules.proofs import Refuted, check_proof
 from mnk.rules.ranges import names_in_ranges
@@ -21,6 +21,7 @@ from mnk.support.errors import InputError, RunError
 from mnk.support.files import write_whole
 from mnk.support.machine import usable_cores
 from mnk.support.text import command_line, counted, read_text
+from pipeline.commands.solved_table import HEAD, tabulate
 
 MAX_WORKERS, MAX_PROOF_BYTES = 1024, 1 << 30
 VALUES = {1: "win", 0: "draw", -1: "loss", None: "unknown"}
@@ -56,7 +57,8 @@ def _parser() -> Parser:
     parser.add_argument("--time-limit", default=DEFAULT_SECONDS, metavar="SECONDS", help="default: %(default)g a board")
     parser.add_argument("--memory", default=DEFAULT_MEGABYTES, metavar="MB", help="for a board; default: %(default)s")
     parser.add_argument("--out", type=Path, metavar="FILE", help="write a row for each board, as CSV")
-    parser.add_argument("--workers", default=usable_cores(), metavar="N", help="boards at a time; default: one a core")
+    parser.add_argument("--workers", metavar="N", help="the cores to use; default: all")
+    parser.add_argument("--address", metavar="HOST:PORT", help="find the value on the Ray cluster with this head")
     parser.add_argument("--checkpoint", type=Path, metavar="DIR", help="keep the work there, and go on from it")
     parser.add_argument("--proof", type=Path, metavar="FILE", help="write a proof that anyone can check")
     parser.add_argument("--check", type=Path, metavar="FILE", help="in place of a board: check such a proof")
@@ -138,6 +140,52 @@ def _solve(solver: Solver, state: State, options: argparse.Namespace, progress: 
             checkpoint.save()
 
 
+@contextlib.contextmanager
+def _new_solver(board: Board, options: argparse.Namespace, threads: int) -> Iterator[Solver]:
+    if not options.address:
+        yield Solver(board, options.memory, threads)
+        return
+    # Imported here, since they would double the time that a small board takes.
+    from pipeline.config.keys import EngineKeys
+    from pipeline.engine.ray_engine import RayEngine
+    from pipeline.running.solving import ClusterSolver
+
+    keys = EngineKeys("cluster", options.workers, options.address)
+    with contextlib.closing(RayEngine(keys, wants_gpus=False)) as engine:
+        yield ClusterSolver(board, options.memory, engine)
+
+
+def _solve_table(boards: list[Board], options: argparse.Namespace, cores: int) -> int:
+    if options.position is not None or options.all_moves or options.proof:
+        raise InputError("--position, --all-moves and --proof are for one board; leave them out for a table")
+    if options.out:
+        _check_replaceable(options.out, HEAD, "--out")
+
+    def solve(state: State, check: Callable[..., None]) -> Solution:
+        with _new_solver(state.board, options, max(cores // len(boards), 1)) as solver:
+            return _solve(solver, state, options, check)
+
+    return DONE if tabulate(boards, solve, 1 if options.address else cores, options.out) else FAILED
+
+
+def _solve_position(board: Board, options: argparse.Namespace, cores: int) -> int:
+    if options.proof:
+        _check_replaceable(options.proof, '{"board":', "--proof")
+    state = board.start() if options.position is None else board.parse(options.position)
+    if options.position is not None:
+        print(f"{draw_board(state)}\n", flush=True)
+    if state.is_over:
+        print(f"The game is over: {f'{state.winner} has won' if state.winner else 'a draw'}.")
+        return DONE
+    with _new_solver(board, options, cores) as solver:
+        solution = _solve(solver, state, options, progress := Progress())
+        progress.clear()
+        _show(state, solution, options.time_limit)
+        if options.proof and solution.value is not None:
+            _write_proof(solver, state, solution.value, options.proof, options.time_limit)
+    return FAILED if solution.value is None else DONE
+
+
 @command
 def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
@@ -149,30 +197,9 @@ def main(arguments: Sequence[str]) -> int:
     boards = list(dict.fromkeys(map(as_board, names)))
     options.time_limit = values.seconds("--time-limit", options.time_limit)
     options.memory = values.whole("--memory", options.memory, 1, MAX_MEGABYTES)
-    workers = values.whole("--workers", options.workers, 1, MAX_WORKERS)
+    options.workers = options.workers and values.whole("--workers", options.workers, 1, MAX_WORKERS)
+    options.address = options.address and values.address("--address", options.address)
+    cores = options.workers or usable_cores()
     if len(boards) > 1 or options.out:
-        if options.position is not None or options.all_moves or options.proof:
-            raise InputError("--position, --all-moves and --proof are for one board; leave them out for a table")
-
-        def solve(state: State, check: Callable[..., None]) -> Solution:
-            return _solve(Solver(state.board, options.memory), state, options, check)
-
-        if options.out:
-            _check_replaceable(options.out, HEAD, "--out")
-        return DONE if tabulate(boards, solve, workers, options.out) else FAILED
-    if options.proof:
-        _check_replaceable(options.proof, '{"board":', "--proof")
-
-    state = boards[0].start() if options.position is None else boards[0].parse(options.position)
-    if options.position is not None:
-        print(f"{draw_board(state)}\n", flush=True)
-    if state.is_over:
-        print(f"The game is over: {f'{state.winner} has won' if state.winner else 'a draw'}.")
-        return DONE
-    solver, progress = Solver(state.board, options.memory), Progress()
-    solution = _solve(solver, state, options, progress)
-    progress.clear()
-    _show(state, solution, options.time_limit)
-    if options.proof and solution.value is not None:
-        _write_proof(solver, state, solution.value, options.proof, options.time_limit)
-    return FAILED if solution.value is None else DONE
+        return _solve_table(boards, options, cores)
+    return _solve_position(boards[0], options, cores)
