@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
@@ -20,7 +21,14 @@ def setting(default: int, low: int, high: int, is_later: bool = False) -> Any:
 
     One that `is_later` than the agent's first release is no part of the identity while it is at its default.
     """
-    return dataclasses.field(default=default, metadata={"limits": (low, high), "is_later": is_later})
+    read = functools.partial(values.whole, low=low, high=high)
+    return dataclasses.field(default=default, metadata={"read": read, "least": low, "is_later": is_later})
+
+
+def time_setting() -> Any:
+    """Declare a later setting in seconds, which is 0 unless it is given."""
+    read = functools.partial(values.seconds, may_be_zero=True)
+    return dataclasses.field(default=0.0, metadata={"read": read, "least": 0.0, "is_later": True})
 
 
 def refuse_unknown(name: str, given: Keys, known: list[str]) -> None:
@@ -44,9 +52,9 @@ class Agent:
 
     @classmethod
     def from_config(cls, name: str, config: Keys) -> Agent:
-        limits = {field.name: field.metadata["limits"] for field in dataclasses.fields(cls) if field.metadata}
-        refuse_unknown(name, config, list(limits))
-        return cls(name, **{key: values.whole(f"agents.{name}.{key}", config[key], *limits[key]) for key in config})
+        readers = {field.name: field.metadata["read"] for field in dataclasses.fields(cls) if field.metadata}
+        refuse_unknown(name, config, list(readers))
+        return cls(name, **{key: readers[key](f"agents.{name}.{key}", config[key]) for key in config})
 
     def config(self) -> Keys:
         """What to put under `agents.NAME` to get this agent."""
@@ -63,6 +71,15 @@ class Agent:
     def is_tried_first(self) -> bool:
         """Whether its interface is so loose that it is refused if its first answers all fail."""
         return False
+
+    @property
+    def is_reproducible(self) -> bool:
+        """Whether a seed is known to decide its moves."""
+        return not self.is_external
+
+    def on_clock(self, seconds: float) -> Agent:
+        """Itself, set to make its next move within that time if it can."""
+        return self
 
     def within(self, move_timeout: float) -> Agent:
         """Itself, with any clock of its own set to keep that limit."""
@@ -91,6 +108,6 @@ class Agent:
         """Compile or load its compiled code."""
         import numpy as np
 
-        lows = {field.name: field.metadata["limits"][0] for field in dataclasses.fields(self) if field.metadata}
+        lows = {field.name: field.metadata["least"] for field in dataclasses.fields(self) if field.metadata}
         small = Board(4, 4, 4)
         dataclasses.replace(self, **lows).chooser(small)(small.start().play((1, 1)), np.random.default_rng(0))

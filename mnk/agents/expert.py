@@ -1,17 +1,67 @@
-from dataclasses import dataclass
+from __future__ import annotations
 
-from mnk.agents.base import Agent, setting
-from mnk.rules.board import Board, Chooser
+import functools
+import math
+import threading
+import time
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from mnk.agents.base import Agent, setting, time_setting
+from mnk.rules.board import Board, Chooser, State
+from mnk.rules.grid import Move
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from mnk.search import expert
+
+DEFAULT_NODES, MOST_NODES = 400_000, 10**10
+PROOF_SCALE = 1000  # a proof gets nodes² over this: enough for Connect Four by default, and little with a small budget
+
+
+@functools.lru_cache(maxsize=8)
+def _search_for(board: Board, nodes: int, thread: int) -> expert.Expert:
+    """Agents that differ only in their clocks share its tables."""
+    from mnk.search import expert
+
+    return expert.Expert(board, nodes)
 
 
 @dataclass(frozen=True)
 class Expert(Agent):
-    """The strongest built-in agent. `nodes` is the number of positions that it looks at for a move."""
+    """The strongest built-in agent. For a move it looks at `nodes` positions, or else thinks for `seconds`."""
 
-    kind = "expert"
-    nodes: int = setting(400_000, 1, 10**10)
+    kind, revision = "expert", 2
+    nodes: int = setting(DEFAULT_NODES, 1, MOST_NODES)
+    seconds: float = time_setting()
+    clock: float = math.inf  # the seconds that a manager allows for the next move
+
+    @property
+    def is_reproducible(self) -> bool:
+        return not self.seconds
+
+    def on_clock(self, seconds: float) -> Agent:
+        """A budget in nodes that the user chose is kept, so that its games repeat."""
+        return replace(self, clock=seconds) if self.seconds or self.nodes == DEFAULT_NODES else self
 
     def chooser(self, board: Board) -> Chooser:
-        from mnk.search import expert
+        from mnk.solver import second_opinion
 
-        return expert.Expert(board, self.nodes)
+        nodes, seconds = MOST_NODES if self.seconds else self.nodes, min(self.seconds or math.inf, self.clock)
+        search = _search_for(board, nodes, threading.get_ident())
+
+        def choose(state: State, rng: np.random.Generator) -> Move:
+            if not second_opinion.is_worth_asking(state):
+                return search.choose(state, rng, seconds)
+            deadline = time.monotonic() + seconds
+            guess = search.choose(state, rng, seconds / 8)
+            return second_opinion.checked_move(state, guess, nodes**2 // PROOF_SCALE, deadline)
+
+        return choose
+
+    def warm_up(self) -> None:
+        import numpy as np
+
+        for small in (Board(4, 4, 4), Board(4, 4, 4, "gravity")):
+            Expert(self.name, nodes=100).chooser(small)(small.start().play((3, 1)), np.random.default_rng(0))

@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from mnk.agents.base import Agent
-from mnk.agents.expert import Expert
 from mnk.players.base import Limits
 from mnk.rules.board import Board
 from mnk.support.arrays import Words
@@ -34,7 +33,7 @@ class Balanced:
     """Openings made from the seed and the board, and chosen by a search of `expert`."""
 
     def identity(self) -> dict[str, object]:
-        return {"balanced": Expert.revision}
+        return {"balanced": 1}  # the revision of the method
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from mnk.arena.loading import check_playable
 from mnk.arena.opponent import Opponent
 from mnk.arena.scenario import MAX_SEED
 from mnk.players.base import Limits
+from mnk.players.gomocup import NO_MATCH_LIMIT
 from mnk.rules.board import Board, State, as_board
 from mnk.rules.grid import Move
 from mnk.support import values
@@ -25,6 +26,8 @@ from mnk.support.errors import InputError, printable
 
 EXACTLY, CONTINUOUS, RENJU, CARO = 1, 2, 4, 8  # the bits of INFO rule
 LINE_FIELDS = "ROWS COLS K RULE POSITION MARK MILLISECONDS SEED"
+MOVES_AHEAD = 15  # a move gets this part of the time that is left for the game
+SAFE_SHARE, SPARE_MILLISECONDS = 0.9, 15  # for the way to the manager
 
 
 def _until_done(lines: Iterator[str]) -> list[str]:
@@ -35,9 +38,9 @@ class Session:
     def __init__(self, agent: Agent, seed: int | None, move_timeout: float) -> None:
         self._agent, self._limits, self._rng = agent, Limits(move_timeout), np.random.default_rng(seed)
         self._size: tuple[int, int] | None = None
-        self._info = {"rule": 0, "k": 5, "gravity": 0}
+        self._info = {"rule": 0, "k": 5, "gravity": 0, "timeout_turn": NO_MATCH_LIMIT, "time_left": NO_MATCH_LIMIT}
         self._stones: dict[Move, bool] = {}  # in the order played; True for our own
-        self._players: dict[Board, Opponent] = {}
+        self._checked_boards: set[Board] = set()
 
     def _board(self, size: tuple[int, int] | None = None) -> Board:
         if not (size := size or self._size):
@@ -47,14 +50,21 @@ class Session:
         rule = "renju" if bits & RENJU else "exactly" if bits & EXACTLY else "free"
         return Board(*size, self._info["k"], "gravity" if self._info["gravity"] else rule)
 
-    def _player(self, board: Board) -> Opponent:
-        if board not in self._players:
+    def _check(self, board: Board) -> None:
+        if board not in self._checked_boards:
             check_playable(self._agent, board, self._limits)
-            self._players[board] = Opponent(self._agent, board, self._limits)
-        return self._players[board]
+            self._checked_boards.add(board)
+
+    def _ask(self, state: State, milliseconds: int, rng: np.random.Generator) -> Move:
+        self._check(state.board)
+        agent = self._agent.on_clock(max(SAFE_SHARE * milliseconds - SPARE_MILLISECONDS, 1) / 1000)
+        answer = Opponent(agent, state.board, self._limits)(state, None, rng)
+        if isinstance(answer, Fault):
+            raise answer
+        return answer
 
     def _numbers(self, text: str, count: int) -> list[int]:
-        if len(numbers := re.findall(r"-?\d{1,9}", text)) != count:
+        if len(numbers := re.findall(r"-?\d{1,10}", text)) != count:
             raise InputError(f'"{text[:40]}" should be {count} whole number{"s" * (count > 1)}')
         return list(map(int, numbers))
 
@@ -76,9 +86,7 @@ class Session:
     def _move(self) -> str:
         if (state := self._state()).is_over:
             raise InputError("there is no legal move")
-        if isinstance(answer := self._player(state.board)(state, None, self._rng), Fault):
-            raise answer
-        row, col = answer
+        row, col = self._ask(state, min(self._info["timeout_turn"], self._info["time_left"] // MOVES_AHEAD), self._rng)
         self._stones[row, col] = True
         return f"{col},{row}"
 
@@ -89,9 +97,8 @@ class Session:
         if state.is_over or words[5].upper() != state.to_move:
             raise InputError("the game is over" if state.is_over else f"{state.to_move} is to move in that position")
         rng = np.random.default_rng(values.whole("SEED", words[7], 0, MAX_SEED))
-        if isinstance(answer := self._player(state.board)(state, None, rng), Fault):
-            raise answer
-        return str(answer[1]) if state.board.variant.has_gravity else f"{answer[0]} {answer[1]}"
+        row, col = self._ask(state, values.whole("MILLISECONDS", words[6], 0, 2**63), rng)
+        return str(col) if state.board.variant.has_gravity else f"{row} {col}"
 
     def answer(self, line: str, lines: Iterator[str]) -> str | None:
         word, rest = [*line.split(None, 1), ""][:2]
@@ -100,7 +107,7 @@ class Session:
         match word.upper():
             case "START" | "RECTSTART" as start:
                 cols, rows = (self._numbers(rest, 1 + (start == "RECTSTART")) * 2)[:2]
-                self._player(self._board((rows, cols)))
+                self._check(self._board((rows, cols)))
                 self._size, self._stones = (rows, cols), {}
             case "RESTART":
                 self._stones = {}

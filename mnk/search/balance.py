@@ -6,7 +6,7 @@ import threading
 import numpy as np
 
 from mnk.rules.board import Board, State
-from mnk.search.expert import Expert
+from mnk.search.expert import Expert, Style
 
 GLANCE_NODES, LOOK_NODES = 1_500, 30_000  # most tries are so lopsided that a glance shows it
 # In the search's units, from self-play on 15x15x5: among few stones it overrates X by the first, and the second is
@@ -17,7 +17,8 @@ TRIES, MOST_TRIES = 60, 10_000  # after the first many, the least lopsided will 
 
 @functools.lru_cache(maxsize=8)
 def _judges(board: Board, thread: int) -> tuple[Expert, Expert]:
-    return Expert(board, GLANCE_NODES), Expert(board, LOOK_NODES)
+    """With the pattern weights alone, so that a seed gives the same openings however `expert` learns."""
+    return Expert(board, GLANCE_NODES, Style()), Expert(board, LOOK_NODES, Style())
 
 
 def _random_line(board: Board, moves: int, rng: np.random.Generator) -> list[State]:

@@ -1,10 +1,15 @@
 """Iterative deepening over line patterns, with a search of threats at its root and of fours at its leaves.
 
-Depth is spent by surprise: a move costs the more of it the less likely the weights think it, so likely lines are
-searched far and the rest hardly at all. A move that turns out well is searched again as if it had been expected.
-All arithmetic is in integers, and the budget is in nodes, so that every machine picks the same move.
+Depth is spent by surprise: a move costs the more of it the less likely it is thought, so likely lines are searched
+far and the rest hardly at all. A move that turns out well is searched again as if it had been expected.
+All arithmetic is in integers, so that with a budget in nodes every machine picks the same move.
 """
 
+import contextlib
+import math
+import threading
+import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +20,10 @@ from mnk.kernels.stream import GAMMA
 from mnk.rules.board import Board, State
 from mnk.rules.grid import Move
 from mnk.rules.symmetry import SYMMETRIES, symmetries
-from mnk.search import threats
+from mnk.search import network, threats
 from mnk.search.patterns import FORK, FOUR_AND_THREE, LIVELY, MAKES_THREE, TWO_THREES, WINS
 from mnk.search.shapes import (
+    CELLS,
     DRAWN,
     FORCED,
     LOST,
@@ -48,29 +54,54 @@ CELL_BITS = 12
 FEW_MOVES = 6  # with fewer lively cells than this, as in the first moves, every cell is a candidate
 POWERS = np.array([round(2 ** (20 - step / BIT)) for step in range(BIT)])
 
-# Depth is in units of BIT, and worth in those of LOGIT. These were tuned together on games against itself (SPSA).
-MOVE_COST = 2  # the depth that even a certain move takes
-SURPRISE = 15  # sixteenths of its surprise that a move takes on top
-EXPECTED_COST = 31  # the most that the first move takes, and one that is searched again
-SLACK = 44  # a move that costs this much more than the depth left is not even tried
-DEEPENING = 18  # from one round to the next
-DEFENCE_DEPTH = 62  # how far past its depth the search goes on answering threes
-MARGIN, MARGIN_SLOPE = 10, 3  # a position this far above the window, and more for each unit of depth, is left there
-RAZOR, RAZOR_SLOPE = 470, 6  # the same below it
-PASS_MARGIN, PASS_COST = 80, 83  # this far above the window, passing is tried, at this cost
 MAX_FOURS = 10  # in a row, at a leaf
-THREAT_SHARE = 8  # the search of threats at the root gets one node in so many
+HISTORY_LIMIT = 1024
+NODES_A_SECOND = 4_000_000  # about; it only sizes the parts of a search by the clock
+LAST_ROUND = 0.7  # by the clock, no round begins after this share of the time
+
+
+class Style(NamedTuple):
+    """How the search spends its nodes. Depth is in units of BIT, and worth in those of LOGIT.
+
+    The defaults go with the pattern weights. They choose the balanced openings, so they must not change.
+    """
+
+    has_network: int = False
+    move_cost: int = 2  # the depth that even a certain move takes
+    surprise: int = 15  # sixteenths of its surprise that a move takes on top
+    expected_cost: int = 31  # the most that the first move takes, and one that is searched again
+    slack: int = 44  # a move that costs this much more than the depth left is not even tried
+    deepening: int = 18  # from one round to the next
+    defence_depth: int = 62  # how far past its depth the search goes on answering threes
+    margin: int = 10  # a position this far above the window is left there
+    margin_slope: int = 48  # and further by so many sixteenths for each unit of depth
+    razor: int = 470  # the same below the window
+    razor_slope: int = 96
+    pass_margin: int = 80  # this far above the window, passing is tried
+    pass_cost: int = 83
+    threat_share: int = 8  # the search of threats at the root gets one node in so many
+    history: int = 0  # the most eagerness that a cell gains by refuting other lines
+
+
+LEARNED = Style(has_network=True)
+SEARCH = np.dtype([*((name, "i8") for name in Style._fields), ("refutations", "i4", (2, CELLS))], align=True)
 
 
 @inline
-def evaluate(shapes: Record) -> int:
-    """For the side to move."""
+def _pattern_worth(shapes: Record) -> int:
     side = shapes.side
     worth = signed(np.int32(shapes.sums[side])) + ((shapes.sums[side ^ 1] + (1 << 31)) >> 32)
     for threat in range(MAKES_THREE, WINS):
         worth += shapes.threat_worth[0, threat] * (shapes.counts[side, threat] > 0)
         worth += shapes.threat_worth[1, threat] * (shapes.counts[side ^ 1, threat] > 0)
-    return min(max(worth // FINE, -MAX_WORTH), MAX_WORTH)
+    return worth // FINE
+
+
+@inline
+def _evaluate(shapes: Record, search: Record, net: Record) -> int:
+    """For the side to move."""
+    worth = network.worth_of(net, shapes) if search.has_network else _pattern_worth(shapes)
+    return min(max(worth, -MAX_WORTH), MAX_WORTH)
 
 
 @helper
@@ -82,17 +113,21 @@ def list_candidates(shapes: Record, top: int) -> int:
 
 
 @inline
-def _rate_moves(shapes: Record, top: int, end: int) -> int:
+def _rate_moves(shapes: Record, search: Record, net: Record, top: int, end: int) -> int:
     """Put each move's eagerness above its cell. Returns the eagerness that would stand for certainty."""
-    side, most = shapes.side, -(1 << 20)
+    side, most, weights = shapes.side, -(1 << 20), network.move_weights(net, shapes)
     mine, theirs = shapes.played[shapes.ply, 0], shapes.played[shapes.ply + 1, 0]
     for index in range(top, end):
         cell = signed(shapes.moves[unsigned(index)])
-        eagerness = (
-            shapes.eagerness[code_of(shapes, side, cell), 0] + shapes.eagerness[code_of(shapes, side ^ 1, cell), 1]
-        )
-        eagerness += shapes.near_worth[0, closeness(shapes, cell, mine) if mine >= 0 else 0]
-        eagerness += shapes.near_worth[1, closeness(shapes, cell, theirs) if theirs >= 0 else 0]
+        from_mine = closeness(shapes, cell, mine) if mine >= 0 else 0
+        from_theirs = closeness(shapes, cell, theirs) if theirs >= 0 else 0
+        if search.has_network:
+            eagerness = network.eagerness_of(net, shapes, weights, cell, from_mine, from_theirs)
+        else:
+            eagerness = shapes.near_worth[0, from_mine] + shapes.near_worth[1, from_theirs]
+            eagerness += shapes.eagerness[code_of(shapes, side, cell), 0]
+            eagerness += shapes.eagerness[code_of(shapes, side ^ 1, cell), 1]
+        eagerness += search.refutations[unsigned(side), unsigned(cell)] * search.history // HISTORY_LIMIT
         shapes.moves[unsigned(index)] = (eagerness << CELL_BITS) | cell
         most = max(most, eagerness)
     total = 0
@@ -115,11 +150,21 @@ def _take_best(shapes: Record, index: int, end: int, favourite: int) -> int:
         if move > most:
             chosen, most = other, move
     shapes.moves[unsigned(chosen)] = shapes.moves[unsigned(index)]
+    shapes.moves[unsigned(index)] = most
     return signed(most)
 
 
 @inline
-def _quick_win(shapes: Record) -> int:
+def _note_refutation(shapes: Record, search: Record, top: int, index: int, depth: int) -> None:
+    """The move at `index` did what those before it could not."""
+    step, counts = min(max(2 * depth, BIT), HISTORY_LIMIT // 2), search.refutations[unsigned(shapes.side)]
+    for other in range(top, index + 1):
+        cell, aim = shapes.moves[other] & ((1 << CELL_BITS) - 1), HISTORY_LIMIT if other == index else -HISTORY_LIMIT
+        counts[cell] += (aim - counts[cell]) * step // HISTORY_LIMIT
+
+
+@inline
+def quick_win(shapes: Record) -> int:
     """The plies to a win that the threats on the board all but assure, or 0."""
     counts = shapes.counts[shapes.side]
     if counts[FORK]:
@@ -130,24 +175,29 @@ def _quick_win(shapes: Record) -> int:
 
 
 @helper
-def _search(shapes: Record, table: Records, top: int, ply: int, depth: int, alpha: int, beta: int) -> tuple[int, int]:
+def _search(
+    shapes: Record, search: Record, net: Record, table: Records, top: int, ply: int, depth: int, alpha: int, beta: int
+) -> tuple[int, int]:
     """The position's worth to the side to move, and its best cell. Neither counts once the nodes have run out."""
     verdict, cell = urgency(shapes)
     if verdict == WON or verdict == LOST or verdict == DRAWN:
         return WIN - ply - 1 if verdict == WON else ply + 2 - WIN if verdict == LOST else 0, cell
-    if ply >= MAX_PLY:
-        return evaluate(shapes), cell
-    if verdict == FORCED:
-        play(shapes, cell)
-        value = -_search(shapes, table, top + 1, ply + 1, depth, -beta, -alpha)[0]
-        undo(shapes)
-        return value, cell
     has_forks, is_narrow = forks_decide(shapes), beta - alpha == 1
-    plies = _quick_win(shapes) if has_forks and ply else 0
+    plies = quick_win(shapes) if has_forks and ply and verdict != FORCED and ply < MAX_PLY else 0
     if plies:
         return WIN - ply - plies, cell
-    is_threatened, worth = has_forks and shapes.counts[shapes.side ^ 1, FORK] > 0, evaluate(shapes)
-    if ply and is_narrow and not is_threatened and worth - MARGIN - MARGIN_SLOPE * max(depth, 0) >= beta > -DECIDED:
+    if search.has_network and ply:
+        network.update_features(net, shapes)
+    if ply >= MAX_PLY:
+        return _evaluate(shapes, search, net), cell
+    if verdict == FORCED:
+        play(shapes, cell)
+        value = -_search(shapes, search, net, table, top + 1, ply + 1, depth, -beta, -alpha)[0]
+        undo(shapes)
+        return value, cell
+    is_threatened, worth = has_forks and shapes.counts[shapes.side ^ 1, FORK] > 0, _evaluate(shapes, search, net)
+    margin = search.margin + search.margin_slope * max(depth, 0) // 16
+    if ply and is_narrow and not is_threatened and worth - margin >= beta > -DECIDED:
         return worth, cell
 
     key = shapes.hash ^ shapes.salt
@@ -156,37 +206,36 @@ def _search(shapes: Record, table: Records, top: int, ply: int, depth: int, alph
         favourite, known = signed(entry.cell), signed(entry.value)
         known -= ply * ((known > DECIDED) - (known < -DECIDED))
         is_enough = entry.bound != AT_MOST if known >= beta else entry.bound != AT_LEAST
-        if (
-            is_narrow
-            and is_enough
-            and (entry.depth >= depth or (abs(known) > DECIDED and (known > 0) == (known >= beta)))
-        ):
+        is_decided = abs(known) > DECIDED and (known > 0) == (known >= beta)
+        if is_narrow and is_enough and (entry.depth >= depth or is_decided):
             return known, favourite
     elif has_forks and ply and count_fours(shapes, shapes.side) and (depth > 0 or worth < beta or is_threatened):
         plies = win_by_fours(shapes, top, signed(-1), signed(MAX_FOURS))
         if plies:
             return WIN - ply - plies, cell
-    if depth <= (-DEFENCE_DEPTH if is_threatened else 0):
+    if depth <= (-search.defence_depth if is_threatened else 0):
         return worth, cell
-    if is_narrow and worth + RAZOR + RAZOR_SLOPE * max(depth, 0) <= alpha < DECIDED:
+    if is_narrow and worth + search.razor + search.razor_slope * max(depth, 0) // 16 <= alpha < DECIDED:
         return worth, cell
 
-    if has_forks and is_narrow and not is_threatened and worth >= beta + PASS_MARGIN and shapes.side == shapes.ply & 1:
+    may_pass = has_forks and is_narrow and not is_threatened and shapes.side == shapes.ply & 1
+    if may_pass and worth >= beta + search.pass_margin:
         pass_turn(shapes)
-        value = -_search(shapes, table, top, ply + 1, depth - PASS_COST - depth // 4, -beta, -alpha)[0]
+        shallow = depth - search.pass_cost - depth // 4
+        value = -_search(shapes, search, net, table, top, ply + 1, shallow, -beta, -alpha)[0]
         pass_turn(shapes)
         if value >= beta:
             return min(value, max(beta, MAX_WORTH)), cell
 
     end = list_candidates(shapes, top)
-    certainty = _rate_moves(shapes, top, end)
+    certainty = _rate_moves(shapes, search, net, top, end)
     best, best_cell, floor, tried = ply + 4 - WIN, -1, alpha, 0
     for index in range(top, end):
         move = _take_best(shapes, index, end, favourite if index == top else -1)
         cell, surprise = move & ((1 << CELL_BITS) - 1), certainty - (move >> CELL_BITS)
-        cost = MOVE_COST + surprise * SURPRISE // 16
-        least = min(cost, EXPECTED_COST)
-        if tried and best > -DECIDED and cost > depth + (SLACK if ply else 3 * SLACK):
+        cost = search.move_cost + surprise * search.surprise // 16
+        least = min(cost, search.expected_cost)
+        if tried and best > -DECIDED and cost > depth + (search.slack if ply else 3 * search.slack):
             break
         if shapes.has_forbidden_cells and not is_allowed(shapes, cell):
             continue
@@ -194,11 +243,11 @@ def _search(shapes: Record, table: Records, top: int, ply: int, depth: int, alph
         play(shapes, cell)
         value = alpha + 1
         if tried and cost > least:
-            value = -_search(shapes, table, end + 1, ply + 1, depth - cost, -alpha - 1, -alpha)[0]
+            value = -_search(shapes, search, net, table, end + 1, ply + 1, depth - cost, -alpha - 1, -alpha)[0]
         if tried and value > alpha and (cost == least or depth > least):
-            value = -_search(shapes, table, end + 1, ply + 1, depth - least, -alpha - 1, -alpha)[0]
+            value = -_search(shapes, search, net, table, end + 1, ply + 1, depth - least, -alpha - 1, -alpha)[0]
         if not tried or alpha < value < beta:
-            value = -_search(shapes, table, end + 1, ply + 1, depth - least, -beta, -alpha)[0]
+            value = -_search(shapes, search, net, table, end + 1, ply + 1, depth - least, -beta, -alpha)[0]
         undo(shapes)
         if shapes.nodes >= shapes.limit:
             return best, best_cell
@@ -206,6 +255,7 @@ def _search(shapes: Record, table: Records, top: int, ply: int, depth: int, alph
         if value > best or best_cell < 0:
             best, best_cell, alpha = value, cell, max(alpha, value)
             if value >= beta:
+                _note_refutation(shapes, search, top, index, depth)
                 break
     entry.check, entry.depth, entry.cell = key, depth, best_cell if best > floor or favourite < 0 else favourite
     entry.value = best + ply * ((best > DECIDED) - (best < -DECIDED))
@@ -214,22 +264,23 @@ def _search(shapes: Record, table: Records, top: int, ply: int, depth: int, alph
 
 
 @kernel
-def _deepen(record: Records, table: Records, nodes: int) -> tuple[int, int]:
+def _search_round(record: Records, search: Records, net: Records, table: Records, depth: int) -> tuple[int, int]:
+    """The worth and the best cell. There is no cell if the nodes ran out before one could be trusted."""
+    shapes, zero = record[0], signed(0)
+    network.count_features(net[0], shapes)
+    worth, cell = _search(shapes, search[0], net[0], table, zero, zero, depth, signed(-WIN), signed(WIN))
+    is_cut_short = shapes.nodes >= shapes.limit
+    return worth, -1 if is_cut_short and (worth < -DECIDED or urgency(shapes)[0] == FORCED) else cell
+
+
+@kernel
+def _last_resistance(record: Records) -> int:
+    """In a lost position, the cell of a fork that the other side could make; -1 if there is none."""
     shapes = record[0]
-    shapes.limit, value, cell, zero = nodes, 0, -1, signed(0)
-    for depth in range(DEEPENING, MAX_PLY * BIT, DEEPENING):
-        shapes.limit = nodes if cell >= 0 else 1 << 62  # the first round always ends
-        found, found_cell = _search(shapes, table, zero, zero, depth, signed(-WIN), signed(WIN))
-        is_cut_short = shapes.nodes >= shapes.limit
-        value = found if cell < 0 else value
-        if found_cell >= 0 and not (is_cut_short and (found < -DECIDED or urgency(shapes)[0] == FORCED)):
-            value, cell = found, found_cell
-        if shapes.nodes >= nodes or found_cell < 0 or abs(found) > DECIDED:
-            break
-    if cell < 0 and not shapes.has_gravity and shapes.counts[shapes.side ^ 1, FORK]:  # lost, but it can resist
-        fork = first_with(shapes, shapes.side ^ 1, FORK)
-        cell = fork if is_allowed(shapes, fork) else cell
-    return value, cell
+    if shapes.has_gravity or not shapes.counts[shapes.side ^ 1, FORK]:
+        return -1
+    fork = first_with(shapes, shapes.side ^ 1, FORK)
+    return fork if is_allowed(shapes, fork) else -1
 
 
 class Choice(NamedTuple):
@@ -240,25 +291,61 @@ class Choice(NamedTuple):
 class Expert:
     """A player. Its tables are salted afresh for each move, so that what it did before cannot change one."""
 
-    def __init__(self, board: Board, nodes: int) -> None:
-        self._board, self._nodes, self.record = board, nodes, new_shapes(board)
-        self._images = symmetries(board)
+    def __init__(self, board: Board, nodes: int, style: Style | None = None) -> None:
+        self._board, self._nodes, self._images = board, nodes, symmetries(board)
+        self._style = style or (LEARNED if network.suits(board) else Style())
+        self._record, self._network, self._search = new_shapes(board), network.new_network(), np.zeros(1, SEARCH)
+        for name, value in self._style._asdict().items():
+            self._search[name] = value
         entries = 1 << min(max(nodes.bit_length(), 10), 22)
         self._table, self._proofs = np.zeros(entries, ENTRY), np.zeros(entries // 4, threats.PROOF)
 
-    def think(self, state: State, symmetry: int = 0) -> Choice:
+    @contextlib.contextmanager
+    def _stopping_at(self, deadline: float) -> Iterator[None]:
+        """Compiled code reads no clock, so a timer takes its nodes away."""
+        if deadline == math.inf:
+            yield
+            return
+        timer = threading.Timer(deadline - time.monotonic(), self._record["limit"].fill, [0])
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
+
+    def _deepen(self, nodes: int, began: float, seconds: float) -> tuple[int, int]:
+        shapes, step = self._record[0], self._style.deepening
+        parts = self._record, self._search, self._network, self._table
+        shapes["limit"] = 1 << 62  # the first round always ends
+        worth, cell = found, found_cell = _search_round(*parts, step)
+        shapes["limit"] = nodes
+        with self._stopping_at(began + seconds):
+            for depth in range(2 * step, MAX_PLY * BIT, step):
+                is_spent = shapes["nodes"] >= shapes["limit"] or time.monotonic() - began > LAST_ROUND * seconds
+                if is_spent or found_cell < 0 or abs(found) > DECIDED:
+                    break
+                found, found_cell = _search_round(*parts, depth)
+                if found_cell >= 0:
+                    worth, cell = found, found_cell
+        return worth, cell if cell >= 0 else _last_resistance(self._record)
+
+    def think(self, state: State, symmetry: int = 0, seconds: float = math.inf) -> Choice:
         """`symmetry` is the one through which it sees the board, which decides between equal moves."""
-        board, shapes, image = self._board, self.record[0], self._images[symmetry]
-        load(self.record, state, image)
+        board, shapes, image, began = self._board, self._record[0], self._images[symmetry], time.monotonic()
+        load(self._record, state, image)
         shapes["salt"] = (int(shapes["salt"]) + int(GAMMA)) % 2**64
-        result, cell = threats.prove(self.record, self._proofs, state.ply % 2, self._nodes // THREAT_SHARE + 1)
-        worth, cell = (WIN - MAX_PLY, cell) if result > 0 else _deepen(self.record, self._table, self._nodes)
+        self._search["refutations"][0, :, : board.size] = 0
+        threat_nodes = int(min(self._nodes, seconds * NODES_A_SECOND)) // self._style.threat_share + 1
+        with self._stopping_at(began + seconds / 2):
+            result, cell = threats.prove(self._record, self._proofs, state.ply % 2, threat_nodes)
+        worth, cell = (WIN - MAX_PLY, cell) if result > 0 else self._deepen(self._nodes, began, seconds)
         return Choice(board.cells[image[cell]] if cell >= 0 else state.legal_moves[0], worth)
 
-    def __call__(self, state: State, rng: np.random.Generator) -> Move:
+    def choose(self, state: State, rng: np.random.Generator, seconds: float = math.inf) -> Move:
         board, symmetry = self._board, int(rng.random() * SYMMETRIES)
         if urgent := state.winning_moves(state.to_move) or state.winning_moves(state.waiting):
             return urgent[0]
         if not (state.ply or board.variant.has_gravity):
             return board.cells[self._images[symmetry, board.numbers[board.rows // 2, board.cols // 2]]]
-        return self.think(state, symmetry).move
+        return self.think(state, symmetry, seconds).move

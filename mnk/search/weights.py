@@ -1,7 +1,8 @@
-"""What `expert` thinks a position and a move are worth.
+"""What `expert` thinks a position and a move are worth on boards that its network does not suit.
 
 Both are sums over a cell's patterns and over each pair of them. The numbers in weights.json were fitted to the
-agent's own games by `python -m benchmarks.tune`. Index 0 is always for the side to move, and 1 for the other.
+agent's own games. They also choose the balanced openings, so they must not change. Index 0 is always for the side
+to move, and 1 for the other.
 """
 
 import functools
@@ -33,12 +34,9 @@ class Weights(NamedTuple):
     nearness: Counts  # [side, closeness]: to a move, by where it lies from that side's last
 
 
-def family(board: Board) -> str:
-    return "gravity" if board.variant.has_gravity else "level"
-
-
 def weights_for(board: Board) -> Weights:
-    return Weights(**{name: np.array(rows) for name, rows in json.loads(FILE.read_bytes())[family(board)].items()})
+    stored = json.loads(FILE.read_bytes())["gravity" if board.variant.has_gravity else "level"]
+    return Weights(**{name: np.array(rows) for name, rows in stored.items()})
 
 
 @functools.cache

@@ -59,7 +59,7 @@ def kept_games(results: Results, row: ScenarioResult, outcome: int | None, most:
 
 
 def game_by_number(results: Results, row: ScenarioResult, number: int) -> tuple[Game, bool]:
-    """The game, and whether it was played again by agents of a user's, which may then have played another."""
+    """The game, and whether it was played again by agents that may then have played another."""
     samples = (game for game in row.tally.examples if game.number == number)
     for game in [*samples] or RunStore(results.path, {}).find_games(
         row.scenario_id, range(number, number + 1), None, 1
@@ -80,4 +80,4 @@ def game_by_number(results: Results, row: ScenarioResult, number: int) -> tuple[
     assert batch.log is not None
     explained = [game for game in batch.tally.examples if game.number == number]
     game = explained[0] if explained else Game.from_row(number, batch.log[number - start])
-    return game, any(agent.is_external for agent in scenario.agents)
+    return game, not all(agent.is_reproducible for agent in scenario.agents)
