@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
 
 from mnk.agents.external.files import absolute
-from mnk.agents.registry import BUILT_IN
+from mnk.agents.registry import BUILT_IN, RESERVED
 from mnk.agents.settings import split_settings, split_target
 from mnk.support.errors import InputError, printable
 
@@ -83,7 +83,7 @@ def names_for(words: Sequence[str], pattern: str = "", used: Iterable[str] = ())
     pieces = [re.findall(r'[^/\\:"]+', word) for word in [*words, *like]]
     shared_head = _shared_start(pieces)
     shared_tail = _shared_start([[piece.lower() for piece in own[shared_head:]][::-1] for own in pieces])
-    taken, names = {*BUILT_IN, "all", *used}, []
+    taken, names = {*RESERVED, "all", *used}, []
     for word, own in zip(words, pieces, strict=False):
         differing = own[shared_head : len(own) - shared_tail] or [piece for piece in own if piece.strip(".")][-2:][:1]
         stem = _SUFFIX.sub("", "-".join(differing))

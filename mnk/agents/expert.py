@@ -1,8 +1,6 @@
 from __future__ import annotations
 
-import functools
 import math
-import threading
 import time
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -14,18 +12,8 @@ from mnk.rules.grid import Move
 if TYPE_CHECKING:
     import numpy as np
 
-    from mnk.search import expert
-
 DEFAULT_NODES, MOST_NODES = 400_000, 10**10
 PROOF_SCALE = 1000  # a proof gets nodes² over this: enough for Connect Four by default, and little with a small budget
-
-
-@functools.lru_cache(maxsize=8)
-def _search_for(board: Board, nodes: int, thread: int) -> expert.Expert:
-    """Agents that differ only in their clocks share its tables."""
-    from mnk.search import expert
-
-    return expert.Expert(board, nodes)
 
 
 @dataclass(frozen=True)
@@ -46,10 +34,11 @@ class Expert(Agent):
         return replace(self, clock=seconds) if self.seconds or self.nodes == DEFAULT_NODES else self
 
     def chooser(self, board: Board) -> Chooser:
+        from mnk.search.expert import shared_expert
         from mnk.solver import second_opinion
 
         nodes, seconds = MOST_NODES if self.seconds else self.nodes, min(self.seconds or math.inf, self.clock)
-        search = _search_for(board, nodes, threading.get_ident())
+        search = shared_expert(board, nodes)
 
         def choose(state: State, rng: np.random.Generator) -> Move:
             if not second_opinion.is_worth_asking(state):

@@ -13,6 +13,7 @@ from mnk.agents.external.program import Program
 from mnk.agents.external.python import CALL_KEYS, Live, Python, is_file_name
 from mnk.agents.external.sources import CS50, interface_of
 from mnk.agents.heuristic import Heuristic
+from mnk.agents.ladder import LADDER
 from mnk.agents.levels import Ai0, Ai1, Ai2
 from mnk.agents.mcts import Mcts
 from mnk.agents.perfect import Perfect
@@ -20,9 +21,9 @@ from mnk.agents.settings import split_settings, split_target
 from mnk.support.errors import InputError, suggest
 from mnk.support.values import choice
 
-KINDS: dict[str, type[Agent]] = {  # the built-in ones from the weakest to the strongest
-    kind.kind: kind for kind in (Ai0, Ai1, Ai2, Heuristic, AlphaBeta, Mcts, Expert, Perfect, Python, Cs50, Program)
-}
+METHODS = (Ai0, Ai1, Ai2, Heuristic, AlphaBeta, Mcts, Expert, Perfect)  # from the weakest to the strongest
+KINDS: dict[str, type[Agent]] = {kind.kind: kind for kind in (*METHODS, *LADDER, Python, Cs50, Program)}
+RESERVED = [kind.kind for kind in METHODS]  # a user's agent may be called level1, as it could before there were levels
 BUILT_IN = [name for name, kind in KINDS.items() if not kind.is_external]
 EXTERNAL = [name for name, kind in KINDS.items() if kind.is_external]
 OWN_NAME = "mine"
@@ -47,7 +48,7 @@ def make_agent(name: str, config: Keys) -> Agent:
             kind, settings = choice(f"agents.{name}.kind", settings.pop("kind"), BUILT_IN), _lower(given) | settings
         else:
             kind, settings = _python_keys(name, given, settings)
-    if name in BUILT_IN and kind != name:
+    if name in RESERVED and kind != name:
         raise InputError(f'"{name}" is a built-in agent; give yours another name')
     return KINDS[kind].from_config(name, settings)
 

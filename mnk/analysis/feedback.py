@@ -53,7 +53,7 @@ def one_line(finding: Finding) -> str:
 def _story(title: str, finding: Finding) -> str:
     state, answer, board = finding.verdict.state, finding.verdict.answer, finding.verdict.state.board
     where = "from its own play" if finding.is_from_play else "in a position that was set for it"
-    lines = [f"\n{title}, as {state.to_move}, {where}. {counting_note(board, 0)}"]
+    lines = [f"\n{title}, as {state.to_move}, {where}. {counting_note(board)}"]
     if finding.is_from_play:
         moves = (
             f"{'XO'[ply & 1]} {name_move(board, board.cells[cell], 0)}"

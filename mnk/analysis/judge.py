@@ -1,4 +1,4 @@
-"""The one judge of moves, for the audit, hints and reviews.
+"""The one judge of moves, for the audit and for reviews.
 
 Values come from plain Python on the smallest boards, from the table on small ones, and else from the solver. Its
 budgets are in nodes, so the same questions in the same order get the same answers on any machine.
@@ -53,13 +53,13 @@ def move_scores(state: State) -> dict[Move, int]:
     return tablebase.move_scores(state)
 
 
-def _sign(score: int) -> int:
+def sign(score: int) -> int:
     return (score > 0) - (score < 0)
 
 
 def _best_of(scores: Mapping[Move, int]) -> Best:
     top = max(scores.values())
-    return _sign(top), tuple(move for move, score in scores.items() if score == top)
+    return sign(top), tuple(move for move, score in scores.items() if score == top)
 
 
 class Judge:
@@ -116,7 +116,7 @@ class Judge:
 
     def move_value(self, state: State, move: Move, nodes: float) -> int | None:
         if self.knows_all:
-            return _sign(move_scores(state)[move])
+            return sign(move_scores(state)[move])
         if move in self._move_values.get(state, ()):
             return self._move_values[state][move]
         known, keeping = self.best(state, 0)

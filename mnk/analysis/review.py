@@ -1,25 +1,52 @@
-"""Where was a game lost? A verdict on each move, as far as that can be proved within a budget."""
+"""Where was a game lost? A note on each move, and who stood better, as far as a budget can tell."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
 
-import numpy as np
-
-from mnk.agents.expert import Expert
+from mnk.analysis.estimates import Estimate, estimate, likely_line
 from mnk.analysis.judge import Judge
 from mnk.analysis.verdicts import VALUES, Verdict, reason, surviving_moves, value_change
-from mnk.players.local import chooser_of
 from mnk.rules.board import State
-from mnk.rules.drawing import counting_note, name_move
+from mnk.rules.drawing import name_move
 from mnk.rules.grid import Move
 
 # Times here are those of a usual machine, which the judge turns into nodes.
-DEFAULT_SECONDS = 20.0
+DEFAULT_SECONDS = 15.0
 FIRST_SECONDS, GROWTH = 0.004, 5  # for a position in the first round, and from each round to the next
 FRONTIER = 2  # later rounds try only this many unknown positions in a row before a known one
 LINE_SECONDS = 0.05  # for each move of a better line
 ESCAPE_SHARE = 0.4  # of a review, for looking for moves that do not lose
 ESCAPE_TRIES = 8  # moves that such a search can afford to leave unproved
-ESCAPE_NODES = 50_000  # for expert's choice of the first move to try
+GUESS_NODES, GUESSED_MOVES = 50_000, 6  # for each of expert's guesses, and in a line of them
+DOUBTFUL_LOSS = 0.25  # of the score that expert expects
+
+
+class Kind(StrEnum):
+    MISTAKE = "mistake"  # proved to give up value
+    LOSING = "losing"  # proved to lose, in a position of unknown value
+    DOUBTFUL = "doubtful"  # by expert's guess
+    SOUND = "sound"
+    UNKNOWN = "unknown"
+
+
+class Note(NamedTuple):
+    kind: Kind
+    text: str
+    line: tuple[Move, ...] = ()  # a better one, from the position before the move
+
+
+class Standing(NamedTuple):
+    score: float  # X's, with a draw as a half
+    is_proved: bool
+
+
+@dataclass(frozen=True)
+class Review:
+    states: Sequence[State]
+    standings: list[Standing]  # for each of the states
+    notes: list[Note]  # for each move
 
 
 def prove_values(states: Sequence[State], judge: Judge, nodes: int) -> None:
@@ -36,7 +63,7 @@ def prove_values(states: Sequence[State], judge: Judge, nodes: int) -> None:
         share, is_first_round = share * GROWTH, False
 
 
-def review(states: Sequence[State], judge: Judge, nodes: int) -> list[Verdict]:
+def judge_moves(states: Sequence[State], judge: Judge, nodes: int) -> list[Verdict]:
     prove_values(states, judge, nodes)
     moves = [state.last_move for state in states[1:]]
     return [judge.verdict(state, move, 0) for state, move in zip(states, moves, strict=False) if move]
@@ -44,7 +71,7 @@ def review(states: Sequence[State], judge: Judge, nodes: int) -> list[Verdict]:
 
 def escape(state: State, judge: Judge, nodes: int) -> tuple[Move | None, bool]:
     """A move that could not be proved to lose, if one is found, and whether every move was proved to lose."""
-    first = chooser_of(Expert("expert", ESCAPE_NODES), state.board)(state, np.random.default_rng(0))
+    first = estimate(state, GUESS_NODES).move
     limit, moves = judge.spent + nodes, surviving_moves(state)
     for move in sorted(moves, key=lambda move: max(abs(move[0] - first[0]), abs(move[1] - first[1]))):
         if limit - judge.spent < nodes // ESCAPE_TRIES:
@@ -54,54 +81,65 @@ def escape(state: State, judge: Judge, nodes: int) -> tuple[Move | None, bool]:
     return None, True
 
 
-def _in_words(verdict: Verdict, judge: Judge, escape_nodes: int) -> str:
-    state, before, after = verdict.state, verdict.before, verdict.after
+def _on_mistake(verdict: Verdict, judge: Judge) -> Note:
+    line, why = judge.line(verdict.state, verdict.better[0], judge.nodes_in(LINE_SECONDS)), reason(verdict, 1)
+    text = f"MISTAKE: {value_change(verdict)}. Better: {name_move(judge.board, line[0])}. {why[0].upper()}{why[1:]}."
+    return Note(Kind.MISTAKE, text, line)
+
+
+def _on_losing_move(state: State, judge: Judge, nodes: int) -> Note:
+    move, is_lost = escape(state, judge, nodes)
+    if move:
+        text = f"LOSES against best play. Better: {name_move(state.board, move)}, which was not proved to lose."
+        return Note(Kind.LOSING, text, likely_line(state, move, GUESSED_MOVES, GUESS_NODES))
+    if is_lost:
+        judge.learn(state, -1, {})
+        return Note(Kind.SOUND, "already lost")
+    return Note(Kind.LOSING, "LOSES against best play, and no move that does not was found.")
+
+
+def _proved_note(verdict: Verdict, judge: Judge, escape_nodes: int) -> Note:
+    before, after = verdict.before, verdict.after
     if verdict.mistake:
-        line = [
-            name_move(state.board, move, 1)
-            for move in judge.line(state, verdict.better[0], judge.nodes_in(LINE_SECONDS))
-        ]
-        why = reason(verdict, 1)
-        return (
-            f"MISTAKE: {value_change(verdict)}. Better: {line[0]}. {why[0].upper()}{why[1:]}. Line: {', '.join(line)}"
-        )
+        return _on_mistake(verdict, judge)
     if before == -1:
-        return "already lost"
+        return Note(Kind.SOUND, "already lost")
     if verdict.is_sound:
-        return (
-            "the only move that does not lose at once"
-            if after is None or (before is None and after < 1)
-            else f"keeps {VALUES[after]}"
-        )
+        if after is None or (before is None and after < 1):
+            return Note(Kind.SOUND, "the only move that does not lose at once")
+        return Note(Kind.SOUND, f"keeps {VALUES[after]}")
     if after == -1:
-        move, is_lost = escape(state, judge, escape_nodes)
-        if move:
-            return f"LOSES against best play. Better: {name_move(state.board, move, 1)}, which was not proved to lose."
-        return "already lost" if is_lost else "LOSES against best play, and no move that does not was found."
+        return _on_losing_move(verdict.state, judge, escape_nodes)
     if after is not None:
-        return f"unknown before it, and {VALUES[after]} after it"
-    return "unknown" if before is None else f"{VALUES[before]} before it, and unknown after it"
+        return Note(Kind.UNKNOWN, f"unknown before it, and {VALUES[after]} after it")
+    return Note(Kind.UNKNOWN, "unknown" if before is None else f"{VALUES[before]} before it, and unknown after it")
 
 
-def analysis_text(states: Sequence[State], names: Sequence[str], seconds: float = DEFAULT_SECONDS) -> str:
-    """A line for each move, or for each run of unknown ones. `names` are those of X and O."""
-    board, judge = states[0].board, Judge(states[0].board)
-    verdicts = review(states, judge, judge.nodes_in((1 - ESCAPE_SHARE) * seconds))
+def _doubt(verdict: Verdict, before: Estimate, after: Estimate) -> Note | None:
+    if verdict.answer == before.move or before.score - (1 - after.score) < DOUBTFUL_LOSS:
+        return None
+    text = (
+        f"DOUBTFUL: by expert's guess, the chances fall from {before.score:.0%} to {1 - after.score:.0%}. "
+        f"It prefers {name_move(verdict.state.board, before.move)}."
+    )
+    return Note(Kind.DOUBTFUL, text, likely_line(verdict.state, before.move, GUESSED_MOVES, GUESS_NODES))
+
+
+def review(states: Sequence[State], seconds: float = DEFAULT_SECONDS) -> Review:
+    judge = Judge(states[0].board)
+    verdicts = judge_moves(states, judge, judge.nodes_in((1 - ESCAPE_SHARE) * seconds))
     losing = [verdict for verdict in verdicts if verdict.after == -1 and not (verdict.mistake or verdict.is_sound)]
-    lines, unknown_from = list[str](), 0
-    for verdict, after in zip(verdicts, states[1:], strict=True):
-        words = _in_words(verdict, judge, judge.nodes_in(ESCAPE_SHARE * seconds / max(len(losing), 1)))
-        unknown_from = (unknown_from or after.ply) if words == "unknown" else 0
-        if 0 < unknown_from < after.ply:
-            lines[-1] = f"{unknown_from:>3}-{after.ply}. unknown"
-        else:
-            who = f"{verdict.state.to_move} ({names[verdict.state.ply % 2]})"
-            lines.append(f"{after.ply:>3}. {who} {name_move(board, board.cells[after.last_cell], 1)}: {words}")
-    counts = {
-        "mistaken": sum(bool(verdict.mistake) for verdict in verdicts),
-        "losing, in a position of unknown value": len(losing),
-        "sound": sum(verdict.is_sound for verdict in verdicts),
-    }
-    counts["unknown"] = len(verdicts) - sum(counts.values())
-    total = "; ".join(f"{count} {name}" for name, count in counts.items() if count) or "none"
-    return "\n".join([counting_note(board, 1), *lines, f"Of {len(verdicts)} moves: {total}."])
+    escape_nodes = judge.nodes_in(ESCAPE_SHARE * seconds / max(len(losing), 1))
+    notes = [_proved_note(verdict, judge, escape_nodes) for verdict in verdicts]
+
+    standings, guesses = list[Standing](), dict[int, Estimate]()
+    for index, state in enumerate(states):
+        value = judge.best(state, 0)[0]
+        if value is None:
+            guesses[index] = estimate(state, GUESS_NODES)
+        score = guesses[index].score if value is None else (value + 1) / 2
+        standings.append(Standing(score if state.to_move == "X" else 1 - score, value is not None))
+    for index, verdict in enumerate(verdicts):
+        if notes[index].kind == Kind.UNKNOWN and index in guesses and index + 1 in guesses:
+            notes[index] = _doubt(verdict, guesses[index], guesses[index + 1]) or notes[index]
+    return Review(states, standings, notes)

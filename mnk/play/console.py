@@ -6,22 +6,24 @@ from typing import TypeVar
 
 from mnk.play import saving
 from mnk.play.match import Match
-from mnk.play.prompts import ask, read_move, read_yes
+from mnk.play.prompts import ask, read_yes
+from mnk.play.typed_moves import read_move
 from mnk.rules.drawing import FORBIDDEN, draw_board, name_move, wants_colour
 from mnk.rules.grid import Move
+from mnk.support import values
 from mnk.support.errors import InputError
 
 HELP = """\
-Type a row and then a column, such as 2 3, or a column's letter and a row, such as c2. The top left cell is 1 1, or a1.
+Type a cell, such as c2, or its row and column, such as 2 3. The top left cell is a1. If stones fall, type the column.
   hint         suggest a move, and say why
   undo, redo   take back your last move, or make it again
-  analyse      mark the moves so far that gave up game value
+  analyse      show who stood better, and the mistakes so far
+  retry N      try again from before move N, on the side that made it
   save [FILE]  write the game, for mnk-play --load FILE
   help         show this
   quit         leave
 The last move is shown as (X), and a winning line as [X]."""
-COMMANDS = ("hint", "undo", "redo", "analyse", "analyze", "save", "help", "?")
-ANALYSIS_SECONDS = 10.0
+COMMANDS = ("hint", "undo", "redo", "analyse", "analyze", "retry", "save", "help", "?")
 Value = TypeVar("Value")
 
 
@@ -41,6 +43,16 @@ class Console:
     def _show(self) -> None:
         print(f"\n{draw_board(self._match.state, wants_colour())}\n")
 
+    def _analyse(self) -> None:
+        from mnk.analysis.review import review
+        from mnk.analysis.review_text import review_text
+
+        match = self._match
+        found = _patiently(match.thread.submit(lambda: review(match.history)), "Analysing...").result()
+        print(review_text(found, match.names))
+        for number in [state.ply for state, note in zip(found.states[1:], found.notes, strict=True) if note.line][:1]:
+            print(f"To try again from before a move, type its number, as in: retry {number}")
+
     def _obey(self, line: str) -> bool:
         """Carry out `line` if it is a command."""
         match, (word, _, rest) = self._match, line.partition(" ")
@@ -49,15 +61,13 @@ class Console:
                 raise InputError(f"there is nothing to {word}")
             self._show()
         elif word == "hint":
-            if match.result:
-                raise InputError("the game is over")
             move, reason = _patiently(match.ask_hint(), "Thinking...").result()
-            print(f"Hint: {name_move(match.board, move, 1)} ({reason})", flush=True)
+            print(f"Hint: {name_move(match.board, move)} ({reason})", flush=True)
         elif word in ("analyse", "analyze"):
-            from mnk.analysis.review import analysis_text
-
-            analysis = match.in_thread(lambda: analysis_text(match.history, match.names, ANALYSIS_SECONDS))
-            print(_patiently(analysis, "Analysing...").result())
+            self._analyse()
+        elif word == "retry":
+            match.retry(values.whole("the number after retry", rest.strip(), 0, match.board.size))
+            self._show()
         elif word == "save":
             print(f"Saved to {saving.save(match, rest.strip(), self._opponent, self._own_files)}")
         elif word in COMMANDS:
@@ -68,7 +78,7 @@ class Console:
         def read(line: str) -> Move | None:
             return None if self._obey(line) else read_move(match.state, line)
 
-        match, form = self._match, "column" if self._match.board.variant.has_gravity else "row column"
+        match, form = self._match, "column" if self._match.board.variant.has_gravity else "cell, or row column"
         self._show()
         while match.is_humans_turn:
             if move := ask(f"Your move as {match.state.to_move} ({form}): ", read):
@@ -80,10 +90,10 @@ class Console:
         if match.fault:
             print(f"{match.opponent} forfeits: {match.fault}\n{match.fault.trace}".rstrip())
         elif match.state.last_move:
-            print(f"{match.opponent} plays {name_move(match.board, match.state.last_move, 1)}.")
+            print(f"{match.opponent} plays {name_move(match.board, match.state.last_move)}.")
 
     def _wants_another(self) -> bool | None:
-        """None if the game was taken up again with undo."""
+        """None if the game was taken up again with undo or retry."""
         while self._match.result:
             answer = ask("Play again? (y/n): ", lambda line: None if self._obey(line) else read_yes(line))
             if answer is not None:

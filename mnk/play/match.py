@@ -1,46 +1,36 @@
 """Games between a person and an agent or another person, apart from how they are shown."""
 
 import functools
-import queue
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
-from typing import Any, TypeVar
 
 import numpy as np
 
 from mnk.agents.base import Agent
-from mnk.agents.expert import Expert
 from mnk.agents.faults import Fault
-from mnk.agents.perfect import Perfect
 from mnk.arena.opponent import Opponent
 from mnk.players.base import Limits
 from mnk.rules.board import Board, State
 from mnk.rules.grid import Move
+from mnk.support.background import BackgroundThread
+from mnk.support.errors import InputError
 
 FIRST_CHOICES = ("human", "computer", "random")
 HUMAN = "human"
 WIN, LOSS, DRAW = "You win", "You lose", "Draw"
-Value = TypeVar("Value")
-
-
-def strongest_agent(board: Board) -> Perfect | Expert:
-    return Perfect("perfect") if board.fits_a_table else Expert("expert")
-
-
-def _think(requests: queue.SimpleQueue[Any]) -> None:
-    while True:
-        future, work = requests.get()
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
 
 
 class Match:
     """Agents think in a thread, so that a window stays alive and Ctrl-C is heard."""
 
-    def __init__(self, board: Board, agent: Agent | None, seed: int | None, limits: Limits | None = None) -> None:
+    def __init__(
+        self,
+        board: Board,
+        agent: Agent | None,
+        seed: int | None,
+        limits: Limits | None = None,
+        thread: BackgroundThread | None = None,
+    ) -> None:
         """Without an `agent`, people play both sides."""
         self.board, self.opponent, self.has_agent = board, agent.name if agent else HUMAN, agent is not None
         self.human = "X"
@@ -51,8 +41,7 @@ class Match:
         self._results: list[str | None] = []  # of the earlier games
         self._agent = agent and Opponent(agent, board, limits or Limits())
         self._rng, self._hint_rng = np.random.default_rng(seed).spawn(2)  # a hint leaves a seeded game as it is
-        self._requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        threading.Thread(target=_think, args=(self._requests,), daemon=True).start()
+        self.thread = thread or BackgroundThread()
 
     @property
     def state(self) -> State:
@@ -75,6 +64,12 @@ class Match:
     @property
     def is_humans_turn(self) -> bool:
         return not self.result and (self.state.to_move == self.human or not self.has_agent)
+
+    @property
+    def status(self) -> str:
+        if self.result:
+            return f"{self.result}: {self.opponent} forfeits" if self.fault else self.result
+        return f"Your move as {self.state.to_move}" if self.is_humans_turn else f"{self.opponent} is thinking..."
 
     @property
     def score_line(self) -> str:
@@ -114,15 +109,19 @@ class Match:
             self.history += self._undone.pop()
         return can_redo
 
-    def in_thread(self, work: Callable[[], Value]) -> Future[Value]:
-        future: Future[Value] = Future()
-        self._requests.put((future, work))
-        return future
+    def retry(self, number: int) -> None:
+        """Go back to before the move of that number, and give the person the side that made it."""
+        first, last = self.history[0].ply + 1, self.state.ply
+        if not first <= number <= last:
+            raise InputError(f"there is no move {number}" + f"; give one from {first} to {last}" * (first <= last))
+        self._undone.append(self.history[number - first + 1 :])
+        self.history, self.fault = self.history[: number - first + 1], None
+        self.human = self.state.to_move
 
     def ask_opponent(self) -> Future[Move | Fault]:
         assert self._agent
         moves = None if self.history[0].ply else [state.last_cell for state in self.history[1:]]
-        return self.in_thread(functools.partial(self._agent, self.state, moves, self._rng))
+        return self.thread.submit(functools.partial(self._agent, self.state, moves, self._rng))
 
     def take_answer(self, future: Future[Move | Fault]) -> None:
         if isinstance(answer := future.result(), Fault):
@@ -133,4 +132,6 @@ class Match:
     def ask_hint(self) -> Future[tuple[Move, str]]:
         from mnk.analysis.hints import hint
 
-        return self.in_thread(functools.partial(hint, self.state, self._hint_rng))
+        if self.result:
+            raise InputError("the game is over")
+        return self.thread.submit(functools.partial(hint, self.state, self._hint_rng))

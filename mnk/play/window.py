@@ -53,12 +53,7 @@ class Window:
 
     @property
     def title(self) -> str:
-        match = self.match
-        if self.is_choosing:
-            return f"{match.board.k} in a row wins. X moves first."
-        if match.result:
-            return f"{match.result}: {match.opponent} forfeits" if match.fault else match.result
-        return f"Your move as {match.state.to_move}" if match.is_humans_turn else f"{match.opponent} is thinking..."
+        return f"{self.match.board.k} in a row wins. X moves first." if self.is_choosing else self.match.status
 
     def _take_sides(self) -> None:
         self.is_choosing = self._first is None

@@ -7,10 +7,10 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from mnk.rules.grid import Grid, Move
-from mnk.rules.notation import read_moves
+from mnk.rules.notation import cell_name, read_moves
 from mnk.rules.picture import svg
 from mnk.rules.variants import RULES, Free
 from mnk.support import values
@@ -24,22 +24,42 @@ if TYPE_CHECKING:
 Chooser = Callable[["State", "np.random.Generator"], Move]
 MAX_SIDE = 64  # a row, column or diagonal fits in one word
 MAX_TABLE_CELLS = 16  # a table of all positions has 3 ** cells bytes
-NAMED_BOARDS = {"connect4": "6x7x4-gravity", "connectfour": "6x7x4-gravity"}
+NAMED_BOARDS = {
+    "tictactoe": "3x3x3",
+    "connect4": "6x7x4-gravity",
+    "connectfour": "6x7x4-gravity",
+    "gomoku": "15x15x5",
+    "renju": "15x15x5-renju",
+}
 
 
-@dataclass(frozen=True)
+def _parts_of(text: str) -> tuple[int, int, int, str]:
+    name = text.strip().lower()
+    name = NAMED_BOARDS.get(re.sub(r"[\s_-]", "", name), name)
+    match = re.fullmatch(r"\s*[x×*]\s*".join([r"(-?\d{1,9})"] * 3) + r"(?:[\s_–-]+([a-z].*))?", name)
+    if not match:
+        raise InputError(
+            f'board "{text}" needs three numbers, rows x columns x line length, as in 3x3x3'
+            + ", or a name: tictactoe, connect4, gomoku or renju" * name[:1].isalpha()
+        )
+    return int(match[1]), int(match[2]), int(match[3]), match[4] or Free.name
+
+
+@dataclass(frozen=True, init=False)
 class Board(Grid):
-    """`rows` by `cols` cells, on which `k` in a row win under `rule`."""
+    """`rows` by `cols` cells, on which `k` in a row win under `rule`. A name will do, as in `Board("connect4")`."""
 
-    rule: str = "free"
+    rule: str
 
-    def __post_init__(self) -> None:
-        for name in ("rows", "cols", "k"):
-            size = getattr(self, name)
-            if isinstance(size, bool) or not hasattr(size, "__index__"):
+    def __init__(self, rows: int | str, cols: int | None = None, k: int | None = None, rule: str = "free") -> None:
+        if isinstance(rows, str) and cols is k is None:
+            rows, cols, k, named_rule = _parts_of(rows)
+            rule = named_rule if rule == Free.name else rule
+        for name, size in {"rows": rows, "cols": cols, "k": k}.items():
+            if isinstance(size, bool) or not isinstance(size, SupportsIndex):
                 raise InputError(f"a board's {name} must be a whole number, not {size!r}")
             object.__setattr__(self, name, int(size))  # NumPy's integers would overflow as bit sets
-        object.__setattr__(self, "rule", values.choice("a board's rule", self.rule, RULES))
+        object.__setattr__(self, "rule", values.choice("a board's rule", rule, RULES))
         if not (1 <= self.rows <= MAX_SIDE and 1 <= self.cols <= MAX_SIDE):
             raise InputError(f'board "{self}" must have 1 to {MAX_SIDE} rows and columns, as in 3x3x3')
         if self.k < 1:
@@ -86,14 +106,17 @@ class Board(Grid):
         x_gaps, o_gaps = (self.in_lines(marks, 1) for marks in (x, o))
         return State(self, x, o, x_gaps, o_gaps, allowed, self.moves(allowed), last_move, winner)
 
-    def game(self, moves: str) -> list[State]:
-        """The start, and the position after each of a list of moves."""
-        return played(self.start(), read_moves(self, moves.lstrip("\ufeff"), self.variant.has_gravity))
+    def game(self, text: str) -> list[State]:
+        """For a list of moves, the start and the position after each. For rows, that position alone."""
+        if "/" not in text and re.search(r"\d", text):
+            return played(self.start(), read_moves(self, text.lstrip("\ufeff"), self.variant.has_gravity))
+        return [self._from_rows(text)]
 
     def parse(self, text: str) -> State:
         """The position written as rows joined by "/", as in ".XO/.X./...", or as the moves that lead to it."""
-        if "/" not in text and re.search(r"\d", text):
-            return self.game(text)[-1]
+        return self.game(text)[-1]
+
+    def _from_rows(self, text: str) -> State:
         rows = re.split(r"[/\n]", printable(text).replace(" ", "").strip().upper())
         if len(rows) != self.rows or any(len(row) != self.cols for row in rows):
             raise InputError(f'position "{text}" needs {self.rows} rows of {self.cols} cells, joined by "/"')
@@ -339,7 +362,7 @@ def played(start: State, moves: Iterable[Move], first_number: int = 1) -> list[S
     for count, move in enumerate(moves, first_number):
         state, cell = states[-1], board.numbers.get(move)
         if cell is None or not state.allowed >> cell & 1:
-            name = f"move {count} (row {move[0] + 1}, column {move[1] + 1})"
+            name = f"move {count} ({cell_name(board, move)})"
             off_the_board = f"{name} is off the {board.rows}x{board.cols} board"
             if state.is_over:
                 raise InputError(f"{name} comes after the game is over")
@@ -349,15 +372,7 @@ def played(start: State, moves: Iterable[Move], first_number: int = 1) -> list[S
 
 
 def as_board(board: Board | str) -> Board:
-    """A board from its name, such as "4x3x3", "15x15x5-renju" or "connect4", in any letter case and spacing."""
-    if isinstance(board, Board):
-        return board
-    name = str(board).strip().lower()
-    name = NAMED_BOARDS.get(re.sub(r"[\s_-]", "", name), name)
-    match = re.fullmatch(r"\s*[x×*]\s*".join([r"(-?\d{1,9})"] * 3) + r"(?:[\s_–-]+([a-z].*))?", name)
-    if not match:
-        raise InputError(f'board "{board}" needs three numbers, rows x columns x line length, as in 3x3x3')
-    return Board(int(match[1]), int(match[2]), int(match[3]), match[4] or Free.name)
+    return board if isinstance(board, Board) else Board(str(board))
 
 
 def unwinnable_note(board: Board) -> str:

@@ -1,11 +1,13 @@
-"""Boards and moves as text for people, who count rows and columns from 1."""
+"""Boards and moves as text for people."""
 
 import os
+import string
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from mnk.rules.board import Board, State
 from mnk.rules.grid import Move
+from mnk.rules.notation import cell_name, has_letters
 
 COLOURS = {"X": "1;34", "O": "1;33"}
 REVERSED = "7"
@@ -32,20 +34,39 @@ def _enable_escape_codes() -> bool:
     return bool(is_console and kernel.SetConsoleMode(console, mode.value | virtual_terminal_processing))
 
 
-def show_move(move: Move) -> str:
-    return f"{move[0] + 1} {move[1] + 1}"
+def show_move(board: Board, move: Move) -> str:
+    """As people write it: "h8", or with gravity the column alone."""
+    return str(move[1] + 1) if board.variant.has_gravity else cell_name(board, move)
 
 
-def name_move(board: Board, move: Move, first: int) -> str:
-    """Counted from 1 as a person types it, or from 0 as code returns it. With gravity the column is enough."""
+def show_line(board: Board, moves: Iterable[Move]) -> str:
+    return " ".join(show_move(board, move) for move in moves)
+
+
+def name_move(board: Board, move: Move, first: int = 1) -> str:
+    """For a sentence. It is counted from 1 as a person types it, or from 0 as code returns it."""
     if board.variant.has_gravity:
         return f"column {move[1] + first}"
-    return show_move(move) if first else str(move)
+    return cell_name(board, move) if first else str(move)
 
 
-def counting_note(board: Board, first: int) -> str:
+def result_of(state: State, names: Sequence[str]) -> str:
+    """`names` are those of X and O."""
+    if state.winner:
+        return f"{names['XO'.index(state.winner)]} wins"
+    return "Draw" if state.is_over else "The game was not played out"
+
+
+def counting_note(board: Board) -> str:
+    """For the author of an agent."""
     what = "Columns are counted" if board.variant.has_gravity else "Moves are row and column,"
-    return f"{what} from 1." if first else f"{what} from 0, as in code."
+    return f"{what} from 0, as in code."
+
+
+def column_labels(board: Board, first: int = 1) -> list[str]:
+    if first and has_letters(board) and not board.variant.has_gravity:
+        return list(string.ascii_lowercase[: board.cols])
+    return [str(col + first) for col in range(board.cols)]
 
 
 def _paint(text: str, mark: str, is_winning: bool, colour: bool) -> str:
@@ -71,7 +92,7 @@ def draw_board(state: State, colour: bool = False, first_label: int = 1) -> str:
         text = f"[{mark}]" if move in line else f"({mark})" if move == state.last_move else f" {mark} "
         return _paint(text, mark, move in line, colour)
 
-    heads = [f"{col + first_label:>2} " for col in range(board.cols)]
+    heads = [f"{label:>2} " for label in column_labels(board, first_label)]
     return _labelled(board, [cell(move) for move in board.cells], heads, first_label)
 
 
@@ -86,4 +107,5 @@ def draw_game(states: Sequence[State], colour: bool = False) -> str:
         text = f"{mark}{numbers.get(move, '')}{'*' if move in line else ''}"
         return _paint(text, mark, move in line, colour) + " " * (width - len(text))
 
-    return _labelled(board, [cell(move) for move in board.cells], [f"{c + 1:<{width}}" for c in range(board.cols)], 1)
+    heads = [label.ljust(width) for label in column_labels(board)]
+    return _labelled(board, [cell(move) for move in board.cells], heads, 1)

@@ -145,13 +145,18 @@ def _read_sgf(text: str, board: Board | None) -> SavedGame:
     return SavedGame(states, (nodes[0].get("PB", [""])[0], nodes[0].get("PW", [""])[0]))
 
 
+def parse_game(text: str, board: Board | None, list_board: Board | None) -> SavedGame:
+    """SGF and .psq name their board, unless `board` is given. A list of moves or a position is on `list_board`."""
+    if header := PSQ_HEADER.match(text):
+        return _read_psq(text, header, board)
+    if re.search(r"\(\s*;", text) or not list_board:
+        return _read_sgf(text, board)
+    return SavedGame(list_board.game(text), ("", ""))
+
+
 def read_game(path: Path, board: Board | None = None) -> SavedGame:
     """The first game of a file, on `board` if that is given. A plain list of moves needs one."""
     try:
-        text = read_text(path, MAX_BYTES, may_be_cut=True)
-        if header := PSQ_HEADER.match(text):
-            return _read_psq(text, header, board)
-        is_a_list = not re.search(r"\(\s*;", text)
-        return SavedGame(board.game(text), ("", "")) if board and is_a_list else _read_sgf(text, board)
+        return parse_game(read_text(path, MAX_BYTES, may_be_cut=True), board, board)
     except InputError as error:
         raise InputError(f'"{path}": {error}') from None

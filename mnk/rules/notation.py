@@ -4,6 +4,7 @@ The column comes first, and rows count from the top: "h8" is row 8 of the eighth
 """
 
 import re
+import string
 from collections import Counter
 from collections.abc import Iterable
 
@@ -18,6 +19,18 @@ POS_NOTATION = re.compile(f"{SEPARATOR}*(?:{LETTERED}{SEPARATOR}*)+")
 
 def lettered_move(letter: str, number: str) -> Move:
     return int(number) - 1, ord(letter) - ord("a")
+
+
+def has_letters(grid: Grid) -> bool:
+    return grid.cols <= len(string.ascii_lowercase)
+
+
+def cell_name(grid: Grid, move: Move) -> str:
+    """As in "h8". Where the letters run out, it is the row and the column from 1."""
+    row, col = move
+    if has_letters(grid) and row >= 0 and 0 <= col < len(string.ascii_lowercase):
+        return f"{string.ascii_lowercase[col]}{row + 1}"
+    return f"{row + 1},{col + 1}"
 
 
 def read_offsets(grid: Grid, text: str) -> list[Move]:

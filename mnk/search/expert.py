@@ -6,6 +6,7 @@ All arithmetic is in integers, so that with a budget in nodes every machine pick
 """
 
 import contextlib
+import functools
 import math
 import threading
 import time
@@ -349,3 +350,13 @@ class Expert:
         if not (state.ply or board.variant.has_gravity):
             return board.cells[self._images[symmetry, board.numbers[board.rows // 2, board.cols // 2]]]
         return self.think(state, symmetry, seconds).move
+
+
+@functools.lru_cache(maxsize=12)
+def _expert_of_thread(board: Board, nodes: int, thread: int) -> Expert:
+    return Expert(board, nodes)
+
+
+def shared_expert(board: Board, nodes: int) -> Expert:
+    """One for this thread, which saves making its tables again."""
+    return _expert_of_thread(board, nodes, threading.get_ident())

@@ -19,20 +19,23 @@ def _is_settled(solution: Solution, distance: bool) -> bool:
     return solution.value is not None and not (distance and solution.value and not solution.line)
 
 
-def _before(move: Move, after: Solution) -> Solution:
-    """The solution of the position after a move, as the side that made the move sees it."""
-    value = None if after.value is None else -after.value
-    distance, within = (None if moves is None else moves + 1 for moves in (after.distance, after.within))
-    line = (move, *after.line) if len(after.line) == after.distance else ()
-    return Solution(value, move, after.nodes, distance, within, line)
-
-
 def _solve(solver: Solver, state: State, seconds: float, distance: bool, progress: Progress | None) -> Solution:
     began, solution = time.monotonic(), solver.solve(state, seconds, progress=progress)
     if distance:
         left = seconds - (time.monotonic() - began - solver.compile_seconds)
         return solver.with_distance(state, solution, left, progress=progress)
     return solution
+
+
+def solve_move(
+    solver: Solver, state: State, move: Move, seconds: float, distance: bool, progress: Progress | None = None
+) -> Solution:
+    """For the side that makes the move."""
+    after = _solve(solver, state.play(move), seconds, distance, progress)
+    value = None if after.value is None else -after.value
+    plies, within = (None if moves is None else moves + 1 for moves in (after.distance, after.within))
+    line = (move, *after.line) if len(after.line) == after.distance else ()
+    return Solution(value, move, after.nodes, plies, within, line)
 
 
 def every_move(
@@ -45,7 +48,7 @@ def every_move(
         for move in unsettled:
             if (left := deadline - time.monotonic()) <= 0:
                 return found
-            solution = _before(move, _solve(solver, state.play(move), min(share, left), distance, progress))
+            solution = solve_move(solver, state, move, min(share, left), distance, progress)
             found[move] = found[move] if solution.value is None else solution
         share *= GROWTH
     return found

@@ -14,10 +14,18 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 MAX_STEM = 180  # bytes
 
 
-def read_text(path: Path, most_bytes: int, may_be_cut: bool = False) -> str:
-    """A file's text, in whichever common encoding it was saved. If it `may_be_cut`, a longer one gives its start."""
+def decoded(content: bytes) -> str:
+    """In whichever common encoding it was saved."""
     import charset_normalizer
 
+    text = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf).best()
+    if text is None:
+        raise InputError("it is not text; save it as plain text in UTF-8")
+    return str(text)
+
+
+def read_text(path: Path, most_bytes: int, may_be_cut: bool = False) -> str:
+    """A file's text. If it `may_be_cut`, a longer one gives its start."""
     try:
         with path.open("rb") as file:
             content = file.read(most_bytes + (not may_be_cut))
@@ -25,10 +33,7 @@ def read_text(path: Path, most_bytes: int, may_be_cut: bool = False) -> str:
         raise InputError(f"cannot read it ({error.strerror}); give its path from the working folder") from None
     if len(content) > most_bytes:
         raise InputError(f"it is larger than the limit of {most_bytes >> 10:,} KiB; shorten it")
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf).best()
-    if decoded is None:
-        raise InputError("it is not text; save it as plain text in UTF-8")
-    return str(decoded)
+    return decoded(content)
 
 
 def file_stem(name: str, taken: Collection[str]) -> str:

@@ -1,11 +1,15 @@
-"""mnk-replay: find games of a run, and show, analyse or export them."""
+"""mnk-replay: show, analyse or export a game from a file, or games of a run."""
 
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from mnk.rules.drawing import draw_board, draw_game, name_move, wants_colour
-from mnk.rules.game_files import write_psq, write_sgf
+from mnk.analysis.review import DEFAULT_SECONDS, review
+from mnk.analysis.review_text import review_text
+from mnk.play.web.page import review_page
+from mnk.rules.board import State, as_board
+from mnk.rules.drawing import draw_board, draw_game, name_move, result_of, wants_colour
+from mnk.rules.game_files import read_game, write_psq, write_sgf
 from mnk.rules.games import DRAW, Game
 from mnk.rules.memo import start_of
 from mnk.support import values
@@ -22,16 +26,17 @@ Found = tuple[ScenarioResult, Game]
 
 
 def _parser() -> Parser:
-    parser = Parser(prog="mnk-replay", description="Show, analyse or export games of a run.")
-    parser.add_argument("run", type=Path, metavar="RUN")
-    parser.add_argument("--board", help="needed if the run has several")
+    parser = Parser(prog="mnk-replay", description="Show, analyse or export a game file, or games of a run.")
+    parser.add_argument("run", type=Path, metavar="RUN|FILE", help="a run's folder, or a game in SGF, .psq or moves")
+    parser.add_argument("--board", help="needed if the run has several, and for a list of moves")
     parser.add_argument("--matchup", help="needed if the run has several")
     parser.add_argument("--game", help="its number; the first is 0")
     parser.add_argument("--lost-by", metavar="NAME", help="the recorded games that this agent lost")
     parser.add_argument("--export", type=Path, metavar="FILE", help="write the games chosen, or all, as .sgf or .psq")
     parser.add_argument("--each-move", action="store_true", help="a diagram after every move")
     parser.add_argument("--analyse", "--analyze", action="store_true", help="mark the moves that gave up game value")
-    parser.add_argument("--time-limit", default=20, metavar="SECONDS", help="for the analysis; default: %(default)s")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="write the analysis as one page, to share")
+    parser.add_argument("--time-limit", default=DEFAULT_SECONDS, metavar="SECONDS", help="default: %(default)g")
     return parser
 
 
@@ -87,44 +92,73 @@ def _export(path: Path, found: list[Found]) -> None:
     print(f"Wrote {counted(len(found), 'game')}, a file each: {some(list(map(str, paths)), 3)}")
 
 
-def _show(row: ScenarioResult, game: Game, each_move: bool) -> None:
-    names, states, opening = movers(row, game), game.states(row.board), row.opening_length(game.number)
-    print(printable(f"{row.label}, game {game.number}: {names[0]} plays X, {names[1]} plays O"))
-    for ply, state in enumerate(states[1:] if each_move else ()):
-        who = "opening" if ply < opening else names[ply & 1]
-        print(f"\n{ply + 1}. {'XO'[ply & 1]} ({who}) plays {name_move(row.board, row.board.cells[game.moves[ply]], 1)}")
+def _show(states: Sequence[State], names: Sequence[str], opening: int, each_move: bool) -> None:
+    """The first `opening` moves were given."""
+    for state in states[1:] if each_move else ():
+        who = "opening" if state.ply <= opening else names[1 - state.ply % 2]
+        move = name_move(state.board, state.board.cells[state.last_cell])
+        print(f"\n{state.ply}. {state.waiting} ({who}) plays {move}")
         print(draw_board(state, wants_colour()))
     if not each_move:
-        given = f" The opening gave {counted(opening, 'move')}." * bool(opening)
-        print(
-            f"\n{draw_game(states, wants_colour())}\n\nEach mark has its move's number; * is the winning line.{given}"
-        )
+        given = f" The opening gave {counted(opening, 'move')}." if opening else ""
+        print(f"\n{draw_game(states, wants_colour())}\n")
+        print(f"Each mark has its move's number; * is the winning line.{given}")
+
+
+def _analyse(states: Sequence[State], names: Sequence[str], options: argparse.Namespace) -> None:
+    found = review(states, options.time_limit)
+    print(f"\n{review_text(found, names)}")
+    if options.html:
+        write_whole(options.html, review_page(found, names))
+        print(f"The review is in {options.html}")
+
+
+def _replay_file(options: argparse.Namespace) -> None:
+    if options.matchup or options.game or options.lost_by or options.export:
+        raise InputError("--matchup, --game, --lost-by and --export are for a run; leave them out for a file")
+    saved = read_game(options.run, as_board(options.board) if options.board else None)
+    names = [printable(name) or mark for name, mark in zip(saved.names, "XO", strict=True)]
+    print(f"{saved.states[0].board}: {names[0]} plays X, {names[1]} plays O")
+    _show(saved.states, names, 0, options.each_move)
+    print(f"\n{result_of(saved.states[-1], names)}.")
+    if options.analyse:
+        _analyse(saved.states, names, options)
+
+
+def _replay_run(options: argparse.Namespace) -> None:
+    results = read_results(options.run)
+    if results.is_multirun:
+        raise InputError(f'"{options.run}" is a multirun; name one job\'s folder, such as {options.run / "0"}')
+    if not (found := _choose(results, options)):
+        print("There is no such game.")
+        return
+    if options.export:
+        _export(options.export.expanduser(), found)
+    if options.export and not options.analyse:
+        return
+    row, game = found[0]
+    names, states = movers(row, game), game.states(row.board)
+    print(printable(f"{row.label}, game {game.number}: {names[0]} plays X, {names[1]} plays O"))
+    _show(states, names, row.opening_length(game.number), options.each_move)
     print(f"\n{game_result(row, game)}\n{game.trace}".rstrip())
+    if options.analyse:
+        _analyse(states, names, options)
+    if len(found) > 1:
+        others = [str(game.number) if own is row else f"{own.label} game {game.number}" for own, game in found[1:]]
+        print(f"\nThat is the first of {len(found):,} games. The others, for --game: {some(others, MAX_LISTED)}")
 
 
 @command
 def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_args(arguments)
-    seconds = values.seconds("--time-limit", options.time_limit)
+    options.time_limit = values.seconds("--time-limit", options.time_limit)
+    options.run = options.run.expanduser()
     if options.export and options.export.suffix.lower() not in (".sgf", ".psq"):
         raise InputError(f'--export "{options.export}" must end in .sgf or .psq')
-    results = read_results(options.run.expanduser())
-    if results.is_multirun:
-        raise InputError(f'"{options.run}" is a multirun; name one job\'s folder, such as {options.run / "0"}')
-    if not (found := _choose(results, options)):
-        print("There is no such game.")
-        return DONE
-    if options.export:
-        _export(options.export.expanduser(), found)
-    if options.export and not options.analyse:
-        return DONE
-    row, game = found[0]
-    _show(row, game, options.each_move)
-    if options.analyse:
-        from mnk.analysis.review import analysis_text
-
-        print(f"\n{analysis_text(game.states(row.board), movers(row, game), seconds)}")
-    if len(found) > 1:
-        others = [str(game.number) if own is row else f"{own.label} game {game.number}" for own, game in found[1:]]
-        print(f"\nThat is the first of {len(found):,} games. The others, for --game: {some(others, MAX_LISTED)}")
+    if options.html:
+        options.html, options.analyse = options.html.expanduser(), True
+        if options.html.suffix.lower() not in (".html", ".htm") or not options.html.parent.is_dir():
+            raise InputError(f'--html "{options.html}" must end in .html, and be in a folder that exists')
+    is_file = options.run.is_file() or (options.run.suffix.lower() in (".sgf", ".psq") and not options.run.is_dir())
+    (_replay_file if is_file else _replay_run)(options)
     return DONE

@@ -2,13 +2,14 @@
 
 import argparse
 import contextlib
+import importlib.util
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from mnk.rules.board import Board, State, as_board
-from mnk.rules.drawing import draw_board, show_move
+from mnk.rules.drawing import draw_board, name_move, show_line, show_move
 from mnk.rules.proofs import Refuted, check_proof
 from mnk.rules.ranges import names_in_ranges
 from mnk.solver.answers import DEFAULT_SECONDS, MAX_MEGABYTES, answer
@@ -84,17 +85,15 @@ def _show(state: State, solution: Solution, seconds: float) -> None:
     else:
         signed = f"{solution.value:+d}".replace("+0", "0")
         print(f"{state.board}: {VALUES[solution.value]} for {state.to_move}, who is to move ({signed})")
-        print(f"Best move: {show_move(solution.move)} (row, column; from 1)")
+        print(f"Best move: {name_move(state.board, solution.move)}")
     if solution.within:
         winner, moves = state.to_move if solution.value == 1 else state.waiting, counted(solution.within, "move")
         bound = f"within {moves} of both sides. That is a bound; allow more time for the exact number"
         print(f"{winner} wins {f'in {moves} of both sides' if solution.distance else bound}.")
-    if solution.line and state.board.variant.has_gravity:
-        print(f"Line, by column: {' '.join(str(col + 1) for _, col in solution.line)}")
-    elif solution.line:
-        print(f"Line: {', '.join(map(show_move, solution.line))}")
-    for move, own in solution.moves.items():
-        print(f"  {show_move(move):<6}{_in_words(own)}")
+    if solution.line:
+        print(f"Line: {show_line(state.board, solution.line)}")
+    for move, own in sorted(solution.moves.items(), key=lambda item: item[0][::-1]):
+        print(f"  {show_move(state.board, move):<6}{_in_words(own)}")
 
 
 def _write_proof(solver: Solver, state: State, value: int, path: Path, seconds: float) -> None:
@@ -145,6 +144,8 @@ def _new_solver(board: Board, options: argparse.Namespace, threads: int) -> Iter
     if not options.address:
         yield Solver(board, options.memory, threads)
         return
+    if not importlib.util.find_spec("ray"):
+        raise InputError("--address needs Ray, which is not installed here; leave it out to use this machine's cores")
     # Imported here, since they would double the time that a small board takes.
     from pipeline.config.keys import EngineKeys
     from pipeline.engine.ray_engine import RayEngine

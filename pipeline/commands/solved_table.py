@@ -22,7 +22,7 @@ def _as_csv(boards: list[Board], solved: Solved) -> str:
     lines = [HEAD]
     for board in boards:
         solution, seconds = solved.get(board, (Solution(None, None), None))
-        move = solution.move and show_move(solution.move)
+        move = solution.move and show_move(board, solution.move)
         cells = board, solution.value, solution.distance, move, seconds and round(seconds, 3)
         lines.append(",".join("" if cell is None else str(cell) for cell in cells))
     return "\n".join(lines) + "\n"

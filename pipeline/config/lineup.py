@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from mnk.agents.base import Agent, Keys
 from mnk.agents.entrants import expand, name_key, names_for, own_folders
-from mnk.agents.registry import BUILT_IN, OWN_NAME, keys_of, make_agent
+from mnk.agents.registry import BUILT_IN, OWN_NAME, RESERVED, keys_of, make_agent
 from mnk.support.errors import InputError, suggest
 from pipeline.config.keys import Config
 from pipeline.config.readers import MAX_SCENARIOS
@@ -71,7 +71,7 @@ def find_entrants(config: Config, patterns: Iterable[str], earlier: Entrants | N
 
 def _defined_agents(configs: Mapping[str, Keys]) -> dict[str, Agent]:
     """The built-in agents and those under `agents`, by their `name_key`."""
-    merged: dict[str, tuple[str, Keys]] = {name: (name, {}) for name in BUILT_IN}
+    merged: dict[str, tuple[str, Keys]] = {name: (name, {}) for name in RESERVED}
     for name, config in configs.items():
         if not re.fullmatch(r"\w+(-\w+)*", name, re.ASCII) or re.search(r"^all$|(^|[-_])vs([-_]|$)", name.lower()):
             raise InputError(f'"{name}" cannot name an agent; use letters, digits, "_" and "-", and not "vs" or "all"')
@@ -83,6 +83,7 @@ def _defined_agents(configs: Mapping[str, Keys]) -> dict[str, Agent]:
             if isinstance(word[key], dict) and isinstance(keys[key], dict)
         }
         merged.setdefault(name.lower(), (name, {}))[1].update(word | keys | nested)
+    merged |= {name: (name, {}) for name in BUILT_IN if name not in merged}
     return {key: make_agent(name, config) for key, (name, config) in merged.items()}
 
 

@@ -48,10 +48,10 @@ def _mistakes(assignment: Assignment, graded: Graded) -> list[Block]:
     if not shown:
         return [Heading("Mistakes"), Paragraph("The audit found none.")]
     key = "X is dark and O light. A red cross is your agent's move, and a green ring is a right one."
-    blocks: list[Block] = [Heading("Your simplest mistakes"), Paragraph(f"{key} {counting_note(board, 0)}")]
+    blocks: list[Block] = [Heading("Your simplest mistakes"), Paragraph(f"{key} {counting_note(board)}")]
     for mistake in shown:
         marks = {"first_label": 0, "wrong": mistake["wrong"], "right": mistake["right"], "opens_at_end": True}
-        blocks.append(Replay(without_paths(mistake["text"], graded), board.rows, board.cols, mistake["moves"], **marks))
+        blocks.append(Replay(without_paths(mistake["text"], graded), board, mistake["moves"], **marks))
     return blocks
 
 

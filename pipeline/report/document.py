@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from mnk.rules.board import Board
+
 Cell = str | tuple[str, ...]  # several lines: the first is the main one
 
 
@@ -34,14 +36,12 @@ class Code:
 
 @dataclass(frozen=True)
 class Replay:
-    """A game for templates/viewer.js."""
+    """A game for the viewer that all pages share."""
 
     title: str
-    rows: int
-    cols: int
+    board: Board
     moves: Sequence[int]
     opening: int = 0  # how many of the moves were given
-    winning_run: int = 0  # K, if the last move won
     first_label: int = 1
     wrong: int = -1  # a cell to cross out in the last position
     right: Sequence[int] = ()  # cells to ring there

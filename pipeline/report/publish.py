@@ -16,6 +16,7 @@ from pathlib import Path
 
 import jinja2
 
+from mnk.play.web.pictures import TEMPLATES, picture
 from mnk.support.files import FileInUse, write_whole
 from mnk.support.text import fenced, markdown_text
 from pipeline.analysis.results import Results
@@ -35,14 +36,15 @@ def libraries_loading() -> Iterator[None]:
 
 def _for_viewer(games: Replay | Mapping[str, Sequence[Replay]]) -> object:
     if isinstance(games, Replay):
-        return {name: value for name, value in vars(games).items() if name != "text"}
+        facts = {name: value for name, value in vars(games).items() if name not in ("board", "text")}
+        return facts | picture(games.board, games.moves, first_label=games.first_label)
     return {key: list(map(_for_viewer, own)) for key, own in games.items()}
 
 
 @functools.cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=jinja2.FileSystemLoader([Path(__file__).with_name("templates"), TEMPLATES]),
         autoescape=jinja2.select_autoescape(["html"]),
         trim_blocks=True,
         lstrip_blocks=True,

@@ -19,11 +19,9 @@ def replay_of(board: Board, game: Game, names: tuple[str, str], opening: int) ->
     """A forfeit is for the agent's author, so it opens where it happened, and counts from 0 as code does."""
     return Replay(
         f"{names[game.first]} is X (dark), {names[1 - game.first]} is O. {result_in_words(game, names)}",
-        board.rows,
-        board.cols,
+        board,
         game.moves,
         opening=opening,
-        winning_run=0 if game.forfeited or game.outcome == DRAW else board.k,
         first_label=0 if game.forfeited else 1,
         wrong=game.refused,
         opens_at_end=game.forfeited,

@@ -1,0 +1,30 @@
+"""Slow work, kept off the thread that faces the user."""
+
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+Value = TypeVar("Value")
+
+
+class BackgroundThread:
+    """It does one thing at a time. Unlike an executor's thread, it never holds up the end of the program."""
+
+    def __init__(self) -> None:
+        self._requests: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = queue.SimpleQueue()
+        threading.Thread(target=self._serve, daemon=True).start()
+
+    def _serve(self) -> None:
+        while True:
+            future, work = self._requests.get()
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+
+    def submit(self, work: Callable[[], Value]) -> Future[Value]:
+        future: Future[Value] = Future()
+        self._requests.put((future, work))
+        return future
