@@ -1,11 +1,14 @@
 import itertools
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
 import pipeline
 from mnk.players import pool
+from tests.browser import CHROMIUM
 from tests.helpers import DATA
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
@@ -42,3 +45,16 @@ def run():
     """An inline run without exact odds, unless told otherwise, in the next of the folders run0, run1, ..."""
     numbers = itertools.count()
     return lambda *words: pipeline.run(["engine=inline", "exact=false", f"hydra.run.dir=run{next(numbers)}", *words])
+
+
+@pytest.fixture
+def browse():
+    """Opens a file or an address, and fails the test if a script of the page does."""
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=CHROMIUM)
+        page, errors = browser.new_page(), []
+        page.set_default_timeout(120_000)  # the first answer may wait for the compiler
+        page.on("pageerror", lambda error: errors.append(error))
+        yield lambda place: page.goto(place if "://" in str(place) else Path(place).absolute().as_uri()) and page
+        browser.close()
+    assert not errors

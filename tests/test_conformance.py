@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mnk
-from mnk.agents.registry import BUILT_IN, make_agent, parse_agent
+from mnk.agents.registry import RESERVED, make_agent, parse_agent
 from mnk.arena.scenario import Scenario
 from mnk.rules.board import as_board
 from mnk.rules.games import DRAW, Game
@@ -35,7 +35,7 @@ def one_at_random(state, rng):
 
 
 @every_rule
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", [*RESERVED, "level1", "level4"])  # the other levels differ only in their numbers
 @settings(max_examples=25)
 @given(data=st.data())
 def test_an_agent_pickles_plays_legally_and_repeatably_and_wins_and_blocks(name, rule, data):
@@ -51,6 +51,8 @@ def test_an_agent_pickles_plays_legally_and_repeatably_and_wins_and_blocks(name,
     assert move in state.legal_moves
     if name == "perfect":  # in a sweep it keeps the value, and need not hurry
         move = agent.for_people().chooser(state.board)(state, np.random.default_rng(5))
+    if getattr(agent, "oversight", 0):  # the lower levels overlook wins and blocks on purpose
+        return
     wins, blocks = (state.winning_moves(mark) for mark in ("XO" if state.to_move == "X" else "OX"))
     if wins and name != "ai0":
         assert move in wins

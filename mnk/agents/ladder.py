@@ -41,27 +41,27 @@ class Level1(Level):
 
 
 class Level2(Level):
-    kind, oversight = "level2", 0.35
+    kind, oversight = "level2", 0.39
 
 
 class Level3(Level):
-    kind, oversight = "level3", 0.15
+    kind, oversight = "level3", 0.18
 
 
 class Level4(Level):
-    kind, oversight, care, nodes = "level4", 0.1, 0.4, 100
+    kind, oversight, care, nodes = "level4", 0.11, 0.35, 100
 
 
 class Level5(Level):
-    kind, oversight, care, nodes = "level5", 0.08, 0.7, 500
+    kind, oversight, care, nodes = "level5", 0.08, 0.68, 500
 
 
 class Level6(Level):
-    kind, oversight, care, nodes = "level6", 0.05, 0.9, 3000
+    kind, oversight, care, nodes = "level6", 0.05, 0.88, 3000
 
 
 class Level7(Level):
-    kind, oversight, care, nodes = "level7", 0.03, 0.98, 20_000
+    kind, oversight, care, nodes = "level7", 0.03, 0.97, 20_000
 
 
 class Level8(Level):

@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,9 +7,10 @@ import mnk
 from mnk import Board
 from mnk.analysis.hints import hint
 from mnk.analysis.judge import Judge
-from mnk.analysis.review import analysis_text, review
-from mnk.rules.board import as_board, played
-from mnk.rules.notation import read_moves
+from mnk.analysis.move_values import MoveValues, exact_values
+from mnk.analysis.review import Kind, judge_moves, review
+from mnk.analysis.review_text import review_text
+from mnk.rules.board import as_board
 from mnk.solver import tablebase
 from tests.oracle import sign
 
@@ -19,7 +18,7 @@ GOMOKU = Board(15, 15, 5)
 
 
 def game(moves, board=GOMOKU):
-    return played(board.start(), read_moves(board, moves))
+    return board.game(moves)
 
 
 @settings(max_examples=30)
@@ -28,24 +27,38 @@ def test_the_marked_moves_are_those_that_gave_up_value(board, random):
     states = [as_board(board).start()]
     while not states[-1].is_over:
         states.append(states[-1].play(random.choice(states[-1].legal_moves)))
-    for verdict in review(states, Judge(states[0].board), 0):
+    for verdict in judge_moves(states, Judge(states[0].board), 0):
         scores = tablebase.move_scores(verdict.state)
         assert bool(verdict.mistake) == (sign(scores[verdict.answer]) < sign(max(scores.values())))
 
 
 def test_on_a_large_board_a_missed_win_is_marked_and_the_rest_is_unknown():
-    text = analysis_text(game("h8 a1 i8 a15 j8 o1 a8 g8"), ["one", "two"], seconds=1)
-    assert "7. X (one) 8 1: " in text
-    assert "unknown" in text.splitlines()[1]
-    text = analysis_text(game("h8 a1 i8 a2 j8 a3 k8 a4 o15 a5"), ["one", "two"], seconds=1)
-    assert "9. X (one) 15 15: MISTAKE: turns a win into a loss. Better: 8 7" in text
+    found = review(game("h8 a1 i8 a2 j8 a3 k8 a4 o15 a5"), seconds=1)
+    text = review_text(found, ["one", "two"])
+    assert "9. X (one) o15: MISTAKE: turns a win into a loss. Better: g8" in text
+    assert "  1-5. unknown" in text
+    assert (found.standings[0].is_proved, found.standings[8], found.standings[9]) == (False, (1, True), (0, True))
 
 
 def test_a_move_that_provably_loses_gets_a_better_one_or_the_word_that_none_was_found():
     states = game("h8 h7 i9 g7 j10 g8 k11 l12 g9 i7 f10")
-    text = analysis_text(states, ["you", "expert"], 5)
-    better = tuple(int(number) - 1 for number in re.search(r"11\. .*Better: (\d+) (\d+)", text).groups())
-    assert (mnk.solve(states[11]).value, mnk.solve(states[10].play(better), 1).value == 1) == (1, False)
+    note = review(states, 5).notes[-1]
+    assert (note.kind, mnk.solve(states[11]).value) == (Kind.LOSING, 1)
+    assert mnk.solve(states[10].play(note.line[0]), 1).value != 1
+
+
+def test_a_guess_marks_a_move_only_as_doubtful():
+    found = review(game("h8 h7 i9 g7 a15"), seconds=0.01)
+    assert (found.notes[-1].kind, found.standings[-1].is_proved) == (Kind.DOUBTFUL, False)
+
+
+@pytest.mark.parametrize(("board", "moves"), [("4x4x3", "a1 b2"), ("4x4x4-gravity", "2233"), ("4x4x3-exactly", "b2")])
+def test_the_values_that_the_solver_fills_in_are_those_of_the_table(board, moves, monkeypatch):
+    state = Board(board).parse(moves)
+    monkeypatch.setattr("mnk.analysis.move_values.knows_all", lambda board: False)
+    found = MoveValues(state)
+    found.deepen(600)
+    assert (found.is_done, found.values) == (True, exact_values(state))
 
 
 @pytest.mark.parametrize(

@@ -60,3 +60,15 @@ def test_of_more_games_than_one_export_holds_the_first_are_taken(games, monkeypa
     assert (replay.main(["run0", "--lost-by", "ai0"]), replay.main(["run0", "--export", "all.sgf"])) == (0, 0)
     assert f"game {games[games.outcome == 'a'].game.min()}:" in capsys.readouterr().out
     assert len(sgf_grammar.parse_sgf_collection(Path("all.sgf").read_bytes())) == 3
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [("(;GM[4]SZ[3]RU[3x3x3];B[aa];W[ba];B[ab];W[bb];B[ac])", []), ("1. a1 b1 2. a2 b2 3. a3", ["--board", "3x3x3"])],
+)
+def test_a_game_file_stands_in_for_a_run(content, flags, capsys):
+    Path("game").write_text(content)
+    assert replay.main(["game", *flags, "--analyse"]) == 0
+    out = capsys.readouterr().out
+    assert "X wins." in out
+    assert "2. O (O) b1: MISTAKE" in out

@@ -36,17 +36,17 @@ def test_ways_to_type_a_move(play, line):
 @pytest.mark.parametrize(
     ("line", "reason"),
     [
-        ("0", "not two"),
-        ("-1", "not two"),
+        ("0", "not a move"),
+        ("-1", "not a move"),
         ("0 1", "Row 0 is off"),
         ("1 -1", "Column -1 is off"),
         ("4 1", "off the board"),
         ("2 2", "taken"),
-        ("a b", "not two"),
+        ("a b", "not a move"),
         ("", "Nothing"),
-        ("23", "not two"),
-        ("1.5 2", "not two"),
-        ("1 2 3", "not two"),
+        ("23", "not a move"),
+        ("1.5 2", "not a move"),
+        ("1 2 3", "not a move"),
     ],
 )
 def test_a_bad_move_gets_its_reason_and_costs_no_turn(play, line, reason):
@@ -58,7 +58,7 @@ def test_a_bad_move_gets_its_reason_and_costs_no_turn(play, line, reason):
 def test_it_asks_for_what_is_missing_until_the_answers_make_sense(play):
     out = play(["--seed", "0"], "0", "4", "x", "5", "3", "ai9", "perfect", " AI1 ")
     assert all(reason in out for reason in ("number of rows", "number of columns", 'no agent "ai9"', "use mcts"))
-    assert re.search(r"1  2  3  4  5\n(\d .*\n){4}\n", out)
+    assert re.search(r"a  b  c  d  e\n(\d .*\n){4}\n", out)
 
 
 def test_results_score_and_playing_again(play):
@@ -78,19 +78,19 @@ def test_undo_hint_help_and_quit(play):
     assert "nothing to undo" in out
     assert "suggest a move" in out
     assert ("taken" in out, out.count("ai2 plays")) == (False, 2)
-    assert "Hint: 1 2" in play(["--board", "1x3x2", *GAME[2:]], "hint")
+    assert "Hint: b1" in play(["--board", "1x3x2", *GAME[2:]], "hint")
     hinted = play(GAME, "hint", *EVERY_CELL)
     assert re.findall("ai2 plays.*", hinted) == re.findall("ai2 plays.*", play(GAME, *EVERY_CELL))
 
 
 def test_columns_line_up_and_the_last_move_and_the_line_stand_out():
     lines = draw_board(Board(15, 15, 5).start().play((0, 14)).play((14, 9))).splitlines()
-    assert (lines[1].index("X"), lines[15].index("(O)") + 1) == (lines[0].index("15") + 1, lines[0].index("10") + 1)
+    assert (lines[1].index("X"), lines[15].index("(O)") + 1) == (lines[0].index("o"), lines[0].index("j"))
     assert "[X][X][X]" in draw_board(Board(3, 3, 3).parse("XXX/OO./..."))
 
 
 def test_a_users_agent_plays_and_its_fault_is_told(play, agents):
-    assert "mine plays 1 1" in play([*GAME[:2], "--opponent", "bots.py:first_free", "--first", "computer"])
+    assert "mine plays a1" in play([*GAME[:2], "--opponent", "bots.py:first_free", "--first", "computer"])
     out = play([*GAME[:2], "--opponent", "bots.py:raises", "--first", "computer"])
     assert "forfeits: ZeroDivisionError" in out
     assert "You win" in out
@@ -143,14 +143,14 @@ def test_a_saved_game_goes_on_with_its_rule_and_opponent_and_overwrites_nothing(
 def test_undo_and_redo_work_after_the_end_and_analyse_finds_the_mistake(play):
     out = play([*PEOPLE, "3x3x3"], "a1", "b1", "a2", "b2", "a3", "analyse", "undo", "redo", "n")
     assert out.count("Score: X 1, O 0, drawn 0") == 2
-    assert "2. O (human) 1 2: MISTAKE: turns a draw into a loss. Better: 2 2" in out
+    assert "2. O (human) b1: MISTAKE: turns a draw into a loss. Better: b2" in out
     assert "O wins" in play([*PEOPLE, "3x3x3"], "a1", "b1", "a2", "b2", "a3", "undo", "c3", "b3")
 
 
 def test_renju_shows_and_refuses_forbidden_cells(play):
     out = play([*PEOPLE, "15x15x5-renju"], "f8", "a1", "g8", "a3", "h6", "a5", "h7", "a7", "h8")
     assert " X  X  # " in out
-    assert "8 8 is forbidden to X: it makes two threes" in out
+    assert "H8 is forbidden to X: it makes two threes" in out
 
 
 def test_a_position_is_played_from(play):
@@ -162,3 +162,14 @@ def test_a_bad_file_is_refused(content, capsys):
     Path("bad.sgf").write_text(content)
     assert main(["--load", "bad.sgf"]) == 2
     assert "bad.sgf" in capsys.readouterr().err
+
+
+def test_after_a_review_a_move_can_be_tried_again_on_its_side(play):
+    out = play([*GAME, "--position", "a1 b2"], "retry 1", "b1", "retry x", "retry 4", "analyse")
+    assert all(words in out for words in ("There is no move 1.", "whole number", "Your move as O", "Who stood better"))
+
+
+def test_enter_takes_a_middle_level_and_a_board_may_be_named(play):
+    out = play(["--first", "human"], "Connect Four", "", "d1", "quit")
+    assert "level4 plays column" in out
+    assert re.search(r"(?m)^6 .{9} X ", out)

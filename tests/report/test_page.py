@@ -1,26 +1,17 @@
 """The pages in a real browser."""
 
-import os
 import re
-import shutil
 import signal
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import pipeline
 from mnk.support.text import counted, percent
 from pipeline.report.words import elo
+from tests.browser import STICKING_OUT, assert_fits_a_phone, needs_browser
 from tests.grading.helpers import LEFTMOST, RANDOM, grade
 from tests.helpers import DATA, has_batches, needs_posix, sweep_command, wait_for
-
-CHROMIUM = os.environ.get("MNK_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-needs_browser = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH, or its path in MNK_CHROMIUM")
-# Whatever shows and reaches past the page's edge, outside a table that says that it scrolls.
-STICKING_OUT = """[...document.querySelectorAll("td, th, svg, img, pre, p")].filter((part) =>
-    part.checkVisibility() && part.getBoundingClientRect().right > innerWidth + 1
-    && !part.closest(".table")?.previousElementSibling.checkVisibility()).map((part) => part.outerHTML.slice(0, 99))"""
 
 
 @pytest.fixture(scope="module")
@@ -32,27 +23,8 @@ def report(tmp_path_factory):
 
 
 @pytest.fixture
-def browse():
-    """Opens a file, and fails the test if a script of the page does."""
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=CHROMIUM)
-        page, errors = browser.new_page(), []
-        page.on("pageerror", lambda error: errors.append(error))
-        yield lambda path: page.goto(Path(path).absolute().as_uri()) and page
-        browser.close()
-    assert not errors
-
-
-@pytest.fixture
 def page(report, browse):
     return browse(report)
-
-
-def assert_fits_a_phone(page):
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
-    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
-    assert page.evaluate(STICKING_OUT) == []
 
 
 @needs_browser

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from mnk.agents.base import Agent
+from mnk.agents.expert import Expert
 from mnk.analysis.move_values import MoveValues
 from mnk.analysis.review import review
 from mnk.play.match import HUMAN, Match
@@ -64,6 +65,9 @@ class Api:
     _playing: BackgroundThread = field(default_factory=BackgroundThread)
     _solving: BackgroundThread = field(default_factory=BackgroundThread)
     _reviewing: BackgroundThread = field(default_factory=BackgroundThread)
+
+    def __post_init__(self) -> None:
+        self._solving.submit(Expert("expert").warm_up)  # while the person is still at the first screen
 
     def _match(self, link: Link, thread: BackgroundThread | None = None) -> Match:
         states, name = _states(link), link.get("opponent", HUMAN)
@@ -134,6 +138,10 @@ class Api:
         return {"name": "review.html", "content": review_page(found, match.names)}
 
     def open(self, link: Link) -> Json:
-        """The link also has the `text` of a file, a list of moves or a position. People then play both sides."""
+        """The link also has the `text` of a file, a list of moves or a position.
+
+        The person keeps the opponent, and takes the side that the file gives to "you", or else the one to move.
+        """
         saved = parse_game(link.get("text", ""), None, Board(link.get("board", "")))
-        return self.game(link_of(saved.states, HUMAN, "X"))
+        side = "XO"[saved.names.index("you")] if "you" in saved.names else saved.states[-1].to_move
+        return self.game(link_of(saved.states, link.get("opponent", HUMAN), side))

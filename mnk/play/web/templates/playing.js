@@ -63,7 +63,7 @@ $("#hint").onclick = async () => {
   const hint = await ask("hint", "hint", linkUpTo(view.shown));
   if (!hint) return;
   say(hint.text);
-  draw(view.board.svg, "circle", { class: "hinted", r: 3.4, ...centreOf(view.game, hint.cell) });
+  draw(view.board.svg, "circle", { class: "hinted", r: 3.9, ...centreOf(view.game, hint.cell) });
 };
 
 $("#ask-review").onclick = async () => {
@@ -77,9 +77,7 @@ $("#ask-review").onclick = async () => {
 $("#retry").onclick = async () => {
   const count = Math.max(notedMove() - 1, 0);
   const side = "XO"[(firstPly(view.game) + count) % 2];
-  const { opponent } = view.game.link;
-  const isAlone = opponent === "human" && FACTS.choices.opponent !== "human";
-  const game = await ask("game", "game", { ...linkUpTo(count), side, opponent: isAlone ? "level8" : opponent });
+  const game = await ask("game", "game", { ...linkUpTo(count), side });
   if (game) goOn(game, { isNewGame: true });
 };
 

@@ -47,8 +47,9 @@ function stepTo(count) {
   list.scrollTop = current ? current.offsetTop - list.clientHeight / 2 : 0;
 
   const isAtEnd = view.shown === game.moves.length;
+  const status = game.status?.replace(/(?<=^Your move as )[XO]$|^[XO](?= wins$)/, (mark) => game.side_names["XO".indexOf(mark)]);
   const place = view.shown ? `After move ${firstPly(game) + view.shown}` : "At the start";
-  say(view.line ? "A better line" : isAtEnd ? game.status : place, false, $("#status"));
+  $("#status").textContent = view.line ? "A better line" : isAtEnd ? status : place;
   for (const follow of afterStep) follow();
 }
 

@@ -20,9 +20,10 @@ function showValues({ moves, is_done }) {
     const isBest = move.text === moves[0].text;
     const badge = draw(layer, "g", { class: `${kind}${isBest ? " best" : ""}`, ...centreOf(game, move.cell) });
     draw(badge, "title", {}, `${move.name}: ${move.text}`);
-    draw(badge, "circle", { r: game.look === "stones" ? 4.4 : 3.4 });
+    const [width, height] = { stones: [9.4, 5.6], discs: [7, 3.8], marks: [6, 3.4] }[game.look];
+    draw(badge, "rect", { x: -width / 2, y: -height / 2, width, height, rx: 0.8 });
     draw(badge, "text", {}, shortValue(move));
-    if (move.value === null) badge.style.opacity = Math.max(1 - 3 * (moves[0].guess - move.guess), 0.45);
+    if (move.value === null) badge.style.opacity = Math.max(1 - 3 * (moves[0].guess - move.guess), 0.4);
     if (rank >= LISTED_VALUES) return;
     const item = add(list, "li", { className: kind });
     add(item, "b", { textContent: move.name });
