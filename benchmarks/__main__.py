@@ -62,21 +62,26 @@ def _against(ours: float, peer: Callable[[], float | None]) -> str:
     return f"{short(theirs)} ({ours / theirs:,.{1 if ours < 100 * theirs else 0}f}×)" if theirs else "–"
 
 
-def _steps(board: Board | str) -> float:
-    """Both environments replay moves that were chosen beforehand, so that only the steps are timed."""
-    env, moves = mnk.Env(board, peers.BOARDS_A_STEP), []
+def _steps(board: Board | str) -> tuple[float, float]:
+    """Of `Env` and of `after`. Like Pgx, they replay moves that were chosen beforehand."""
+    env, turns = mnk.Env(board, peers.BOARDS_A_STEP), []
     view = env.reset(0)
     for _ in range(peers.STEPS):
-        moves.append(trivial.choose_many(view))
-        view = env.step(moves[-1])[0]
+        turns.append((view.observation, trivial.choose_many(view)))
+        view = env.step(turns[-1][1])[0]
 
     def replay(times: int) -> None:
         for _ in range(times):
             env.reset(0)
-            for cells in moves:
+            for _, cells in turns:
                 env.step(cells)
 
-    return peers.BOARDS_A_STEP * peers.STEPS * rate_of(replay)
+    def expand(times: int) -> None:
+        for observation, cells in turns * times:
+            mnk.env.after(board, observation, cells)
+
+    steps = peers.BOARDS_A_STEP * peers.STEPS
+    return steps * rate_of(replay), steps * rate_of(expand)
 
 
 def _kernels(options: argparse.Namespace) -> None:
@@ -150,9 +155,10 @@ def _referee(_: argparse.Namespace) -> None:
 def _environment(_: argparse.Namespace) -> None:
     rows = []
     for board, name in (("3x3x3", "tic_tac_toe"), ("connect4", "connect_four")):
-        ours = _steps(board)
-        rows.append([board, short(ours), _against(ours, functools.partial(peers.pgx_steps, name))])
-    print_table(["steps a second", "`mnk.Env`", "Pgx"], rows)
+        theirs = functools.cache(functools.partial(peers.pgx_steps, name))
+        for label, ours in zip(("`Env`", "`after`"), _steps(board), strict=True):
+            rows.append([f"{label} on {board}", short(ours), _against(ours, theirs)])
+    print_table(["steps a second", "mnk", "Pgx"], rows)
 
 
 TABLES = {"kernels": _kernels, "rules": _rules, "agents": _agents, "referee": _referee, "environment": _environment}

@@ -1,5 +1,6 @@
 """Steps without state: what a tree search needs to expand any positions in one call."""
 
+import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mnk.kernels import boards as kernels
-from mnk.kernels.observations import boards_of, checked_view
+from mnk.kernels import small_boards
+from mnk.kernels.observations import as_stones, boards_of, checked_view
 from mnk.rules import view as views
 from mnk.rules.board import Board, State, as_board
 from mnk.rules.view import View
@@ -15,6 +17,7 @@ from mnk.support.arrays import Counts, Flags
 from mnk.support.errors import InputError
 
 Rewards = NDArray[np.float32]
+_board_of = functools.lru_cache(maxsize=64)(as_board)  # reading a name takes as long as hundreds of steps
 
 
 def as_moves(cells: ArrayLike, count: int, function: str) -> Counts:
@@ -22,7 +25,7 @@ def as_moves(cells: ArrayLike, count: int, function: str) -> Counts:
     if moves.shape != (count,) or (count and moves.dtype.kind not in "iu"):
         wanted = f"{count} whole numbers (row * cols + column)"
         raise InputError(f"{function} needs {wanted}, not {moves.dtype}{moves.shape}")
-    return np.require(moves, np.int64, ["C", "W"])
+    return moves.astype(np.int64)
 
 
 def refuse_move(board: Board, boards: kernels.Boards, row: int, moves: Counts) -> None:
@@ -70,9 +73,24 @@ def states_of(board: Board | str, observation: ArrayLike) -> list[State]:
     ]
 
 
+def _after_on_small_board(board: Board, observation: ArrayLike, cells: ArrayLike) -> tuple[View, Rewards, Flags] | None:
+    """None if the board is not small, or if anything is wrong."""
+    rules = small_boards.rules_of(board)
+    words = None if rules is None else small_boards.words_of(board, rules, as_stones(board, observation))
+    if rules is None or words is None:
+        return None
+    count = words.shape[1]
+    view, reward, done = kernels.new_view(board, count), np.empty(count, np.float32), np.empty(count, np.bool_)
+    moves, outputs = as_moves(cells, count, "after"), (*view, kernels.new_stones(board, 0), reward, done)
+    is_legal = small_boards.step(rules, np.zeros(2, np.uint64), words, np.arange(count), moves, outputs)
+    return (view, reward, done) if is_legal else None
+
+
 def after(board: Board | str, observation: ArrayLike, cells: ArrayLike) -> tuple[View, Rewards, Flags]:
     """One move on each board. The reward is 1 for a move that wins. No new game is started."""
-    board = as_board(board)
+    board = _board_of(board)
+    if found := _after_on_small_board(board, observation, cells):
+        return found
     boards = boards_of(board, observation)
     rows = np.arange(len(boards.plies))
     moves = as_moves(cells, len(rows), "after")

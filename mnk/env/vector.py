@@ -13,8 +13,9 @@ from mnk.arena.groups import answers_on
 from mnk.arena.loading import check_playable
 from mnk.arena.referee import Referee
 from mnk.arena.scenario import MAX_SEED
-from mnk.env.positions import Rewards, as_moves, refuse_move
+from mnk.env.positions import Rewards, after, as_moves, refuse_move
 from mnk.kernels import boards as kernels
+from mnk.kernels import small_boards
 from mnk.players.base import Limits
 from mnk.rules.board import Board, as_board
 from mnk.rules.games import ALTERNATE, COIN, FIRST_MOVERS, B
@@ -52,6 +53,7 @@ class Env:
         if self._opponent:
             check_playable(self._opponent.agent, self.board, Limits())
         self._rows = np.arange(self.size)
+        self._small_rules = None if self._opponent else small_boards.rules_of(self.board)
         self._seed(seed)
 
     def _seed(self, seed: int) -> None:
@@ -71,6 +73,7 @@ class Env:
         if seed is not None:
             self._seed(seed)
         self._is_begun = True
+        self._words = np.zeros((2, self.size), np.uint64)  # the positions, with `_small_rules`
         self._first_move_faults: dict[int, Fault] = {}  # by board; each is paid as a win at the next step
         with self._opponent or contextlib.nullcontext():
             self._begin(self._rows)
@@ -81,17 +84,24 @@ class Env:
         if not self._is_begun:
             raise InputError("there is no game to move in yet; call reset() first")
         moves = as_moves(cells, self.size, "step")
-        final, reward, done = self._no_stones(), np.empty(self.size, np.float32), np.empty(self.size, np.bool_)
+        reward, done = np.empty(self.size, np.float32), np.empty(self.size, np.bool_)
+        final = self._no_stones() if self._small_rules is None else kernels.new_stones(self.board, self.size)
         if self._opponent:
             refuse_move(self.board, self._boards, kernels.first_illegal(self._boards, moves), moves)
             with self._opponent:
                 view = self._step_against(self._opponent, moves, final, reward, done)
         else:
             view = kernels.new_view(self.board, self.size)
-            illegal = kernels.step_all(self._boards, moves, self._numbers, (*view, final, reward, done))
-            refuse_move(self.board, self._boards, illegal, moves)
+            self._step_both_sides(moves, (*view, final, reward, done))
         self.final_observation = final
         return view, reward, done
+
+    def _step_both_sides(self, moves: Counts, outputs: kernels.Outputs) -> None:
+        if self._small_rules is None:
+            refuse_move(self.board, self._boards, kernels.step_all(self._boards, moves, self._numbers, outputs), moves)
+        elif not small_boards.step(self._small_rules, self._boards.key, self._words, self._numbers, moves, outputs):
+            stones = self._words.T[:, :, None] >> np.arange(self.board.size, dtype=np.uint64) & 1
+            after(self.board, stones.reshape(self.final_observation.shape), moves)  # which names the illegal move
 
     def _step_against(self, opponent: Referee, moves: Counts, final: Planes, reward: Rewards, done: Flags) -> View:
         results = kernels.step(self._boards, self._rows, moves)

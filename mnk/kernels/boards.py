@@ -1,6 +1,6 @@
 """Many boards at once, under any rule: reset, step, observe. The environment and the batched referee stand on it."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from llvmlite import ir
@@ -14,11 +14,14 @@ from mnk.kernels.tracks import Tracks, flip, is_forbidden, tracks_of, wins
 from mnk.rules.board import Board
 from mnk.rules.games import DRAW, LENGTH, MOVES, OUTCOME
 from mnk.rules.view import View
-from mnk.support.arrays import Counts, Flags, Floats, Log, Numbers, Planes, Words
+from mnk.support.arrays import Counts, Flags, Floats, Log, Numbers, Planes, Word, Words
 
 PLAYING, WON, DRAWN = range(3)  # after a move; WON is for the side that made it
 LEGAL = 2  # the plane after X's and O's
 CHUNK = 16  # bytes that are copied at once; every array that is copied to or from has that much to spare
+
+
+Outputs: TypeAlias = tuple[Planes, Flags, Floats, Planes, Numbers, Flags]  # a view, final stones, reward and done
 
 
 class Boards(NamedTuple):
@@ -87,9 +90,13 @@ def _step(boards: Boards, row: int, cell: int) -> int:
 
 
 @inline
+def random_at(counter: Word, ply: int) -> float:
+    return signed(mix(counter + GAMMA * unsigned(ply + 1)) >> 11) * 2.0**-53
+
+
+@inline
 def _random(boards: Boards, row: int) -> float:
-    word = mix(boards.counters[unsigned(row)] + GAMMA * unsigned(boards.plies[unsigned(row)] + 1))
-    return signed(word >> 11) * 2.0**-53
+    return random_at(boards.counters[unsigned(row)], boards.plies[unsigned(row)])
 
 
 @inline
@@ -158,12 +165,7 @@ def _observe_rows(boards: Boards, rows: Counts, stones: Planes, legal: Flags, ra
 
 
 @kernel
-def step_all(
-    boards: Boards,
-    cells: Counts,
-    numbers: Counts,
-    outputs: tuple[Planes, Flags, Floats, Planes, Numbers, Flags],
-) -> int:
+def step_all(boards: Boards, cells: Counts, numbers: Counts, outputs: Outputs) -> int:
     """`step`, `reset` and `observe` for every board in one call. Returns a board whose move is illegal, and
     then changes nothing, or else -1."""
     stones, legal, random, final, reward, done = outputs

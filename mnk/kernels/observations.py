@@ -73,7 +73,7 @@ def _load_rows(boards: Boards, stones: Planes) -> tuple[int, int]:
     return 0, POSSIBLE
 
 
-def _as_stones(board: Board, observation: ArrayLike) -> Planes:
+def as_stones(board: Board, observation: ArrayLike) -> Planes:
     try:
         given = np.asarray(observation)
     except ValueError:  # rows of unequal length
@@ -87,7 +87,7 @@ def _as_stones(board: Board, observation: ArrayLike) -> Planes:
 
 def boards_of(board: Board, observation: ArrayLike) -> Boards:
     """A game that is over has no legal move. InputError names the first position that is impossible."""
-    stones = _as_stones(board, observation)
+    stones = as_stones(board, observation)
     boards = new_boards(board, len(stones), np.zeros(2, np.uint64))
     row, flaw = _load_rows(boards, stones)
     if flaw:
