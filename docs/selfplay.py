@@ -1,11 +1,13 @@
-"""Trains a network by self-play on 6x6x4, with an actor-critic, and saves checkpoints. It needs PyTorch.
+"""A small AlphaZero: it learns Connect Four by playing itself with a tree search. It needs PyTorch.
 
-python selfplay.py --minutes 5
-mnk-sweep "entrants=selfplay.py:Player:weights=checkpoints/*.pt" matchups=all-vs-ai2 boards=6x6x4 games=1000
+python selfplay.py --minutes 10
+mnk-sweep "entrants=selfplay.py:Player:weights=checkpoints/*.pt" matchups=all-vs-alphabeta boards=connect4 games=200
+mnk-audit "selfplay.py:Player:weights=checkpoints/*.pt" --board connect4 --out accuracy
 """
 
 import argparse
 import time
+from collections import deque
 from pathlib import Path
 
 import numpy as np
@@ -13,101 +15,159 @@ import torch
 from torch import Tensor, nn
 
 import mnk
+from mnk.env import View, after
 
-BOARD, GAMES, STEPS = "6x6x4", 256, 8  # games in play at once, and their moves between two updates
+BOARD = mnk.Board("connect4")  # any other board will do
 CHANNELS, BLOCKS = 32, 2
-LEARNING_RATE, MINIBATCHES = 2e-3, 6
-TRACE = 0.7  # how far a target trusts the game's real course, rather than the critic
-CLIP, ENTROPY_BONUS = 0.2, 0.03
-STRAYING = 0.3  # the share of random moves; without them X finds one forced win, and all else is forgotten
-CHECKPOINTS = 10
+GAMES, STEPS = 256, 8  # the games in play at once, and their moves in each round
+SIMULATIONS, EXPLORATION = 24, 1.5  # of the search for one move
+NOISE = 0.25  # the share of the root's priors that is random, so that every move is tried now and then
+TRACE = 0.8  # how far a target trusts the game's real course, rather than the search
+KEPT_ROUNDS, BATCHES, BATCH_SIZE, LEARNING_RATE = 15, 40, 256, 3e-3
+CHECKPOINTS = 8
 
 
 class Network(nn.Module):
-    """Convolutions only, so it fits any board."""
-
     def __init__(self) -> None:
         super().__init__()
         self.first = nn.Conv2d(3, CHANNELS, 5, padding=2)
         self.blocks = nn.ModuleList(nn.Conv2d(CHANNELS, CHANNELS, 3, padding=1) for _ in range(BLOCKS))
-        self.policy = nn.Conv2d(CHANNELS, 1, 3, padding=1)
-        self.value = nn.Linear(CHANNELS, 1)
+        self.policy = nn.Conv2d(CHANNELS, 1, 1)
+        self.value = nn.Sequential(nn.Flatten(), nn.Linear(CHANNELS * BOARD.size, 64), nn.ReLU(), nn.Linear(64, 1))
 
     def forward(self, stones: Tensor, legal: Tensor) -> tuple[Tensor, Tensor]:
         """Each move's log-probability, and the position's worth to the side to move."""
-        edges = torch.ones_like(stones[:, :1])  # beside the padding's zeros, this shows where the board ends
-        features = self.first(torch.cat([stones, edges], dim=1).float()).relu()
+        planes = torch.cat([stones, legal.view_as(stones[:, :1])], dim=1).float()
+        features = self.first(planes.contiguous(memory_format=torch.channels_last)).relu()
         for block in self.blocks:
             features = features + block(features).relu()
         logits = self.policy(features).flatten(1).masked_fill(~legal, -1e9)
-        return logits.log_softmax(dim=1), self.value(features.amax(dim=(2, 3))).squeeze(1).tanh()
+        return logits.log_softmax(dim=1), self.value(features).squeeze(1).tanh()
+
+    @torch.no_grad()
+    def judge(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+        log_priors, worth = self(torch.from_numpy(view.observation), torch.from_numpy(view.legal))
+        return log_priors.exp().numpy(), worth.numpy()
+
+
+class Trees:
+    """A search tree for each position of a view. Every simulation adds one node to each, and node 0 is the root."""
+
+    def __init__(self, network: Network, view: View, simulations: int) -> None:
+        self.network, self.trees = network, np.arange(len(view.legal))
+        nodes = (len(self.trees), simulations + 1)
+        self.stones, self.worth = np.zeros((*nodes, *view.observation.shape[1:]), np.int8), np.zeros(nodes, np.float32)
+        moves = (*nodes, BOARD.size)
+        self.priors, self.visits, self.totals = (np.zeros(moves, np.float32) for _ in range(3))
+        self.legal, self.children = np.zeros(moves, bool), np.zeros(moves, np.int16)
+        self.add_nodes(0, view)
+
+    def add_nodes(self, node: int, view: View) -> None:
+        self.stones[:, node], self.legal[:, node] = view.observation, view.legal
+        self.priors[:, node], self.worth[:, node] = self.network.judge(view)
+
+    def most_promising(self, trees: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        """A move that has not been tried counts as no better and no worse than its position."""
+        visits = self.visits[trees, nodes]
+        means = (self.totals[trees, nodes] + self.worth[trees, nodes, None]) / (visits + 1)
+        bonus = EXPLORATION * self.priors[trees, nodes] * np.sqrt(visits.sum(axis=1, keepdims=True) + 1) / (visits + 1)
+        return np.where(self.legal[trees, nodes], means + bonus, -np.inf).argmax(axis=1)
+
+    def simulate(self, new_node: int) -> None:
+        """Walk down each tree to a move that leads out of it, make that move, and pass its worth back up."""
+        trees, nodes, path = self.trees, np.zeros_like(self.trees), []
+        last_nodes, last_cells = np.zeros_like(trees), np.zeros_like(trees)
+        while len(trees):
+            cells = self.most_promising(trees, nodes)
+            path.append((trees, nodes, cells))
+            last_nodes[trees], last_cells[trees] = nodes, cells
+            children = self.children[trees, nodes, cells]
+            trees, nodes = trees[children > 0], children[children > 0]
+
+        view, reward, done = after(BOARD, self.stones[self.trees, last_nodes], last_cells)
+        self.add_nodes(new_node, view)
+        self.children[self.trees, last_nodes, last_cells] = np.where(done, 0, new_node)  # an ended game has no node
+
+        worth = np.where(done, reward, -self.worth[:, new_node])
+        for trees, nodes, cells in reversed(path):
+            self.visits[trees, nodes, cells] += 1
+            self.totals[trees, nodes, cells] += worth[trees]
+            worth[trees] *= -1  # what is good for one side is bad for the other
+
+
+def search(network: Network, view: View, simulations: int, noise: float = 0) -> tuple[np.ndarray, np.ndarray]:
+    """For each position, the share of the visits that each move got, and the worth of the most visited."""
+    trees = Trees(network, view, simulations)
+    if noise:
+        random = np.random.exponential(size=view.legal.shape) * view.legal
+        trees.priors[:, 0] += noise * (random / random.sum(axis=1, keepdims=True) - trees.priors[:, 0])
+    for node in range(1, simulations + 1):
+        trees.simulate(node)
+    visits, totals = trees.visits[:, 0], trees.totals[:, 0]
+    return visits / simulations, totals[trees.trees, visits.argmax(axis=1)] / visits.max(axis=1)
 
 
 class Player:
-    """The network alone as an agent, with no search."""
+    """A checkpoint as an agent."""
 
-    def __init__(self, weights: str) -> None:
+    def __init__(self, weights: str, simulations: int = 100) -> None:
         torch.set_num_threads(1)  # each worker has one core
-        self.network = Network()
+        self.network, self.simulations = Network(), simulations
         self.network.load_state_dict(torch.load(weights))
 
-    @torch.no_grad()
-    def choose_many(self, view: mnk.env.View) -> np.ndarray:
-        return self.network(torch.from_numpy(view.observation), torch.from_numpy(view.legal))[0].argmax(dim=1).numpy()
+    def choose_many(self, view: View) -> np.ndarray:
+        return search(self.network, view, self.simulations)[0].argmax(axis=1)
 
 
-@torch.no_grad()
-def play(network: Network, env: mnk.Env, view: mnk.env.View) -> tuple[mnk.env.View, list[Tensor]]:
-    """Make STEPS moves in every game. Returns the next view, and the samples to learn from."""
+def play(network: Network, env: mnk.Env, view: View) -> tuple[View, list[Tensor]]:
+    """Make STEPS moves in every game. Returns the next view, and the positions with what to learn about them."""
     steps = []
-    for step in range(STEPS + 1):
-        stones, legal = torch.from_numpy(view.observation), torch.from_numpy(view.legal)
-        log_chances, value = network(stones, legal)
-        if step < STEPS:
-            strays = torch.from_numpy(view.random < STRAYING)
-            cells = torch.multinomial(torch.where(strays[:, None], legal.float(), log_chances.exp()), 1)
-            view, reward, done = env.step(cells.squeeze(1).numpy())
-            outcome = torch.from_numpy(reward), torch.from_numpy(done)
-            steps.append((stones, legal, cells, log_chances.gather(1, cells), value, strays, *outcome))
-    samples, ahead = [], value
-    for *seen, value, strays, reward, done in reversed(steps):
-        target = torch.where(done, reward, -ahead)  # what is good for the next mover is bad for this one
-        samples.append([column[~strays] for column in (*seen, target, target - value)])
-        ahead = torch.where(strays, value, TRACE * target + (1 - TRACE) * value)  # a random move teaches nothing
-    return view, [torch.cat(column) for column in zip(*samples, strict=True)]
+    for _ in range(STEPS):
+        shares, worth = search(network, view, SIMULATIONS, NOISE)
+        totals = shares.cumsum(axis=1)
+        cells = (totals > view.random[:, None] * totals[:, -1:]).argmax(axis=1)  # drawn in proportion to the visits
+        next_view, reward, done = env.step(cells)
+        steps.append((view, shares, worth, cells == shares.argmax(axis=1), reward, done))
+        view = next_view
+    samples, target = [], network.judge(view)[1]
+    for seen, shares, worth, was_best, reward, done in reversed(steps):
+        course = np.where(done, reward, -target)
+        target = np.where(was_best, TRACE * course + (1 - TRACE) * worth, worth)  # an experiment proves nothing
+        samples.append((seen.observation, seen.legal, shares, target))
+    return view, [torch.from_numpy(np.concatenate(column)) for column in zip(*samples, strict=True)]
 
 
-def learn(network: Network, optimiser: torch.optim.Optimizer, samples: list[Tensor]) -> None:
-    """One pass of proximal policy optimisation."""
-    for rows in torch.randperm(len(samples[0])).chunk(MINIBATCHES):
-        stones, legal, cells, before, target, advantage = (column[rows] for column in samples)
-        log_chances, value = network(stones, legal)
-        ratio, advantage = (log_chances.gather(1, cells) - before).exp().squeeze(1), advantage / advantage.std()
-        gain = torch.minimum(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage)
-        entropy = -(log_chances.exp() * log_chances).sum(dim=1)
+def learn(network: Network, optimiser: torch.optim.Optimizer, samples: list[Tensor], symmetries: np.ndarray) -> None:
+    for _ in range(BATCHES):
+        rows, turn = torch.randint(len(samples[0]), (BATCH_SIZE,)), symmetries[np.random.randint(len(symmetries))]
+        stones, legal, shares, target = (column[rows] for column in samples)
+        log_priors, worth = network(stones.flatten(2)[..., turn].view_as(stones), legal[:, turn])
+        loss = (worth - target) ** 2 - (shares[:, turn] * log_priors).sum(dim=1)
         optimiser.zero_grad()
-        ((value - target) ** 2 - gain - ENTROPY_BONUS * entropy).mean().backward()
+        loss.mean().backward()
         optimiser.step()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Train a network by self-play.")
-    parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--out", type=Path, default=Path("checkpoints"))
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(options.seed)
+    np.random.seed(options.seed)
 
     network, env = Network(), mnk.Env(BOARD, GAMES, options.seed)
     optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE)
-    view, moves, began = env.reset(), 0, time.monotonic()
+    view, rounds, moves, began = env.reset(), deque[list[Tensor]](maxlen=KEPT_ROUNDS), 0, time.monotonic()
     for checkpoint in range(1, CHECKPOINTS + 1):
         share = (checkpoint / CHECKPOINTS) ** 2  # close together at first, where it learns fastest
         optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1.2 - share)
         while time.monotonic() - began < 60 * options.minutes * share:
             view, samples = play(network, env, view)
-            learn(network, optimiser, samples)
+            rounds.append(samples)
+            learn(network, optimiser, [torch.cat(column) for column in zip(*rounds, strict=True)], env.symmetries)
             moves += GAMES * STEPS
         torch.save(network.state_dict(), path := options.out / f"step_{moves}.pt")
         print(f"{time.monotonic() - began:4.0f} s  {path}", flush=True)

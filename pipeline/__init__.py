@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["load", "run"]
+    from pipeline.analysis.arrays import Moves
+
+__all__ = ["load", "load_games", "run"]
 
 # Imports wait until use, because every Ray worker loads this package and needs none of the rest.
 
@@ -28,3 +30,16 @@ def load(folder: str | PathLike[str]) -> pd.DataFrame:
     from pipeline.analysis.summary import load_summary
 
     return load_summary(Path(folder).expanduser())
+
+
+def load_games(
+    folder: str | PathLike[str],
+    board: str | None = None,
+    matchup: str | None = None,
+    start: int = 0,
+    stop: int | None = None,
+) -> Moves:
+    """The recorded games of a run as arrays, with a row for each move. `start` and `stop` choose a piece of them."""
+    from pipeline.analysis.arrays import load_moves
+
+    return load_moves(Path(folder).expanduser(), board, matchup, start, stop)

@@ -34,18 +34,19 @@ class Expert(Agent):
         return replace(self, clock=seconds) if self.seconds or self.nodes == DEFAULT_NODES else self
 
     def chooser(self, board: Board) -> Chooser:
-        from mnk.search.expert import shared_expert
+        from mnk.search.expert import NODES_A_SECOND, shared_expert
         from mnk.solver import second_opinion
 
-        nodes, seconds = MOST_NODES if self.seconds else self.nodes, min(self.seconds or math.inf, self.clock)
-        search = shared_expert(board, nodes)
+        nodes = math.ceil(min(self.seconds * NODES_A_SECOND, MOST_NODES)) or self.nodes
+        proof_nodes = math.inf if self.seconds else nodes**2 // PROOF_SCALE
+        search, seconds = shared_expert(board, nodes, bool(self.seconds)), min(self.seconds or math.inf, self.clock)
 
         def choose(state: State, rng: np.random.Generator) -> Move:
             if not second_opinion.is_worth_asking(state):
                 return search.choose(state, rng, seconds)
             deadline = time.monotonic() + seconds
             guess = search.choose(state, rng, seconds / 8)
-            return second_opinion.checked_move(state, guess, nodes**2 // PROOF_SCALE, deadline)
+            return second_opinion.checked_move(state, guess, proof_nodes, deadline)
 
         return choose
 

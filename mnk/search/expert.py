@@ -7,6 +7,7 @@ All arithmetic is in integers, so that with a budget in nodes every machine pick
 
 import contextlib
 import functools
+import itertools
 import math
 import threading
 import time
@@ -57,8 +58,9 @@ POWERS = np.array([round(2 ** (20 - step / BIT)) for step in range(BIT)])
 
 MAX_FOURS = 10  # in a row, at a leaf
 HISTORY_LIMIT = 1024
-NODES_A_SECOND = 4_000_000  # about; it only sizes the parts of a search by the clock
-LAST_ROUND = 0.7  # by the clock, no round begins after this share of the time
+NODES_A_SECOND = 2_000_000  # about; it only sizes the parts of a search by the clock
+NO_LIMIT = 1 << 62  # of nodes
+VARIED_PLIES = 6  # by the clock, later moves all see the board one way, and so can share the table
 
 
 class Style(NamedTuple):
@@ -290,9 +292,13 @@ class Choice(NamedTuple):
 
 
 class Expert:
-    """A player. Its tables are salted afresh for each move, so that what it did before cannot change one."""
+    """A player with a budget of `nodes`, whose tables are salted afresh for each move so that its moves repeat.
 
-    def __init__(self, board: Board, nodes: int, style: Style | None = None) -> None:
+    One that `is_timed` stops only by the clock, and keeps its table. `nodes` then only sizes that.
+    """
+
+    def __init__(self, board: Board, nodes: int, style: Style | None = None, is_timed: bool = False) -> None:
+        self._is_timed, self._salts = is_timed, itertools.count(int(GAMMA), int(GAMMA))
         self._board, self._nodes, self._images = board, nodes, symmetries(board)
         self._style = style or (LEARNED if network.suits(board) else Style())
         self._record, self._network, self._search = new_shapes(board), network.new_network(), np.zeros(1, SEARCH)
@@ -315,16 +321,15 @@ class Expert:
             timer.cancel()
             timer.join()
 
-    def _deepen(self, nodes: int, began: float, seconds: float) -> tuple[int, int]:
+    def _deepen(self, deadline: float) -> tuple[int, int]:
         shapes, step = self._record[0], self._style.deepening
         parts = self._record, self._search, self._network, self._table
-        shapes["limit"] = 1 << 62  # the first round always ends
+        shapes["limit"] = NO_LIMIT  # the first round always ends
         worth, cell = found, found_cell = _search_round(*parts, step)
-        shapes["limit"] = nodes
-        with self._stopping_at(began + seconds):
+        shapes["limit"] = NO_LIMIT if self._is_timed else self._nodes
+        with self._stopping_at(deadline):
             for depth in range(2 * step, MAX_PLY * BIT, step):
-                is_spent = shapes["nodes"] >= shapes["limit"] or time.monotonic() - began > LAST_ROUND * seconds
-                if is_spent or found_cell < 0 or abs(found) > DECIDED:
+                if shapes["nodes"] >= shapes["limit"] or found_cell < 0 or abs(found) > DECIDED:
                     break
                 found, found_cell = _search_round(*parts, depth)
                 if found_cell >= 0:
@@ -335,12 +340,14 @@ class Expert:
         """`symmetry` is the one through which it sees the board, which decides between equal moves."""
         board, shapes, image, began = self._board, self._record[0], self._images[symmetry], time.monotonic()
         load(self._record, state, image)
-        shapes["salt"] = (int(shapes["salt"]) + int(GAMMA)) % 2**64
+        shapes["salt"] = next(self._salts) % 2**64
         self._search["refutations"][0, :, : board.size] = 0
         threat_nodes = int(min(self._nodes, seconds * NODES_A_SECOND)) // self._style.threat_share + 1
         with self._stopping_at(began + seconds / 2):
             result, cell = threats.prove(self._record, self._proofs, state.ply % 2, threat_nodes)
-        worth, cell = (WIN - MAX_PLY, cell) if result > 0 else self._deepen(self._nodes, began, seconds)
+        if self._is_timed:
+            shapes["salt"] = 0
+        worth, cell = (WIN - MAX_PLY, cell) if result > 0 else self._deepen(began + seconds)
         return Choice(board.cells[image[cell]] if cell >= 0 else state.legal_moves[0], worth)
 
     def choose(self, state: State, rng: np.random.Generator, seconds: float = math.inf) -> Move:
@@ -349,14 +356,14 @@ class Expert:
             return urgent[0]
         if not (state.ply or board.variant.has_gravity):
             return board.cells[self._images[symmetry, board.numbers[board.rows // 2, board.cols // 2]]]
-        return self.think(state, symmetry, seconds).move
+        return self.think(state, 0 if self._is_timed and state.ply >= VARIED_PLIES else symmetry, seconds).move
 
 
 @functools.lru_cache(maxsize=12)
-def _expert_of_thread(board: Board, nodes: int, thread: int) -> Expert:
-    return Expert(board, nodes)
+def _expert_of_thread(board: Board, nodes: int, is_timed: bool, thread: int) -> Expert:
+    return Expert(board, nodes, is_timed=is_timed)
 
 
-def shared_expert(board: Board, nodes: int) -> Expert:
+def shared_expert(board: Board, nodes: int, is_timed: bool = False) -> Expert:
     """One for this thread, which saves making its tables again."""
-    return _expert_of_thread(board, nodes, threading.get_ident())
+    return _expert_of_thread(board, nodes, is_timed, threading.get_ident())

@@ -16,7 +16,7 @@ def is_worth_asking(state: State) -> bool:
     return gravity.suits(state.board) and state.board.size - state.ply <= MOST_FREE_CELLS
 
 
-def checked_move(state: State, guess: Move, most_nodes: int, deadline: float) -> Move:
+def checked_move(state: State, guess: Move, most_nodes: float, deadline: float) -> Move:
     """`guess`, unless another move is proved better within the limits. The table is new, so that this repeats."""
     search, after = gravity.Columns(state.board, MEGABYTES, Threads(1)), state.play(guess)
 

@@ -1,7 +1,7 @@
 """The games of one run on disk: `batches/` and `games/`, kept in step with each other and with the ledgers."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -94,6 +94,9 @@ class RunStore:
 
     def find_games(self, scenario_id: str, numbers: range, outcome: int | None, most: int) -> tuple[list[Game], int]:
         return games.find_games(self._games.scan() if numbers else (), scenario_id, numbers, outcome, most)
+
+    def game_tables(self) -> Iterator[pa.Table]:
+        return self._games.scan()
 
     def recorded_games(self) -> int:
         return sum(len(table) for table in self._games.scan())
