@@ -16,6 +16,7 @@ from mnk.search.expert import DECIDED, list_candidates, quick_win
 from mnk.search.network import context_of, head_of
 from mnk.search.patterns import LIVELY
 from mnk.search.threats import closeness
+from mnk.search.urgencies import FREE
 from mnk.search.weights import LOGIT
 from mnk.support.arrays import Floats, Indices, Records
 
@@ -62,7 +63,7 @@ def _replay(record: Records, moves: Indices, chosen: Indices, targets: Floats, f
     """Describes the positions of one game that a search would have to judge, and returns their number."""
     position, count, used, opening = record[0], 0, 0, len(moves) - len(targets)
     for ply, move in enumerate(moves):
-        if ply >= opening and shapes.urgency(position)[0] == shapes.OPEN and not quick_win(position):
+        if ply >= opening and shapes.urgency(position)[0] == FREE and not quick_win(position):
             _describe(record, chosen[ply - opening], facts[count:], cells[used:])
             facts[count].target = targets[ply - opening]
             used += facts[count].cells

@@ -1,7 +1,8 @@
-"""A small AlphaZero: it learns Connect Four by playing itself with a tree search. It needs PyTorch.
+r"""A small AlphaZero: it learns Connect Four by playing itself with a tree search. It needs PyTorch.
 
 python selfplay.py --minutes 10
-mnk-sweep "entrants=selfplay.py:Player:weights=checkpoints/*.pt" matchups=all-vs-alphabeta boards=connect4 games=200
+mnk-sweep "entrants=selfplay.py:Player:weights=checkpoints/*.pt" matchups=all-vs-alphabeta boards=connect4 \
+    openings=balanced games=200 batch_size=200
 mnk-audit "selfplay.py:Player:weights=checkpoints/*.pt" --board connect4 --out accuracy
 """
 

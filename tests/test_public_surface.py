@@ -22,6 +22,12 @@ def test_the_rules():
         state.play((0, 0))
 
 
+def test_boards_by_name():
+    names = {"TicTacToe": (3, 3, 3), "gomoku": (15, 15, 5), "renju": (15, 15, 5, "renju"), "4x5x3": (4, 5, 3)}
+    assert [mnk.Board(name) for name in names] == [mnk.Board(*parts) for parts in names.values()]
+    assert mnk.Board("connect4").parse("4453") == mnk.Board(6, 7, 4, rule="gravity").parse("d1 d2 e1 c1")
+
+
 def test_distances_and_many_positions():
     solution = mnk.solve(mnk.Board(3, 3, 3).parse("a1 b1"), distance=True, all_moves=True)
     assert (solution.distance, solution.within, len(solution.line), solution.moves[0, 2].value) == (5, 5, 5, 0)
@@ -49,8 +55,10 @@ def test_measuring_and_solving():
 
 
 def test_runs():
-    summary = pipeline.run(overrides=["boards=3x3x3", "games=10", "engine=inline"])
+    summary = pipeline.run(overrides=["boards=3x3x3", "games=10", "engine=inline", "record=all"])
     assert list(pipeline.load(folder=summary.attrs["folder"]).games) == [10] * 3
+    moves = pipeline.load_games(folder=summary.attrs["folder"], board="3x3x3", matchup="ai2-vs-ai1", start=2, stop=4)
+    assert (set(moves.game), moves.observation.shape[1:], moves.is_opening.any()) == ({2, 3}, (2, 3, 3), False)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from mnk.rules.board import Board, Chooser, State
 from mnk.rules.grid import Move
 from mnk.search.evaluation import BALANCED, best_cells, evaluate, keep_allowed, line_weights, score_cells
 from mnk.search.position import Position, place, position_of, take_back
-from mnk.search.tactics import DRAWN, FORCED, FREE, LOST, NARROWED, WON, Notes, new_notes, survey_any_rule
+from mnk.search.tactics import Notes, new_notes, survey_any_rule
+from mnk.search.urgencies import DRAWN, FORCED, FREE, LOST, NARROWED, WON
 from mnk.support.arrays import Counts
 
 WIDTH = 16  # moves tried in a position, the best by the line count: all of them on 4x4

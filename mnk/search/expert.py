@@ -26,10 +26,6 @@ from mnk.search import network, threats
 from mnk.search.patterns import FORK, FOUR_AND_THREE, LIVELY, MAKES_THREE, TWO_THREES, WINS
 from mnk.search.shapes import (
     CELLS,
-    DRAWN,
-    FORCED,
-    LOST,
-    WON,
     code_of,
     first_with,
     hash_after,
@@ -45,6 +41,7 @@ from mnk.search.shapes import (
     urgency,
 )
 from mnk.search.threats import closeness, count_fours, forks_decide, win_by_fours
+from mnk.search.urgencies import DRAWN, FORCED, LOST, WON
 from mnk.search.weights import BIT, FINE
 from mnk.support.arrays import Record, Records
 

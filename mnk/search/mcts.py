@@ -18,7 +18,8 @@ from mnk.rules.board import Board, Chooser, State
 from mnk.rules.grid import Move
 from mnk.search.evaluation import BALANCED, best_cells, evaluate, keep_allowed, line_weights, score_cells
 from mnk.search.position import Position, empty_position, place, position_of
-from mnk.search.tactics import DRAWN, FORCED, LOST, NARROWED, WON, Notes, is_legal, new_notes, survey_any_rule
+from mnk.search.tactics import Notes, is_legal, new_notes, survey_any_rule
+from mnk.search.urgencies import DRAWN, FORCED, LOST, NARROWED, WON
 from mnk.support.arrays import Counts, Indices, Record, Records, Word
 
 # Tuned on games against `heuristic` on 9x9x5, where a player that only answers threats is drawn with. Hence the

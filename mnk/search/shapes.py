@@ -12,13 +12,13 @@ from mnk.kernels.stream import GAMMA, mix
 from mnk.kernels.tracks import Tracks, flip, is_forbidden, run_length, tracks_of
 from mnk.rules.board import MAX_SIDE, Board, State
 from mnk.search.patterns import FORK, FOUR, MAKES_FOUR, THREATS, WINS, classify, threat_table
+from mnk.search.urgencies import DRAWN, FORCED, FREE, LOST, WON
 from mnk.search.weights import CLOSENESS, closeness_table, eagerness_table, weights_for, worth_table
 from mnk.support.arrays import Indices, Planes, Record, Records, Word
 
 CELLS, TRACKS, CODES = MAX_SIDE**2, 6 * MAX_SIDE + 2, 1 << 16
 MAX_TABLED_REACH = 5  # a longer one would need a table of more than 2 ** 22 windows, and is classified afresh
 MOVE_ROOM = 1 << 20  # for the move lists of all the plies of a search
-OPEN, WON, LOST, FORCED, DRAWN = range(5)
 
 SHAPES = np.dtype(
     [
@@ -198,7 +198,7 @@ def first_with(shapes: Record, side: int, threat: int) -> int:
 
 @helper
 def urgency(shapes: Record) -> tuple[int, int]:
-    """What the next move alone decides for the side to move: WON or FORCED with the cell, LOST, DRAWN or OPEN."""
+    """What the next move alone decides for the side to move: WON or FORCED with the cell, LOST, DRAWN or FREE."""
     side, blocks, block = shapes.side, 0, -1
     if shapes.has_gravity:
         for cell in shapes.drops[: shapes.cols]:
@@ -217,9 +217,9 @@ def urgency(shapes: Record) -> tuple[int, int]:
             return FORCED, block
         for cell in range(shapes.size):
             if not shapes.is_taken[cell] and is_allowed(shapes, cell):
-                return LOST if blocks else OPEN, cell
+                return LOST if blocks else FREE, cell
         return DRAWN, -1
-    return LOST if blocks > 1 else FORCED if blocks else OPEN, block
+    return LOST if blocks > 1 else FORCED if blocks else FREE, block
 
 
 @inline

@@ -11,9 +11,8 @@ from mnk.kernels.bits import signed
 from mnk.kernels.jit import helper, inline
 from mnk.kernels.tracks import is_forbidden, wins
 from mnk.search.position import Position
+from mnk.search.urgencies import DRAWN, FORCED, FREE, LOST, NARROWED, WON
 from mnk.support.arrays import Bytes, Indices
-
-WON, LOST, DRAWN, FORCED, NARROWED, FREE = range(6)
 
 
 class Notes(NamedTuple):

@@ -11,11 +11,7 @@ from mnk.kernels.jit import helper, inline, kernel
 from mnk.search.patterns import FORK, FOUR_AND_THREE, MAKES_FOUR, MAKES_THREE, THREATS, TWO_THREES, WINS
 from mnk.search.shapes import (
     CELLS,
-    DRAWN,
-    FORCED,
-    LOST,
     MOVE_ROOM,
-    WON,
     code_of,
     first_with,
     hash_after,
@@ -28,6 +24,7 @@ from mnk.search.shapes import (
     undo,
     urgency,
 )
+from mnk.search.urgencies import DRAWN, FORCED, LOST, WON
 from mnk.search.weights import BIT, CENTRE
 from mnk.support.arrays import Record, Records
 

@@ -11,11 +11,7 @@ from mnk.rules.board import Board, State
 from mnk.search.patterns import FORK
 from mnk.search.shapes import (
     CELLS,
-    DRAWN,
-    FORCED,
-    LOST,
     MOVE_ROOM,
-    WON,
     code_of,
     first_with,
     hash_after,
@@ -29,6 +25,7 @@ from mnk.search.shapes import (
     urgency,
 )
 from mnk.search.threats import forks_decide
+from mnk.search.urgencies import DRAWN, FORCED, LOST, WON
 from mnk.solver.goals import GoalSearch
 from mnk.solver.scores import win_score
 from mnk.solver.sharing import Threads, is_marked, set_mark

@@ -15,7 +15,8 @@ from mnk.kernels.bits import ZERO, signed
 from mnk.kernels.jit import inline, kernel
 from mnk.search.evaluation import best_cells, keep_allowed
 from mnk.search.position import Position, place, take_back
-from mnk.search.tactics import DRAWN, FORCED, FREE, LOST, NARROWED, WON, Notes, new_notes, survey
+from mnk.search.tactics import Notes, new_notes, survey
+from mnk.search.urgencies import DRAWN, FORCED, FREE, LOST, NARROWED, WON
 from mnk.solver.drawtests import UNIT, Pairing, find_pairing, new_pairing, potential, zone_bit
 from mnk.solver.sharing import SHARED_PLIES, is_marked, set_mark
 from mnk.solver.transpositions import HASHES, Table, add_keys, locate, look_up, remember

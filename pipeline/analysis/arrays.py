@@ -54,7 +54,8 @@ def _read(path: Path, rows: list[ScenarioResult], start: int, stop: int) -> pa.T
                 own = table.filter(
                     (pc.field("scenario_id") == row.scenario_id) & (number >= start) & (number < int(min(last, stop)))
                 )
-                openings = pa.array(map(row.opening_length, own["game"].to_pylist()), pa.int64())
+                pairs = own["game"].to_numpy() // 2
+                openings = pa.array(np.take(row.opening_lengths, pairs % len(row.opening_lengths)), pa.int64())
                 own = own.set_column(SCHEMA.get_field_index("game"), "game", pc.add(own["game"], int(first)))
                 found.append(own.append_column("opening", openings))
     wanted = max(min(stop, firsts[-1]) - start, 0)

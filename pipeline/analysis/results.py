@@ -1,6 +1,7 @@
 """A stored run or multirun, read for the summary and the report."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -87,11 +88,16 @@ class ScenarioResult:
         kinds = (self.job.manifest.agents[name].get("kind") for name in (self.a, self.b))
         return all(kind in KINDS and KINDS[kind].level is not None for kind in kinds)
 
-    def opening_length(self, game: int) -> int:
+    @cached_property
+    def opening_lengths(self) -> Sequence[int]:
+        """Of one pair of games after another, starting again at the end."""
         if lengths := self.job.manifest.opening_lengths:
-            return lengths[game // 2 % len(lengths)]
+            return lengths
         moves = self.config.opening_moves
-        return balanced_length(self.board, moves) if self.config.openings else moves
+        return [balanced_length(self.board, moves) if self.config.openings else moves]
+
+    def opening_length(self, game: int) -> int:
+        return self.opening_lengths[game // 2 % len(self.opening_lengths)]
 
     @cached_property
     def evidence(self) -> Floats:

@@ -13,9 +13,7 @@ from mnk.agents.alphabeta import AlphaBeta
 from mnk.agents.base import setting
 from mnk.agents.registry import parse_agent
 from mnk.arena.scenario import Scenario
-from mnk.rules.board import played
 from mnk.rules.games import Game
-from mnk.rules.notation import read_moves
 from mnk.search import mcts
 from pipeline.stats.intervals import is_beyond_chance
 from tests.helpers import boards, play_games, states
@@ -78,6 +76,8 @@ def test_compiled_perfect_games_follow_the_plain_rules(opening):
         ("9x9x5", "mcts:simulations=5000", "heuristic", 16, 0.75),
         ("15x15x5", "expert:nodes=5000", "alphabeta", 16, 0.8),
         ("15x15x5-renju", "expert:nodes=5000", "heuristic", 16, 0.8),
+        ("connect4", "level3", "level1", 100, 0.65),
+        ("9x9x5-renju", "level6", "level3", 20, 0.7),
         ("connect4", "expert:nodes=5000", "alphabeta", 20, 0.6),
     ],
 )
@@ -93,9 +93,25 @@ def test_mcts_takes_no_shortened_move_list_for_a_proof():
 
 
 def test_expert_resists_in_a_lost_position():
-    state = played(Board(15, 15, 5).start(), read_moves(Board(15, 15, 5), "f8 a15 g8 o15 h6 o1 h7 a13 h8"))[-1]
+    state = Board("gomoku").parse("f8 a15 g8 o15 h6 o1 h7 a13 h8")
     row, col = parse_agent("expert:nodes=2000").chooser(state.board)(state, np.random.default_rng(0))
     assert 7 in (row, col)
+
+
+@pytest.mark.parametrize(("columns", "value"), [("25445336", 1), ("55457661", 0), ("21634763", 1), ("46764364", 1)])
+def test_expert_keeps_the_value_of_connect_four_even_if_its_search_guesses_badly(columns, value, monkeypatch):
+    monkeypatch.setattr("mnk.search.expert.Expert.choose", lambda _, state, *__: state.legal_moves[-1])
+    state = Board("connect4").parse(columns)
+    move = parse_agent("expert").chooser(state.board)(state, np.random.default_rng(0))
+    assert mnk.solve(state.play(move)).value == -value
+
+
+def test_a_clock_limits_expert_unless_the_user_chose_its_nodes():
+    timed, counted = parse_agent("expert:seconds=2h"), parse_agent("expert:nodes=500")
+    assert (timed.is_reproducible, counted.is_reproducible, counted.on_clock(0.01)) == (False, True, counted)
+    assert "seconds" not in counted.identity()
+    state = Board("gomoku").parse("h8 i9 j7")
+    assert timed.on_clock(0.01).chooser(state.board)(state, np.random.default_rng(0)) in state.legal_moves
 
 
 def test_revision_1_and_later_settings_at_their_default_are_no_part_of_an_identity():

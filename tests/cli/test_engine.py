@@ -54,6 +54,18 @@ def test_blank_lines_a_refused_start_and_unknown_blocks_change_nothing(talk, age
     ]
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["START 15", "INFO timeout_turn 50", "TURN 7,7"],
+        ["START 15", "INFO timeout_turn 30000000", "INFO time_left 900", "TURN 7,7"],
+        ["9 9 5 free e5 O 50 1"],
+    ],
+)
+def test_a_timed_agent_answers_by_the_managers_clock_and_not_in_its_own_hours(talk, lines):
+    assert talk("expert:seconds=2h", *lines)[-1][0].isdigit()
+
+
 def test_it_enters_our_own_manager(run):
     serve = "import sys; from mnk.cli.engine import main; sys.exit(main())"
     command = f"agents.mine.command=[{sys.executable},'-c','{serve}',ai2]"
