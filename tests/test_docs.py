@@ -1,19 +1,20 @@
+import doctest
 import os
 import re
 import shlex
+import shutil
 import subprocess
-import sys
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
 
-import mnk
-import pipeline
 from pipeline.config.arguments import hydra_text, parse_arguments
 from pipeline.config.keys import DECLARED
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
 def text_of(page):
@@ -24,34 +25,37 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", text_of(page), re.DOTALL)
 
 
-def test_the_tutorial_runs_as_written():
-    Path("bot.py").write_text(blocks("tutorial.md", "python")[0])
-    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    every_cell = "".join(f"{row} {col}\n" for row in "123" for col in "123")
-    sweep, extended, replay, audit, play = done = [
-        subprocess.run(line.strip(), shell=True, env=environment, input=every_cell, capture_output=True, text=True)
-        for line in blocks("tutorial.md", "sh")
-    ]
-    assert [step.returncode for step in done] == [0, 0, 0, 1, 0], [step.stderr for step in done]
-    assert "2,000" in sweep.stdout and "10,000" in extended.stdout
-    summary = pipeline.load("outputs/first")
-    assert list(summary.agent_b) == ["ai0", "ai1", "ai2"] and (summary.p_a_low > summary.p_b_high).all()
-    assert "mine-vs-ai2" in Path("outputs/first/report.html").read_text(encoding="utf-8")
-    assert "game 17" in replay.stdout
-    assert "The right move is" in audit.stdout
-    assert re.search("You win|You lose|Draw", play.stdout)
+def files_of(page):
+    return dict(re.findall(r'```\w+ title="(.*?)"\n(.*?)```', text_of(page), re.DOTALL))
 
 
-def test_the_python_example_runs(capsys):
-    exec(blocks("python.md", "python")[0], {})
-    assert ".../.X./... O 0" in capsys.readouterr().out
+def output_of(command, capsys):
+    """mnk's commands run in this process, and without Ray, which changes no count."""
+    name, *words = shlex.split(command)
+    if not name.startswith("mnk-"):
+        if not shutil.which(name):
+            pytest.skip(f"needs {name}")
+        return subprocess.run([name, *words], check=True, capture_output=True, text=True).stdout
+    capsys.readouterr()
+    status = entry_points(group="console_scripts")[name].load()(words + ["engine=inline"] * (name == "mnk-sweep"))
+    assert status == (name == "mnk-audit")  # the docs audit only agents that go wrong
+    return capsys.readouterr().out.replace(os.sep, "/")
 
 
-def test_the_learning_examples_run():
-    environment, agent = blocks("learning.md", "python")
-    exec(environment + agent, names := {})
-    assert names["view"].legal.shape == (1024, 42)
-    assert mnk.simulate("3x3x3", names["choose_many"], "ai0", 100).forfeits == (0, 0)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)
+def test_commands_print_what_the_docs_show(page, capsys):
+    for name, content in files_of(page).items():
+        Path(name).write_text(content)
+    for step in re.split(r"(?m)^\$ ", "".join(blocks(page, "console")))[1:]:
+        command, shown = step.split("\n", 1)
+        printed = output_of(command, capsys)
+        assert doctest.OutputChecker().check_output(shown, printed, LOOSELY), f"$ {command}\n{printed}"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "pycon")], ids=lambda page: page.name)
+def test_python_gives_what_the_docs_show(page):
+    examples = doctest.DocTestParser().get_doctest("".join(blocks(page, "pycon")), {}, page.name, None, 0)
+    assert doctest.DocTestRunner(verbose=False, optionflags=LOOSELY).run(examples).failed == 0
 
 
 def test_the_table_of_keys_has_every_key_with_its_default():
