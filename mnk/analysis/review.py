@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from mnk.agents.faults import Fault
 from mnk.analysis.estimates import Estimate, estimate, likely_line
 from mnk.analysis.judge import Judge
-from mnk.analysis.verdicts import VALUES, Verdict, reason, surviving_moves, value_change
+from mnk.analysis.verdicts import VALUES, Mistake, Verdict, reason, surviving_moves, value_change
 from mnk.rules.board import State
 from mnk.rules.drawing import name_move
 from mnk.rules.grid import Move
@@ -81,8 +82,20 @@ def escape(state: State, judge: Judge, nodes: int) -> tuple[Move | None, bool]:
     return None, True
 
 
+def _why(verdict: Verdict, judge: Judge, nodes: int) -> str:
+    state, move = verdict.state, verdict.answer
+    if verdict.mistake != Mistake.DEEP or isinstance(move, Fault):
+        return reason(verdict, 1)
+    if verdict.after != -1:
+        return f"{state.to_move} could have forced a win"
+    replies = judge.best(state.play(move), nodes)[1]
+    start = f", starting with {name_move(judge.board, replies[0])}" if replies else ""
+    return f"{state.waiting} can now force a win{start}"
+
+
 def _on_mistake(verdict: Verdict, judge: Judge) -> Note:
-    line, why = judge.line(verdict.state, verdict.better[0], judge.nodes_in(LINE_SECONDS)), reason(verdict, 1)
+    nodes = judge.nodes_in(LINE_SECONDS)
+    line, why = judge.line(verdict.state, verdict.better[0], nodes), _why(verdict, judge, nodes)
     text = f"MISTAKE: {value_change(verdict)}. Better: {name_move(judge.board, line[0])}. {why[0].upper()}{why[1:]}."
     return Note(Kind.MISTAKE, text, line)
 

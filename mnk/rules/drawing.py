@@ -100,7 +100,7 @@ def draw_game(states: Sequence[State], colour: bool = False) -> str:
     """The last of `states`, with each mark followed by its move's number, and a star on the winning line."""
     final, board = states[-1], states[-1].board
     numbers, line = {state.last_move: state.ply for state in states[1:]}, set(final.winning_line)
-    width = len(str(final.ply)) + 2
+    width = len(str(final.ply)) + 3
 
     def cell(move: Move) -> str:
         mark = final[move] or "."

@@ -117,7 +117,7 @@ def _replay_file(options: argparse.Namespace) -> None:
     if options.matchup or options.game or options.lost_by or options.export:
         raise InputError("--matchup, --game, --lost-by and --export are for a run; leave them out for a file")
     saved = read_game(options.run, as_board(options.board) if options.board else None)
-    names = [printable(name) or mark for name, mark in zip(saved.names, "XO", strict=True)]
+    names = [printable(name) or f"player {number}" for number, name in enumerate(saved.names, 1)]
     print(f"{saved.states[0].board}: {names[0]} plays X, {names[1]} plays O")
     _show(saved.states, names, 0, options.each_move)
     print(f"\n{result_of(saved.states[-1], names)}.")

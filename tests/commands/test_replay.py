@@ -70,5 +70,5 @@ def test_a_game_file_stands_in_for_a_run(content, flags, capsys):
     Path("game").write_text(content)
     assert replay.main(["game", *flags, "--analyse"]) == 0
     out = capsys.readouterr().out
-    assert "X wins." in out
-    assert "2. O (O) b1: MISTAKE" in out
+    assert "player 1 wins." in out
+    assert "2. O (player 2) b1: MISTAKE" in out

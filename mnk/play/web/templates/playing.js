@@ -37,7 +37,7 @@ async function goOn(game, { isNewGame = false, count } = {}) {
   if (!game.is_opponents_turn) return;
   const pause = new Promise((done) => setTimeout(done, LEAST_THINKING));
   const [reply] = await Promise.all([ask("reply", "reply", game.link), pause]);
-  if (reply && view.game === game && !isEditing()) goOn(reply, { count: isAtEnd() ? undefined : view.shown });
+  if (reply && view.game === game && $("#steps").offsetParent) goOn(reply, { count: isAtEnd() ? undefined : view.shown });
 }
 
 async function playCell(cell) {
