@@ -15,9 +15,9 @@ from torch.nn import functional
 
 from benchmarks.expert_samples import Samples, read_samples
 from mnk.search import network
-from mnk.search.lanes import LANES
 from mnk.search.network import HEADS, HIDDEN, PATTERN_PAIRS, THREAT_KINDS
 from mnk.search.patterns import TWO
+from mnk.search.vectors import LANES
 from mnk.search.weights import BIT, CLOSENESS, LOGIT
 from mnk.support.arrays import Indices, Numbers
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from mnk.rules.board import Board, State, as_board
 from mnk.rules.grid import Move
-from mnk.search.expert import DECIDED, Expert
+from mnk.search.deepening import DECIDED
+from mnk.search.expert import Expert
 
 STRAYING = 0.06  # the share of random moves: a search mostly judges positions that good play avoids
 STRAYING_PLIES, LONGEST_GAME = 30, 110

@@ -12,7 +12,7 @@ from scipy import special
 from mnk.kernels.bits import signed
 from mnk.rules.board import as_board
 from mnk.search import shapes
-from mnk.search.expert import DECIDED, list_candidates, quick_win
+from mnk.search.deepening import DECIDED, list_candidates, quick_win
 from mnk.search.network import context_of, head_of
 from mnk.search.patterns import LIVELY
 from mnk.search.threats import closeness

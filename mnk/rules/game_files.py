@@ -147,6 +147,8 @@ def _read_sgf(text: str, board: Board | None) -> SavedGame:
 
 def parse_game(text: str, board: Board | None, list_board: Board | None) -> SavedGame:
     """SGF and .psq name their board, unless `board` is given. A list of moves or a position is on `list_board`."""
+    if not text.strip():
+        raise InputError("it is empty; give a game in SGF or .psq, or a list of moves")
     if header := PSQ_HEADER.match(text):
         return _read_psq(text, header, board)
     if re.search(r"\(\s*;", text) or not list_board:

@@ -5,14 +5,16 @@ from mnk.rules.grid import Grid
 
 
 class Free:
-    """K or more in a row win, and any free cell may be played."""
+    """K or more in a row win, and any free cell may be played.
+
+    Only here does a stone never hurt its owner, on which pairing draws, dominated moves and strategy stealing rest.
+    """
 
     name = "free"
     summary = "K or more in a row win"
     has_gravity = False  # which leaves only the left-right mirror of the symmetries
     has_forbidden_cells = False
     overline_wins = (True, True)  # for X and for O
-    stones_never_hurt = True  # pairing draws, dominated moves and strategy stealing all rest on this
     only_k: int | None = None
 
     def allowed(self, board: Grid, x: int, o: int) -> int:
@@ -31,7 +33,7 @@ class Free:
 class Gravity(Free):
     name = "gravity"
     summary = "stones fall to the lowest free cell of their column"
-    has_gravity, stones_never_hurt = True, False
+    has_gravity = True
     MOST_STEPS_BACK = 100_000  # in the search for an order of moves; a position that takes more is let pass
 
     def allowed(self, board: Grid, x: int, o: int) -> int:
@@ -64,13 +66,13 @@ def _supported(board: Grid, taken: int) -> int:
 class Exactly(Free):
     name = "exactly"
     summary = "a run of exactly K wins, and a longer one does not"
-    overline_wins, stones_never_hurt = (False, False), False
+    overline_wins = (False, False)
 
 
 class Renju(Free):
     name = "renju"
     summary = "X wins only with exactly five, and may not make an overline, two fours or two threes"
-    overline_wins, stones_never_hurt = (False, True), False
+    overline_wins = (False, True)
     has_forbidden_cells, only_k = True, renju.FIVE
 
     def allowed(self, board: Grid, x: int, o: int) -> int:

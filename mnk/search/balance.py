@@ -6,7 +6,8 @@ import threading
 import numpy as np
 
 from mnk.rules.board import Board, State
-from mnk.search.expert import Expert, Style
+from mnk.search.deepening import Style
+from mnk.search.expert import Expert
 
 GLANCE_NODES, LOOK_NODES = 1_500, 30_000  # most tries are so lopsided that a glance shows it
 # In the search's units, from self-play on 15x15x5: among few stones it overrates X by the first, and the second is

@@ -1,9 +1,4 @@
-"""Iterative deepening over line patterns, with a search of threats at its root and of fours at its leaves.
-
-Depth is spent by surprise: a move costs the more of it the less likely it is thought, so likely lines are searched
-far and the rest hardly at all. A move that turns out well is searched again as if it had been expected.
-All arithmetic is in integers, so that with a budget in nodes every machine picks the same move.
-"""
+"""How `expert` finds a move: it looks for a win by threats, and then searches deeper and deeper within its budget."""
 
 import contextlib
 import functools
@@ -16,271 +11,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mnk.kernels.bits import leading_zeros, prefetch, signed, unsigned
-from mnk.kernels.jit import helper, inline, kernel
 from mnk.kernels.stream import GAMMA
 from mnk.rules.board import Board, State
 from mnk.rules.grid import Move
 from mnk.rules.symmetry import SYMMETRIES, symmetries
 from mnk.search import network, threats
-from mnk.search.patterns import FORK, FOUR_AND_THREE, LIVELY, MAKES_THREE, TWO_THREES, WINS
+from mnk.search.deepening import DECIDED, ENTRY, LEARNED, MAX_PLY, SEARCH, WIN, Style, last_resistance, search_round
 from mnk.search.shapes import (
-    CELLS,
-    code_of,
-    first_with,
-    hash_after,
-    is_allowed,
-    list_defences,
-    list_free,
-    list_threats,
     load,
     new_shapes,
-    pass_turn,
-    play,
-    undo,
-    urgency,
 )
-from mnk.search.threats import closeness, count_fours, forks_decide, win_by_fours
-from mnk.search.urgencies import DRAWN, FORCED, LOST, WON
-from mnk.search.weights import BIT, FINE
-from mnk.support.arrays import Record, Records
+from mnk.search.weights import BIT
 
-WIN, MAX_PLY, MAX_WORTH = 30_000, 120, 8_000  # a win is worth WIN less the plies to it
-DECIDED = WIN - 1000
-EXACT, AT_LEAST, AT_MOST = range(3)
-ENTRY = np.dtype([("check", "u8"), ("value", "i2"), ("depth", "i2"), ("cell", "i2"), ("bound", "i2")])
-CELL_BITS = 12
-FEW_MOVES = 6  # with fewer lively cells than this, as in the first moves, every cell is a candidate
-POWERS = np.array([round(2 ** (20 - step / BIT)) for step in range(BIT)])
-
-MAX_FOURS = 10  # in a row, at a leaf
-HISTORY_LIMIT = 1024
 NODES_A_SECOND = 2_000_000  # about; it only sizes the parts of a search by the clock
 NO_LIMIT = 1 << 62  # of nodes
 VARIED_PLIES = 6  # by the clock, later moves all see the board one way, and so can share the table
-
-
-class Style(NamedTuple):
-    """How the search spends its nodes. Depth is in units of BIT, and worth in those of LOGIT.
-
-    The defaults go with the pattern weights. They choose the balanced openings, so they must not change.
-    """
-
-    has_network: int = False
-    move_cost: int = 2  # the depth that even a certain move takes
-    surprise: int = 15  # sixteenths of its surprise that a move takes on top
-    expected_cost: int = 31  # the most that the first move takes, and one that is searched again
-    slack: int = 44  # a move that costs this much more than the depth left is not even tried
-    deepening: int = 18  # from one round to the next
-    defence_depth: int = 62  # how far past its depth the search goes on answering threes
-    margin: int = 10  # a position this far above the window is left there
-    margin_slope: int = 48  # and further by so many sixteenths for each unit of depth
-    razor: int = 470  # the same below the window
-    razor_slope: int = 96
-    pass_margin: int = 80  # this far above the window, passing is tried
-    pass_cost: int = 83
-    threat_share: int = 8  # the search of threats at the root gets one node in so many
-    history: int = 0  # the most eagerness that a cell gains by refuting other lines
-
-
-LEARNED = Style(has_network=True)
-SEARCH = np.dtype([*((name, "i8") for name in Style._fields), ("refutations", "i4", (2, CELLS))], align=True)
-
-
-@inline
-def _pattern_worth(shapes: Record) -> int:
-    side = shapes.side
-    worth = signed(np.int32(shapes.sums[side])) + ((shapes.sums[side ^ 1] + (1 << 31)) >> 32)
-    for threat in range(MAKES_THREE, WINS):
-        worth += shapes.threat_worth[0, threat] * (shapes.counts[side, threat] > 0)
-        worth += shapes.threat_worth[1, threat] * (shapes.counts[side ^ 1, threat] > 0)
-    return worth // FINE
-
-
-@inline
-def _evaluate(shapes: Record, search: Record, net: Record) -> int:
-    """For the side to move."""
-    worth = network.worth_of(net, shapes) if search.has_network else _pattern_worth(shapes)
-    return min(max(worth, -MAX_WORTH), MAX_WORTH)
-
-
-@helper
-def list_candidates(shapes: Record, top: int) -> int:
-    if forks_decide(shapes) and shapes.counts[shapes.side ^ 1, FORK]:
-        return list_defences(shapes, top)
-    end = top if shapes.has_gravity or not top else list_threats(shapes, top, LIVELY, LIVELY)
-    return end if end - top >= FEW_MOVES else list_free(shapes, top)
-
-
-@inline
-def _rate_moves(shapes: Record, search: Record, net: Record, top: int, end: int) -> int:
-    """Put each move's eagerness above its cell. Returns the eagerness that would stand for certainty."""
-    side, most, weights = shapes.side, -(1 << 20), network.move_weights(net, shapes)
-    mine, theirs = shapes.played[shapes.ply, 0], shapes.played[shapes.ply + 1, 0]
-    for index in range(top, end):
-        cell = signed(shapes.moves[unsigned(index)])
-        from_mine = closeness(shapes, cell, mine) if mine >= 0 else 0
-        from_theirs = closeness(shapes, cell, theirs) if theirs >= 0 else 0
-        if search.has_network:
-            eagerness = network.eagerness_of(net, shapes, weights, cell, from_mine, from_theirs)
-        else:
-            eagerness = shapes.near_worth[0, from_mine] + shapes.near_worth[1, from_theirs]
-            eagerness += shapes.eagerness[code_of(shapes, side, cell), 0]
-            eagerness += shapes.eagerness[code_of(shapes, side ^ 1, cell), 1]
-        eagerness += search.refutations[unsigned(side), unsigned(cell)] * search.history // HISTORY_LIMIT
-        shapes.moves[unsigned(index)] = (eagerness << CELL_BITS) | cell
-        most = max(most, eagerness)
-    total = 0
-    for index in range(top, end):
-        behind = unsigned(min(most - (shapes.moves[unsigned(index)] >> CELL_BITS), 20 * BIT))
-        total += POWERS[behind % unsigned(BIT)] >> signed(behind // unsigned(BIT))
-    bits = 63 - leading_zeros(unsigned(total))
-    return most + BIT * (bits - 21) + ((total * BIT) >> bits)  # the logarithm, linear between powers of two
-
-
-@inline
-def _take_best(shapes: Record, index: int, end: int, favourite: int) -> int:
-    """Swap the most eager of the moves from `index` on, or else the `favourite`, into that place."""
-    chosen, most = index, shapes.moves[unsigned(index)]
-    for other in range(index, end):
-        move = shapes.moves[unsigned(other)]
-        if move & ((1 << CELL_BITS) - 1) == favourite:
-            chosen, most = other, move
-            break
-        if move > most:
-            chosen, most = other, move
-    shapes.moves[unsigned(chosen)] = shapes.moves[unsigned(index)]
-    shapes.moves[unsigned(index)] = most
-    return signed(most)
-
-
-@inline
-def _note_refutation(shapes: Record, search: Record, top: int, index: int, depth: int) -> None:
-    """The move at `index` did what those before it could not."""
-    step, counts = min(max(2 * depth, BIT), HISTORY_LIMIT // 2), search.refutations[unsigned(shapes.side)]
-    for other in range(top, index + 1):
-        cell, aim = shapes.moves[other] & ((1 << CELL_BITS) - 1), HISTORY_LIMIT if other == index else -HISTORY_LIMIT
-        counts[cell] += (aim - counts[cell]) * step // HISTORY_LIMIT
-
-
-@inline
-def quick_win(shapes: Record) -> int:
-    """The plies to a win that the threats on the board all but assure, or 0."""
-    counts = shapes.counts[shapes.side]
-    if counts[FORK]:
-        return 3
-    is_double = counts[FOUR_AND_THREE] or counts[TWO_THREES]
-    is_safe = not (count_fours(shapes, shapes.side ^ 1) or (shapes.has_forbidden_cells and not shapes.side))
-    return 5 if is_double and is_safe and shapes.k > 3 else 0
-
-
-@helper
-def _search(
-    shapes: Record, search: Record, net: Record, table: Records, top: int, ply: int, depth: int, alpha: int, beta: int
-) -> tuple[int, int]:
-    """The position's worth to the side to move, and its best cell. Neither counts once the nodes have run out."""
-    verdict, cell = urgency(shapes)
-    if verdict == WON or verdict == LOST or verdict == DRAWN:
-        return WIN - ply - 1 if verdict == WON else ply + 2 - WIN if verdict == LOST else 0, cell
-    has_forks, is_narrow = forks_decide(shapes), beta - alpha == 1
-    plies = quick_win(shapes) if has_forks and ply and verdict != FORCED and ply < MAX_PLY else 0
-    if plies:
-        return WIN - ply - plies, cell
-    if search.has_network and ply:
-        network.update_features(net, shapes)
-    if ply >= MAX_PLY:
-        return _evaluate(shapes, search, net), cell
-    if verdict == FORCED:
-        play(shapes, cell)
-        value = -_search(shapes, search, net, table, top + 1, ply + 1, depth, -beta, -alpha)[0]
-        undo(shapes)
-        return value, cell
-    is_threatened, worth = has_forks and shapes.counts[shapes.side ^ 1, FORK] > 0, _evaluate(shapes, search, net)
-    margin = search.margin + search.margin_slope * max(depth, 0) // 16
-    if ply and is_narrow and not is_threatened and worth - margin >= beta > -DECIDED:
-        return worth, cell
-
-    key = shapes.hash ^ shapes.salt
-    entry, favourite = table[shapes.hash & unsigned(len(table) - 1)], -1
-    if entry.check == key:
-        favourite, known = signed(entry.cell), signed(entry.value)
-        known -= ply * ((known > DECIDED) - (known < -DECIDED))
-        is_enough = entry.bound != AT_MOST if known >= beta else entry.bound != AT_LEAST
-        is_decided = abs(known) > DECIDED and (known > 0) == (known >= beta)
-        if is_narrow and is_enough and (entry.depth >= depth or is_decided):
-            return known, favourite
-    elif has_forks and ply and count_fours(shapes, shapes.side) and (depth > 0 or worth < beta or is_threatened):
-        plies = win_by_fours(shapes, top, signed(-1), signed(MAX_FOURS))
-        if plies:
-            return WIN - ply - plies, cell
-    if depth <= (-search.defence_depth if is_threatened else 0):
-        return worth, cell
-    if is_narrow and worth + search.razor + search.razor_slope * max(depth, 0) // 16 <= alpha < DECIDED:
-        return worth, cell
-
-    may_pass = has_forks and is_narrow and not is_threatened and shapes.side == shapes.ply & 1
-    if may_pass and worth >= beta + search.pass_margin:
-        pass_turn(shapes)
-        shallow = depth - search.pass_cost - depth // 4
-        value = -_search(shapes, search, net, table, top, ply + 1, shallow, -beta, -alpha)[0]
-        pass_turn(shapes)
-        if value >= beta:
-            return min(value, max(beta, MAX_WORTH)), cell
-
-    end = list_candidates(shapes, top)
-    certainty = _rate_moves(shapes, search, net, top, end)
-    best, best_cell, floor, tried = ply + 4 - WIN, -1, alpha, 0
-    for index in range(top, end):
-        move = _take_best(shapes, index, end, favourite if index == top else -1)
-        cell, surprise = move & ((1 << CELL_BITS) - 1), certainty - (move >> CELL_BITS)
-        cost = search.move_cost + surprise * search.surprise // 16
-        least = min(cost, search.expected_cost)
-        if tried and best > -DECIDED and cost > depth + (search.slack if ply else 3 * search.slack):
-            break
-        if shapes.has_forbidden_cells and not is_allowed(shapes, cell):
-            continue
-        prefetch(table, hash_after(shapes, cell) & unsigned(len(table) - 1))
-        play(shapes, cell)
-        value = alpha + 1
-        if tried and cost > least:
-            value = -_search(shapes, search, net, table, end + 1, ply + 1, depth - cost, -alpha - 1, -alpha)[0]
-        if tried and value > alpha and (cost == least or depth > least):
-            value = -_search(shapes, search, net, table, end + 1, ply + 1, depth - least, -alpha - 1, -alpha)[0]
-        if not tried or alpha < value < beta:
-            value = -_search(shapes, search, net, table, end + 1, ply + 1, depth - least, -beta, -alpha)[0]
-        undo(shapes)
-        if shapes.nodes >= shapes.limit:
-            return best, best_cell
-        tried += 1
-        if value > best or best_cell < 0:
-            best, best_cell, alpha = value, cell, max(alpha, value)
-            if value >= beta:
-                _note_refutation(shapes, search, top, index, depth)
-                break
-    entry.check, entry.depth, entry.cell = key, depth, best_cell if best > floor or favourite < 0 else favourite
-    entry.value = best + ply * ((best > DECIDED) - (best < -DECIDED))
-    entry.bound = AT_LEAST if best >= beta else EXACT if best > floor else AT_MOST
-    return best, best_cell
-
-
-@kernel
-def _search_round(record: Records, search: Records, net: Records, table: Records, depth: int) -> tuple[int, int]:
-    """The worth and the best cell. There is no cell if the nodes ran out before one could be trusted."""
-    shapes, zero = record[0], signed(0)
-    network.count_features(net[0], shapes)
-    worth, cell = _search(shapes, search[0], net[0], table, zero, zero, depth, signed(-WIN), signed(WIN))
-    is_cut_short = shapes.nodes >= shapes.limit
-    return worth, -1 if is_cut_short and (worth < -DECIDED or urgency(shapes)[0] == FORCED) else cell
-
-
-@kernel
-def _last_resistance(record: Records) -> int:
-    """In a lost position, the cell of a fork that the other side could make; -1 if there is none."""
-    shapes = record[0]
-    if shapes.has_gravity or not shapes.counts[shapes.side ^ 1, FORK]:
-        return -1
-    fork = first_with(shapes, shapes.side ^ 1, FORK)
-    return fork if is_allowed(shapes, fork) else -1
 
 
 class Choice(NamedTuple):
@@ -322,16 +67,16 @@ class Expert:
         shapes, step = self._record[0], self._style.deepening
         parts = self._record, self._search, self._network, self._table
         shapes["limit"] = NO_LIMIT  # the first round always ends
-        worth, cell = found, found_cell = _search_round(*parts, step)
+        worth, cell = found, found_cell = search_round(*parts, step)
         shapes["limit"] = NO_LIMIT if self._is_timed else self._nodes
         with self._stopping_at(deadline):
             for depth in range(2 * step, MAX_PLY * BIT, step):
                 if shapes["nodes"] >= shapes["limit"] or found_cell < 0 or abs(found) > DECIDED:
                     break
-                found, found_cell = _search_round(*parts, depth)
+                found, found_cell = search_round(*parts, depth)
                 if found_cell >= 0:
                     worth, cell = found, found_cell
-        return worth, cell if cell >= 0 else _last_resistance(self._record)
+        return worth, cell if cell >= 0 else last_resistance(self._record)
 
     def think(self, state: State, symmetry: int = 0, seconds: float = math.inf) -> Choice:
         """`symmetry` is the one through which it sees the board, which decides between equal moves."""

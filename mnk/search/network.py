@@ -15,9 +15,9 @@ import numpy as np
 from mnk.kernels.bits import Ir, signed, unsigned
 from mnk.kernels.jit import inline
 from mnk.rules.board import Board
-from mnk.search.lanes import LANES, add, dot, read, rectify, subtract, write
 from mnk.search.patterns import FORK, MAKES_THREE
 from mnk.search.shapes import code_of
+from mnk.search.vectors import LANES, add, dot, read, rectify, subtract, write
 from mnk.search.weights import CLOSENESS
 from mnk.support.arrays import Record, Records
 

@@ -22,7 +22,6 @@ LOGIT = 256  # a position that is worth this much is won e times as often as it 
 FINE = 16  # stored weights of positions are this much finer, because a few thousand of them are summed
 BIT = 16  # a move that is this much more eager is played twice as often
 PAIRS = list(itertools.combinations_with_replacement(range(PATTERNS), 2))
-TERMS = PATTERNS + len(PAIRS)
 CLOSENESS = 5
 CENTRE = 2 * MAX_SIDE**2 - MAX_SIDE  # of the table of closeness
 
