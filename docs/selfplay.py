@@ -111,7 +111,7 @@ def search(network: Network, view: View, simulations: int, noise: float = 0) -> 
 class Player:
     """A checkpoint as an agent."""
 
-    def __init__(self, weights: str, simulations: int = 100) -> None:
+    def __init__(self, weights: str, simulations: int = 200) -> None:
         torch.set_num_threads(1)  # each worker has one core
         self.network, self.simulations = Network(), simulations
         self.network.load_state_dict(torch.load(weights))
