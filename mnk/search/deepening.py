@@ -14,7 +14,6 @@ from mnk.kernels.jit import helper, inline, kernel
 from mnk.search import network
 from mnk.search.patterns import FORK, FOUR_AND_THREE, LIVELY, MAKES_THREE, TWO_THREES, WINS
 from mnk.search.shapes import (
-    CELLS,
     code_of,
     first_with,
     hash_after,
@@ -41,7 +40,6 @@ FEW_MOVES = 6  # with fewer lively cells than this, as in the first moves, every
 POWERS = np.array([round(2 ** (20 - step / BIT)) for step in range(BIT)])
 
 MAX_FOURS = 10  # in a row, at a leaf
-HISTORY_LIMIT = 1024
 
 
 class Style(NamedTuple):
@@ -64,11 +62,10 @@ class Style(NamedTuple):
     pass_margin: int = 80  # this far above the window, passing is tried
     pass_cost: int = 83
     threat_share: int = 8  # the search of threats at the root gets one node in so many
-    history: int = 0  # the most eagerness that a cell gains by refuting other lines
 
 
 LEARNED = Style(has_network=True)
-SEARCH = np.dtype([*((name, "i8") for name in Style._fields), ("refutations", "i4", (2, CELLS))], align=True)
+SEARCH = np.dtype([(name, "i8") for name in Style._fields])
 
 
 @inline
@@ -111,7 +108,6 @@ def _rate_moves(shapes: Record, search: Record, net: Record, top: int, end: int)
             eagerness = shapes.near_worth[0, from_mine] + shapes.near_worth[1, from_theirs]
             eagerness += shapes.eagerness[code_of(shapes, side, cell), 0]
             eagerness += shapes.eagerness[code_of(shapes, side ^ 1, cell), 1]
-        eagerness += search.refutations[unsigned(side), unsigned(cell)] * search.history // HISTORY_LIMIT
         shapes.moves[unsigned(index)] = (eagerness << CELL_BITS) | cell
         most = max(most, eagerness)
     total = 0
@@ -136,15 +132,6 @@ def _take_best(shapes: Record, index: int, end: int, favourite: int) -> int:
     shapes.moves[unsigned(chosen)] = shapes.moves[unsigned(index)]
     shapes.moves[unsigned(index)] = most
     return signed(most)
-
-
-@inline
-def _note_refutation(shapes: Record, search: Record, top: int, index: int, depth: int) -> None:
-    """The move at `index` did what those before it could not."""
-    step, counts = min(max(2 * depth, BIT), HISTORY_LIMIT // 2), search.refutations[unsigned(shapes.side)]
-    for other in range(top, index + 1):
-        cell, aim = shapes.moves[other] & ((1 << CELL_BITS) - 1), HISTORY_LIMIT if other == index else -HISTORY_LIMIT
-        counts[cell] += (aim - counts[cell]) * step // HISTORY_LIMIT
 
 
 @inline
@@ -239,7 +226,6 @@ def _search(
         if value > best or best_cell < 0:
             best, best_cell, alpha = value, cell, max(alpha, value)
             if value >= beta:
-                _note_refutation(shapes, search, top, index, depth)
                 break
     entry.check, entry.depth, entry.cell = key, depth, best_cell if best > floor or favourite < 0 else favourite
     entry.value = best + ply * ((best > DECIDED) - (best < -DECIDED))

@@ -17,10 +17,7 @@ from mnk.rules.grid import Move
 from mnk.rules.symmetry import SYMMETRIES, symmetries
 from mnk.search import network, threats
 from mnk.search.deepening import DECIDED, ENTRY, LEARNED, MAX_PLY, SEARCH, WIN, Style, last_resistance, search_round
-from mnk.search.shapes import (
-    load,
-    new_shapes,
-)
+from mnk.search.shapes import load, new_shapes
 from mnk.search.weights import BIT
 
 NODES_A_SECOND = 2_000_000  # about; it only sizes the parts of a search by the clock
@@ -43,9 +40,8 @@ class Expert:
         self._is_timed, self._salts = is_timed, itertools.count(int(GAMMA), int(GAMMA))
         self._board, self._nodes, self._images = board, nodes, symmetries(board)
         self._style = style or (LEARNED if network.suits(board) else Style())
-        self._record, self._network, self._search = new_shapes(board), network.new_network(), np.zeros(1, SEARCH)
-        for name, value in self._style._asdict().items():
-            self._search[name] = value
+        self._record, self._network = new_shapes(board), network.new_network()
+        self._search = np.array([tuple(self._style)], SEARCH)
         entries = 1 << min(max(nodes.bit_length(), 10), 22)
         self._table, self._proofs = np.zeros(entries, ENTRY), np.zeros(entries // 4, threats.PROOF)
 
@@ -83,7 +79,6 @@ class Expert:
         board, shapes, image, began = self._board, self._record[0], self._images[symmetry], time.monotonic()
         load(self._record, state, image)
         shapes["salt"] = next(self._salts) % 2**64
-        self._search["refutations"][0, :, : board.size] = 0
         threat_nodes = int(min(self._nodes, seconds * NODES_A_SECOND)) // self._style.threat_share + 1
         with self._stopping_at(began + seconds / 2):
             result, cell = threats.prove(self._record, self._proofs, state.ply % 2, threat_nodes)
