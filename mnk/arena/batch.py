@@ -20,7 +20,7 @@ from mnk.support import values
 from mnk.support.arrays import Log
 
 KERNEL_CELLS = 1 << 24  # games times cells in one compiled call: under a second, so that Ctrl-C is heard
-BALANCED_GAMES = 8  # opened at a time, since each opening takes a search
+BALANCED_GAMES = 8  # opened at a time, since each opening takes a search; unless they are played side by side
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,9 @@ def play_batch(
     while reached < stop:
         is_logged = reached < record or scenario.is_paired or not scenario.is_compiled
         most = log_capacity(scenario.board) if is_logged else (KERNEL_CELLS // scenario.board.size) & ~63
-        end = min(stop, reached + (BALANCED_GAMES if scenario.openings == Balanced() else most))
+        if scenario.openings == Balanced() and not series.is_batched:
+            most = BALANCED_GAMES
+        end = min(stop, reached + most)
         if scenario.is_compiled:
             from mnk.arena import playouts
 

@@ -23,19 +23,21 @@ from mnk.support.arrays import Log
 
 ENTRANTS_TIMEOUTS = 3  # after which an entrant is withdrawn
 WITHDRAWN = Fault(FaultKind.WITHDRAWN, f"withdrawn after {ENTRANTS_TIMEOUTS} time-outs")
-# A group of batched games starts with one, in case the agent is slow, and grows while it takes under this long.
+# A group of batched games starts small, in case the agent is slow, and grows while it takes under this long.
 GROUP_GROWTH, GROUP_SECONDS, MAX_GROUP = 8, 0.2, 4096
 
 
 class Series:
     """Play inside `with`. A side that has no time-outs left forfeits every further game without playing it."""
 
-    def __init__(self, scenario: Scenario, timeouts_left: tuple[float, ...] = (math.inf, math.inf)) -> None:
+    def __init__(
+        self, scenario: Scenario, timeouts_left: tuple[float, ...] = (math.inf, math.inf), first_group: int = 1
+    ) -> None:
         self.scenario, self._timeouts_left = scenario, list(timeouts_left)
         self._referees = [Referee(agent, scenario.board, scenario.limits) for agent in scenario.agents]
         self._start, self._key = start_of(scenario.board), scenario.keys[0].tolist()
         self._load_faults: dict[int, Fault] = {}  # which the next game is to meet
-        self._group, self._max_group = 1, MAX_GROUP
+        self._group, self._max_group = min(first_group, MAX_GROUP), MAX_GROUP
         self.is_batched = False
         self._forfeits: list[Game] = []  # the first few of each side and kind
         self._forfeit_counts: Counter[tuple[int, FaultKind]] = Counter()

@@ -128,7 +128,8 @@ class Schedule:
         progress.charged += charge
         samples = tuple(outcome for outcome in (A, B, DRAW) if not progress.ledger.tally.outcomes[outcome])
         seconds = fair if config.batch_size else min(4 * usual, fair)
-        return Task(scenario, ranges, seconds, config.record, samples, self.order.timeouts_left(scenario))
+        timeouts_left = self.order.timeouts_left(scenario)
+        return Task(scenario, ranges, seconds, config.record, samples, timeouts_left, config.batch_size or 1)
 
     def _size(self, progress: ScenarioProgress, workers: int, seconds: float) -> int:
         start, speed = progress.unassigned[0][0], progress.planned_speed

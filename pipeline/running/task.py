@@ -34,6 +34,7 @@ class Task:
     record: int = 0
     samples: tuple[int, ...] = ()
     timeouts_left: tuple[float, ...] = (math.inf, math.inf)  # for each side, before it is withdrawn
+    first_group: int = 1  # of the games that batched agents play side by side
 
     @property
     def _users(self) -> set[ExternalAgent]:
@@ -60,7 +61,7 @@ class Task:
         )
         arrived = time.monotonic()
         try:
-            with Series(replace(self.scenario, a=a, b=b), self.timeouts_left) as series:
+            with Series(replace(self.scenario, a=a, b=b), self.timeouts_left, self.first_group) as series:
                 _warm_up(series, is_first=not self.ranges)
                 began = time.monotonic()
                 batches = self._play(series, began + self.seconds)

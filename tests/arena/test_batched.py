@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -34,6 +36,23 @@ def test_a_wrong_answer_forfeits_only_its_own_game(run, fault, cause):
     games = recorded("run0")
     assert list(games.forfeited) == [moves[0] == 4 for moves in games.moves]
     assert cause in report_of("run0")
+
+
+SLOW = """
+import time
+
+def choose_many(view):
+    time.sleep(0.05)
+    with open("sizes.log", "a") as log:
+        print(len(view.legal), file=log)
+    return view.legal.argmax(axis=1)
+"""
+
+
+def test_batch_size_lets_a_slow_agent_play_side_by_side_even_from_balanced_openings(run):
+    Path("slow.py").write_text(SLOW)
+    run("agents.mine=slow.py", "matchups=mine-vs-ai0", "boards=5x5x4", "openings=balanced", "games=16", "batch_size=16")
+    assert max(map(int, Path("sizes.log").read_text().split())) == 16
 
 
 def test_a_live_object_gets_many_positions_in_the_arrays_of_training():
