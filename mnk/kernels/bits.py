@@ -64,7 +64,8 @@ def near_wins(marks: Word, starts: Word, step: Word, k: int) -> Word:
     `starts` has a bit at each line's first cell, and `step` is the distance between its cells. The free cells in
     the result fill a line.
     """
-    lacks_none, lacks_one = marks & starts, starts
+    lacks_none = marks & starts
+    lacks_one = lacks_none | starts  # which is `starts`, in the type of `marks`: a word or `Lanes`
     for _ in range(k - 1):
         marks >>= step
         lacks_one = (lacks_one & marks) | lacks_none

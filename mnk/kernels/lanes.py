@@ -1,8 +1,8 @@
-"""A Numba type for a vector of bits, one game to a lane.
+"""A Numba type for a vector of bits: one game to a lane, or one position to a word.
 
 Numba leaves vectorising to chance. `Lanes` maps straight onto an LLVM vector of 64-bit words, which every CPU runs
 with the same result, in as few instructions as it has. Operators work word by word and accept a plain integer on
-the right.
+the right. A comparison gives a word of ones where it holds.
 """
 
 import operator
@@ -11,10 +11,11 @@ from typing import TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from mnk.kernels.bits import Ir
+from mnk.kernels.jit import inline
 from mnk.support.arrays import Word, Words
 
 Vector: TypeAlias = Word  # a value of the type `Lanes`
@@ -62,12 +63,21 @@ def _define(symbols: list[Ir], emit: Callable[[Ir, Ir, Ir], Ir]) -> None:
         lower_builtin(symbol, Lanes, types.Integer)(lower)
 
 
+def _comparison(symbol: str) -> Callable[[Ir, Ir, Ir], Ir]:
+    return lambda builder, left, right: builder.sext(builder.icmp_unsigned(symbol, left, right), _VECTOR)
+
+
 _define([operator.and_, operator.iand], ir.IRBuilder.and_)
 _define([operator.or_, operator.ior], ir.IRBuilder.or_)
 _define([operator.xor, operator.ixor], ir.IRBuilder.xor)
 _define([operator.add, operator.iadd], ir.IRBuilder.add)
+_define([operator.sub], ir.IRBuilder.sub)
 _define([operator.mul], ir.IRBuilder.mul)
-_define([operator.rshift], ir.IRBuilder.lshr)
+_define([operator.lshift], ir.IRBuilder.shl)
+_define([operator.rshift, operator.irshift], ir.IRBuilder.lshr)
+_define([operator.eq], _comparison("=="))
+_define([operator.ne], _comparison("!="))
+_define([operator.gt], _comparison(">"))
 type_callable(operator.invert)(lambda context: lambda value: value if value == _LANES else None)
 lower_builtin(operator.invert, Lanes)(lambda context, builder, signature, values: builder.not_(values[0]))
 
@@ -106,6 +116,43 @@ def count_lanes(typing: Ir, lanes: Ir) -> Ir:
         return builder.trunc(builder.ctpop(builder.bitcast(values[0], ir.IntType(LANES))), _WORD)
 
     return types.int64(lanes), emit
+
+
+def _call(builder: Ir, name: str, result: Ir, lanes: Ir) -> Ir:
+    kind = ir.FunctionType(result, [_VECTOR])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WORDS}i64"), [lanes])
+
+
+@intrinsic
+def count_in_words(typing: Ir, lanes: Ir) -> Ir:
+    return _LANES(lanes), lambda _, builder, signature, values: _call(builder, "ctpop", _VECTOR, values[0])
+
+
+@intrinsic
+def largest_word(typing: Ir, lanes: Ir) -> Ir:
+    def emit(context: Ir, builder: Ir, signature: Ir, values: Ir) -> Ir:
+        return _call(builder, "vector.reduce.umax", _WORD, values[0])
+
+    return types.uint64(lanes), emit
+
+
+@intrinsic
+def gather(typing: Ir, array: Ir, indices: Ir) -> Ir:
+    """The items of a flat array of words."""
+
+    def emit(context: Ir, builder: Ir, signature: Ir, values: Ir) -> Ir:
+        data, items = context.make_array(signature.args[0])(context, builder, values[0]).data, _VECTOR(None)
+        for number in map(_WORD, range(WORDS)):
+            item = builder.load(builder.gep(data, [builder.extract_element(values[1], number)]))
+            items = builder.insert_element(items, item, number)
+        return items
+
+    return _LANES(array, indices), emit
+
+
+@inline
+def either(condition: Vector, if_true: Vector, if_false: Vector) -> Vector:
+    return (condition & if_true) | (~condition & if_false)
 
 
 def new_rows(*shape: int) -> Words:

@@ -6,39 +6,50 @@
     0 4 8
 
 Adding the bottom row to the stones then gives the playable cells. Each search asks one question: does the side to
-move reach a goal, which is a score as in `scores.py`?
+move reach a goal, which is a score as in `scores.py`? All the moves of a position are looked at side by side, in the
+words of one vector, so that the processor has few branches to guess.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
-from mnk.kernels.bits import ONE, ZERO, leading_zeros, lowest_bit, near_wins, popcount, prefetch, signed, unsigned
+from mnk.kernels.bits import ONE, ZERO, lowest_bit, near_wins, popcount, signed, unsigned
 from mnk.kernels.jit import helper, inline, kernel
+from mnk.kernels.lanes import (
+    WORDS,
+    Vector,
+    all_lanes,
+    any_lane,
+    count_in_words,
+    either,
+    largest_word,
+    load,
+    word,
+    word_numbers,
+)
 from mnk.kernels.stream import mix
 from mnk.rules.board import Board, State
+from mnk.solver.bounds import LEAST_ENTRIES, NO_BOUND, is_missed, is_reached, look_up, remember
 from mnk.solver.goals import GoalSearch
 from mnk.solver.scores import win_score
-from mnk.solver.sharing import SHARED_PLIES, Threads, is_marked, set_mark
+from mnk.solver.sharing import SHARED_PLIES, Threads, are_marked, set_mark
 from mnk.support.arrays import Floats, Planes, Record, Records, Word, Words
 
-MAX_COLUMNS = 32
-# An entry is the top of a position's hash, which with its place in a table of 4 MB or more is the whole position. Then
-# come six bits each for the logarithm of the work it took, and for the most and the least that the mover scores.
-FIELD, MOST_SHIFT, WORK_SHIFT, DATA = unsigned(63), unsigned(6), unsigned(12), unsigned(2**18 - 1)
-FACTS = unsigned(2**12 - 1)
-NO_BOUND = 32  # bounds are stored as their distance from this, so that zero says nothing and more says more
-LEAST_ENTRIES = 1 << 12
+MAX_GROUPS = 32 // WORDS  # of columns
 NODES_AN_ENTRY = 16  # before the table grows: a larger one is slower to reach, and most nodes are never met again
-FEW_CELLS = 8  # with no more left, searching is quicker than the table
+FEW_CELLS = 20  # with no more left, searching again is quicker than the shared table, which is not in the CPU's cache
 MIRROR_PLIES = 12  # later, a position's mirror image hardly ever comes up
+UNMARKED = 1 << 32  # more than any rank
 
 GAME = np.dtype(
     [
-        *((name, "i8") for name in ("k", "height", "cols", "size", "nodes", "limit", "root")),
-        *((name, "u8") for name in ("bottom", "full", "odd_from_top")),
+        *((name, "i8") for name in ("k", "height", "cols", "size", "groups", "nodes", "limit", "root")),
+        *((name, "u8") for name in ("bottom", "full", "odd_from_top", "move")),
         ("favoured", "u8", (2,)),  # [ply & 1]: the rows on which that side gets to play when the columns fill up
         ("low_cells", "u8", (NO_BOUND + 1,)),  # [n]: those with at least 2n cells above them
-        ("centrality", "i8", (64,)),
-        ("moves", "u8", (64, MAX_COLUMNS, 4)),  # [ply, rank]: the cell's bit, its score, its threats and its hash
+        ("columns", "u8", (MAX_GROUPS, WORDS)),  # the cells of each, from the middle outwards
+        ("endgames", "u8", (LEAST_ENTRIES,)),  # a thread's own table, for positions with few cells left
     ],
     align=True,
 )
@@ -49,7 +60,7 @@ def suits(board: Board) -> bool:
 
 
 @inline
-def _starts(stones: Word, step: Word, k: int) -> Word:
+def _starts(stones: Vector, step: Word, k: int) -> Vector:
     """The first cell of each line in one direction that lies within `stones`."""
     for _ in range(k - 1):
         stones &= stones >> step
@@ -57,9 +68,9 @@ def _starts(stones: Word, step: Word, k: int) -> Word:
 
 
 @inline
-def _gaps(game: Record, stones: Word) -> Word:
-    """The cells, free or not, that would give `stones` a line."""
-    height, cells = unsigned(game.height), ZERO
+def _gaps(game: Record, stones: Vector) -> Vector:
+    """The cells, free or not, that would give `stones` a line. This takes a single word too."""
+    height, cells = unsigned(game.height), stones & ZERO
     if game.k == 4:  # unrolled, which halves the time of a node
         cells = (stones << ONE) & (stones << unsigned(2)) & (stones << unsigned(3))
         for turn in range(3):
@@ -74,8 +85,8 @@ def _gaps(game: Record, stones: Word) -> Word:
 
 
 @inline
-def _has_line(game: Record, stones: Word) -> bool:
-    height, starts = unsigned(game.height), ZERO
+def _has_line(game: Record, stones: Vector) -> Vector:
+    height, starts = unsigned(game.height), stones & ZERO
     for turn in range(4):
         step = height - unsigned(2) + unsigned(turn) if turn else ONE
         starts |= _starts(stones, step, 4) if game.k == 4 else _starts(stones, step, game.k)
@@ -83,170 +94,163 @@ def _has_line(game: Record, stones: Word) -> bool:
 
 
 @inline
-def _hash(game: Record, mine: Word, taken: Word, ply: int) -> Word:
-    key = mine + taken + game.bottom  # each column's stones of the mover, under a bit that marks its height
+def _hashes(game: Record, mine: Word, taken: Vector, ply: int) -> Vector:
+    keys = taken + mine + game.bottom  # each column's stones of the mover, under a bit that marks its height
     if ply <= MIRROR_PLIES:
-        height, rest, mirrored = unsigned(game.height), key, ZERO
+        height, rest, mirrored = unsigned(game.height), keys, keys & ZERO
         for _ in range(game.cols):
             mirrored, rest = (mirrored << height) | (rest & ~(~ZERO << height)), rest >> height
-        key = min(key, mirrored)
-    return mix(key)
+        keys = either(keys > mirrored, mirrored, keys)
+    return mix(keys)
 
 
 @inline
-def _slot(table: Words, key: Word) -> Word:
-    return (key << ONE) & unsigned(len(table) - 1)
+def _safe_moves(game: Record, taken: Vector, dangers: Vector) -> Vector:
+    """The cells after which the other side cannot win at once, if it would win on `dangers`."""
+    playable = (taken + game.bottom) & game.full
+    forced = playable & dangers
+    return either(forced == 0, playable, forced & ((forced & (forced - ONE)) == 0)) & ~(dangers >> ONE)
 
 
 @inline
-def _facts(table: Words, key: Word) -> Word:
-    slot = _slot(table, key)
-    first, second = table[slot], table[slot + ONE]
-    return (first if first ^ key <= DATA else second if second ^ key <= DATA else ZERO) & FACTS
-
-
-@inline
-def _is_reached(facts: Word, goal: int) -> bool:
-    return signed(facts & FIELD) >= NO_BOUND + goal
-
-
-@inline
-def _is_missed(facts: Word, goal: int) -> bool:
-    return signed(facts >> MOST_SHIFT) > NO_BOUND - goal
-
-
-@inline
-def _remember(table: Words, key: Word, goal: int, is_reached: bool, nodes: int) -> None:
-    """Of two slots, the first keeps the result that took more work, and the second the latest."""
-    slot, work, known = _slot(table, key), unsigned(64 - leading_zeros(unsigned(nodes))), _facts(table, key)
-    least = unsigned(NO_BOUND + goal) if is_reached else known & FIELD
-    most = known >> MOST_SHIFT if is_reached else unsigned(NO_BOUND + 1 - goal)
-    entry, first = (key & ~DATA) | (most << MOST_SHIFT) | least, table[slot]
-    if first ^ key <= DATA:
-        table[slot] = entry | (max(work, (first & DATA) >> WORK_SHIFT) << WORK_SHIFT)
-    elif work >= (first & DATA) >> WORK_SHIFT:
-        table[slot], table[slot + ONE] = entry | (work << WORK_SHIFT), first
-    else:
-        table[slot + ONE] = entry | (work << WORK_SHIFT)
-
-
-@inline
-def _fails_to_follow_up(game: Record, mine: Word, taken: Word, playable: Word, goal: int) -> bool:
+def _fails_to_follow_up(game: Record, mine: Word, taken: Vector, goal: int) -> Vector:
     """Whether the mover misses the goal if, with an even number of cells left, the other side always answers on top
     of its stone, or at the foot of another column of odd room (Allis's claimeven and baseinverse)."""
-    free = game.full & ~taken
-    mover_gets = (free & game.odd_from_top) | playable
-    if _has_line(game, mine | mover_gets):
-        return False
-    # The cells above the one that completes a line are still free when it does.
-    return goal > 0 or _has_line(game, (taken ^ mine) | (free & ~mover_gets & game.low_cells[unsigned(-goal)]))
+    free = ~taken & game.full
+    mover_gets = free & ((taken + game.bottom) | game.odd_from_top)
+    fails = ~_has_line(game, mover_gets | mine)
+    if goal <= 0:  # the cells above the one that completes a line are still free when it does
+        fails &= _has_line(game, (taken ^ mine) | (free & ~mover_gets & game.low_cells[unsigned(-goal)]))
+    return fails
 
 
 @inline
-def _bring_up_unmarked(moves: Words, marks: Words, index: int, count: int) -> None:
-    for other in range(index, count):
-        if not is_marked(marks, moves[other, 3]):
-            for item in range(4):
-                moves[index, item], moves[other, item] = moves[other, item], moves[index, item]
-            break
+def _promise(game: Record, mine: Vector, theirs: Word, useful: Vector, ply: int) -> Vector:
+    """How good the stones and their `useful` threats look. Lines of four are a fair guide for any K."""
+    promise = count_in_words(useful) * 64 + count_in_words(useful & game.favoured[ply & 1]) * 24
+    promise += ((useful & (useful >> ONE)) != 0) & 256  # one on top of another
+    for turn in range(3):
+        step = unsigned(game.height - 1 + turn)
+        closed_to_them, open_to_me = ~_starts(~mine & game.full, step, 4), _starts(~theirs & game.full, step, 4)
+        one_of_two, both = mine | (mine >> step), mine & (mine >> step)
+        two_of_four = (one_of_two & (one_of_two >> step >> step)) | both | (both >> step >> step)
+        promise += count_in_words(closed_to_them) * 10 + count_in_words(two_of_four & open_to_me) * 12
+    return promise
+
+
+@inline
+def _ranks(game: Record, mine: Word, theirs: Word, cells: Vector, useful: Vector, ply: int) -> Vector:
+    """The largest is tried first. Its lowest bits tell its word, so that of equal moves the central one leads."""
+    fills_column = ((cells << ONE) & game.full) == 0
+    promise = _promise(game, cells | mine, theirs, useful, ply) + (fills_column & 30)
+    return (promise * WORDS + WORDS - 1 - word_numbers()) & (cells != 0)
+
+
+@inline
+def _best_word(ranks: Vector) -> int:
+    return signed(~largest_word(ranks) & unsigned(WORDS - 1))
+
+
+@inline
+def _is_enough(game: Record, theirs: Word, after: Vector, replies: Vector, ply: int, goal: int) -> Vector:
+    """Whether each move reaches the goal, as far as that shows without a search."""
+    is_enough = (replies == 0) | all_lanes(goal <= -max(win_score(game.size, ply + 3), 0))
+    if (game.size - ply) & 1:
+        is_enough |= _fails_to_follow_up(game, theirs, after, 1 - goal)
+    return is_enough
 
 
 @helper
 def _reaches(
-    game: Record, table: Words, marks: Words, mine: Word, taken: Word, dangers: Word, ply: int, goal: int
+    game: Record, shared: Words, marks: Words, mine: Word, taken: Word, dangers: Word, safe: Word, ply: int, goal: int
 ) -> bool:
-    """For a mover that cannot win at once. `dangers` are the free cells on which the other side would win."""
+    """For a mover that cannot win at once. The other side would win on `dangers`, and cannot after a `safe` move."""
     game.nodes += 1
-    playable = (taken + game.bottom) & game.full
-    forced = playable & dangers
-    safe = (forced if forced else playable) & ~(dangers >> ONE)
-    if not safe or forced & (forced - ONE):
+    if not safe or goal > win_score(game.size, ply + 2):
         return goal <= -win_score(game.size, ply + 1)
-    left = game.size - ply
-    if goal > win_score(game.size, ply + 2):
-        return False
-    if goal <= -max(win_score(game.size, ply + 3), 0) and ply != game.root:
-        return True
-    if not left & 1 and _fails_to_follow_up(game, mine, taken, playable, goal):
-        return False
-
-    moves, count, is_tabled = game.moves[unsigned(ply)], 0, left > FEW_CELLS
-    while safe:
-        bit = safe & -safe
-        safe ^= bit
-        key = _hash(game, taken ^ mine, taken | bit, ply + 1) if is_tabled else ZERO
-        prefetch(table, _slot(table, key))
-        threats = _gaps(game, mine | bit) & ~(taken | bit)
-        useful = threats & ~(dangers << ONE)
-        score = (
-            64 * popcount(useful) + 48 * popcount(useful & game.favoured[ply & 1]) + game.centrality[lowest_bit(bit)]
-        )
-        score += 256 * ((useful & (useful >> ONE)) != 0)
-        rank = unsigned(count)
-        while rank and moves[rank - ONE, 1] < unsigned(score):
-            for item in range(4):
-                moves[rank, item] = moves[rank - ONE, item]
-            rank -= ONE
-        moves[rank, 0], moves[rank, 1], moves[rank, 2], moves[rank, 3] = bit, score, threats, key
-        count += 1
-    # The other side's goal is to deny this one. Results in the table come first, so they are looked up for all moves.
-    for index in range(count if is_tabled else 0):
-        facts = _facts(table, moves[index, 3])
-        moves[index, 1] = _is_reached(facts, 1 - goal)
-        if _is_missed(facts, 1 - goal):
-            moves[0, 0] = moves[index, 0]
+    theirs, their_goal, is_endgame = taken ^ mine, 1 - goal, game.size - ply <= FEW_CELLS
+    table = game.endgames[:] if is_endgame else shared
+    is_shared = len(marks) > 0 and not is_endgame and ply < game.root + SHARED_PLIES
+    for group in range(game.groups):
+        cells = load(game.columns, group) & safe
+        after = cells | taken
+        threats = _gaps(game, cells | mine) & ~after
+        replies = _safe_moves(game, after, threats)
+        good_cells = cells & _is_enough(game, theirs, after, replies, ply, goal)
+        if any_lane(good_cells):
+            game.move = largest_word(good_cells)
             return True
-    is_shared = len(marks) > 0 and is_tabled and ply < game.root + SHARED_PLIES
-    for index in range(count):
-        if is_shared and index:
-            _bring_up_unmarked(moves, marks, index, count)
-        if is_tabled and (moves[index, 1] or (index and _is_reached(_facts(table, moves[index, 3]), 1 - goal))):
+        if goal > max(win_score(game.size, ply + 4), 0):
             continue
-        bit, began = moves[index, 0], game.nodes
-        if is_shared:
-            set_mark(marks, moves[index, 3], True)
-        other_reaches = _reaches(game, table, marks, taken ^ mine, taken | bit, moves[index, 2], ply + 1, 1 - goal)
-        if is_shared:
-            set_mark(marks, moves[index, 3], False)
-        if game.nodes >= game.limit:
-            return False
-        if is_tabled:
-            _remember(table, moves[index, 3], 1 - goal, other_reaches, game.nodes - began)
-        if not other_reaches:
-            moves[0, 0] = bit
+
+        keys = _hashes(game, theirs, after, ply + 1) & (cells != 0)
+        bounds = look_up(table, keys)
+        ranks = _ranks(game, mine, theirs, cells, threats & ~(dangers << ONE), ply)  # while the memory answers
+        good_cells = cells & is_missed(bounds, their_goal)
+        if any_lane(good_cells):
+            game.move = largest_word(good_cells)
             return True
+
+        ranks &= ~is_reached(bounds, their_goal)
+        best = _best_word(ranks)
+        while any_lane(ranks):
+            key, began = word(keys, best), game.nodes
+            if is_shared:
+                set_mark(marks, key, True)
+            taken_then, dangers_then, safe_then = word(after, best), word(threats, best), word(replies, best)
+            fails = _reaches(game, shared, marks, theirs, taken_then, dangers_then, safe_then, ply + 1, their_goal)
+            if is_shared:
+                set_mark(marks, key, False)
+            if game.nodes >= game.limit:
+                return False
+            remember(table, key, their_goal, fails, game.nodes - began)
+            if not fails:
+                game.move = word(cells, best)
+                return True
+
+            ranks &= word_numbers() != best
+            if is_shared:
+                ranks &= ~is_reached(look_up(table, keys), their_goal)
+                best = _best_word(ranks | ((ranks != 0) & ~are_marked(marks, keys) & UNMARKED))
+            else:
+                best = _best_word(ranks)
     return False
+
+
+@inline
+def _search_from(game: Record, table: Words, marks: Words, mine: Word, taken: Word, goal: int) -> bool:
+    dangers = _gaps(game, taken ^ mine) & ~taken
+    safe = word(_safe_moves(game, all_lanes(True) & taken, all_lanes(True) & dangers), 0)
+    game.root = popcount(taken)
+    game.move = (taken + game.bottom) & game.full  # if none is safe, all are as good
+    return _reaches(game, table, marks, mine, taken, dangers, safe, game.root, goal)
 
 
 @kernel
 def _ask(record: Records, table: Words, marks: Words, mine: Word, taken: Word, goal: int) -> tuple[bool, int]:
-    game, ply = record[0], popcount(taken)
-    game.root = ply
-    is_reached = _reaches(game, table, marks, mine, taken, _gaps(game, taken ^ mine) & ~taken, ply, goal)
-    return is_reached, lowest_bit(game.moves[ply, 0, 0])
+    return _search_from(record[0], table, marks, mine, taken, goal), lowest_bit(record[0].move)
 
 
 @kernel
 def _label(record: Records, table: Words, positions: Words, values: Floats, nodes: int) -> int:
     """Fill in each column's value, where it is NaN. Returns how many positions it finished within `nodes`."""
     game = record[0]
-    game.limit, game.root, no_marks = nodes, -1, table[:0]
+    game.nodes, game.limit, no_marks = 0, nodes, table[:0]
     for row in range(len(positions)):
         mine, taken = positions[row, 0], positions[row, 0] | positions[row, 1]
-        playable, ply = (taken + game.bottom) & game.full, popcount(taken) + 1
+        playable = (taken + game.bottom) & game.full
         while playable:
             bit = playable & -playable
             playable ^= bit
             column, theirs, after = lowest_bit(bit) // game.height, taken ^ mine, taken | bit
             if not np.isnan(values[row, column]):
                 continue
-            dangers = _gaps(game, mine | bit) & ~after
             if _gaps(game, mine) & bit:
                 value = 1
             else:
                 value = -1
                 if not _gaps(game, theirs) & (after + game.bottom):
-                    while value < 1 and not _reaches(game, table, no_marks, theirs, after, dangers, ply, -value):
+                    while value < 1 and not _search_from(game, table, no_marks, theirs, after, -value):
                         value += 1
             if game.nodes >= game.limit:
                 return row
@@ -270,7 +274,9 @@ class Columns(GoalSearch):
         game["favoured"] = [self._rows(range((board.size + side + 1) % 2, board.rows, 2)) for side in range(2)]
         for half in range((board.rows + 1) // 2):
             game["low_cells"][half] = self._rows(range(2 * half, board.rows))
-        game["centrality"][self._places] = [min(4 * len(lines), 63) for lines in board.lines_through]
+        game["groups"] = -(-board.cols // WORDS)
+        for place, col in enumerate(sorted(range(board.cols), key=lambda col: abs(2 * col + 1 - board.cols))):
+            game["columns"].flat[place] = ((1 << board.rows) - 1) << (col * (board.rows + 1))
 
     def _word(self, cells: int) -> int:
         return sum(1 << place for cell, place in enumerate(self._places) if cells >> cell & 1)
@@ -292,14 +298,15 @@ class Columns(GoalSearch):
 
     def _search(self, record: Records, state: State, goal: int, width: int | None) -> tuple[bool, int]:
         mine, theirs = map(self._word, state.sides)
-        is_reached, place = _ask(record, self.table, self._threads.marks, unsigned(mine), unsigned(mine | theirs), goal)
-        return is_reached, self._places.index(place) if is_reached else -1
+        answer, place = _ask(record, self.table, self._threads.marks, unsigned(mine), unsigned(mine | theirs), goal)
+        return answer, self._places.index(place) if answer else -1
 
     def words_of(self, observation: Planes) -> Words:
         """Both sides' stones in each position."""
         bits = np.uint64(1) << np.array(self._places, np.uint64)
         return observation.reshape(len(observation), 2, self._board.size).astype(np.uint64) @ bits
 
-    def label(self, positions: Words, values: Floats, nodes: int) -> int:
-        """As `_label`. Threads may call this side by side."""
-        return _label(self._new_record(), self.table, positions, values, nodes)
+    def labeller(self) -> Callable[[Words, Floats], int]:
+        """A slice of `_label`, for one of the threads that share the table."""
+        record = self._new_record()
+        return lambda positions, values: _label(record, self.table, positions, values, self.slice_nodes)

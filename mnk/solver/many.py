@@ -19,7 +19,7 @@ from mnk.solver import gravity, tablebase
 from mnk.solver.answers import GROWTH, every_move, limits
 from mnk.solver.sharing import Threads
 from mnk.solver.solving import DEFAULT_MEGABYTES, Solver
-from mnk.support.arrays import Floats
+from mnk.support.arrays import Floats, Words
 from mnk.support.machine import usable_cores
 
 ROWS_A_CALL = 16
@@ -65,20 +65,20 @@ def _by_columns(board: Board, view: View, seconds: float, megabytes: int) -> Flo
     """All threads share one table. With a time limit, hard positions wait for the easy ones."""
     search, values = gravity.Columns(board, megabytes, Threads(1)), np.full((len(view.legal), board.cols), np.nan)
     positions, spent = search.words_of(view.observation), 0
-    search.label(positions[:0], values[:0], 0)  # so that no time limit pays for compiling
+    search.labeller()(positions[:0], values[:0])  # so that no time limit pays for compiling
     rows = range(len(positions))
     jobs = _Jobs([rows[start : start + ROWS_A_CALL] for start in rows[::ROWS_A_CALL]], seconds)
 
-    def label(rows: range) -> None:
+    def label(labeller: Callable[[Words, Floats], int], rows: range) -> None:
         nonlocal spent
         part = slice(rows.start, rows.stop)
-        if unfinished := rows[search.label(positions[part], values[part], search.slice_nodes) :]:
+        if unfinished := rows[labeller(positions[part], values[part]) :]:
             jobs.waiting.extendleft(filter(None, [unfinished[1:]]))
             jobs.waiting.insert(0 if math.isinf(seconds) else len(jobs.waiting), unfinished[:1])
             spent += search.slice_nodes
             search.make_room(spent)
 
-    jobs.run(lambda: label)
+    jobs.run(lambda: functools.partial(label, search.labeller()))
     return np.where(view.legal, np.tile(values, board.rows), np.nan)
 
 

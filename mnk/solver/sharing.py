@@ -12,6 +12,7 @@ import numpy as np
 
 from mnk.kernels.bits import ZERO, unsigned
 from mnk.kernels.jit import inline
+from mnk.kernels.lanes import Vector, gather
 from mnk.support.arrays import Word, Words
 
 Item = TypeVar("Item")
@@ -24,6 +25,11 @@ NODES_ALONE = 500_000  # a short search stays on one thread, and so always gives
 @inline
 def is_marked(marks: Words, key: Word) -> bool:
     return marks[key & unsigned(MARKS - 1)] == key
+
+
+@inline
+def are_marked(marks: Words, keys: Vector) -> Vector:
+    return gather(marks, keys & unsigned(MARKS - 1)) == keys
 
 
 @inline

@@ -63,6 +63,15 @@ def test_distances_under_any_rule_match_plain_minimax(state):
     assert_is_true(state, move_scores(state))
 
 
+@pytest.mark.parametrize("board", ["3x12x3-gravity", "4x11x4-gravity", "6x8x5-gravity", "1x30x3-gravity"])
+@settings(max_examples=15)
+@given(data=st.data())
+def test_distances_on_boards_with_many_columns_match_plain_minimax(board, data):
+    state = data.draw(states(st.just(as_board(board)), most_free=7))
+    if state.board.size - state.ply <= 9:
+        assert_is_true(state, move_scores(state))
+
+
 @pytest.mark.parametrize(("columns", "expected"), CONNECT4.items())
 def test_connect_four_has_the_published_distances(columns, expected):
     state = as_board("connect4").start()

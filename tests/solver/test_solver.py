@@ -130,14 +130,14 @@ def test_a_long_search_tells_how_far_it_has_got():
 
 def test_of_all_moves_the_best_is_one_that_wins_at_once(capsys):
     assert main(["4x4x3", "--position", "...O/..../.XX./O...", "--all-moves"]) == 0
-    assert "Best move: 3 1" in capsys.readouterr().out
+    assert "Best move: a3" in capsys.readouterr().out
 
 
 def test_the_command_prints_the_value_the_move_and_every_move(capsys):
     assert main(["3X3x3", "--position", "xo./.../...", "--all-moves"]) == 0
     out = capsys.readouterr().out
     assert "win for X" in out
-    assert any(f"Best move: {move}" in out for move in ("2 1", "2 2", "3 1"))  # each wins in five moves
+    assert any(f"Best move: {move}" in out for move in ("a2", "b2", "a3"))  # each wins in five moves
     assert [line.split()[-1] for line in out.splitlines()[-7:]] == ["draw", "win", "win", "draw", "win", "draw", "draw"]
 
 
