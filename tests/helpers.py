@@ -62,6 +62,12 @@ def write(files):
         Path(name).write_text(textwrap.dedent(text), encoding="utf-8")
 
 
+def documented(language):
+    """The bot that the manual gives in that language."""
+    page = (ROOT / "docs" / "programs.md").read_text(encoding="utf-8")
+    return re.findall(rf"```{language}\b.*?\n(.*?)```", page, re.DOTALL)[0]
+
+
 def report_of(folder):
     return Path(folder, "report.md").read_text(encoding="utf-8")
 

@@ -98,7 +98,7 @@ def test_expert_resists_in_a_lost_position():
     assert 7 in (row, col)
 
 
-@pytest.mark.parametrize(("columns", "value"), [("25445336", 1), ("55457661", 0), ("21634763", 1), ("46764364", 1)])
+@pytest.mark.parametrize(("columns", "value"), [("25445336", 1), ("55457661", 0), ("21634763", 1), ("53634742", 1)])
 def test_expert_keeps_the_value_of_connect_four_even_if_its_search_guesses_badly(columns, value, monkeypatch):
     monkeypatch.setattr("mnk.search.expert.Expert.choose", lambda _, state, *__: state.legal_moves[-1])
     state = Board("connect4").parse(columns)

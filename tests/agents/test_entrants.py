@@ -200,6 +200,6 @@ def test_withdrawals_do_not_depend_on_the_order_of_results(monkeypatch):
 def test_a_users_agent_may_still_have_the_name_of_a_level(run, agents):
     Path("level2.py").write_text("def choose(state, rng):\n    return state.legal_moves[0]\n")
     words = ["agents.Level1=bots.py:first_free", "entrants=level*.py", "players=[Level1,level3]"]
-    summary = run(*words, "boards=3x3x3", "games=2", "matchups=all")
+    summary = run(*words, "boards=3x3x3", "games=40", "matchups=all")
     assert {"Level1", "level3"} < {*summary.agent_a, *summary.agent_b}
     assert summary.repeats.any()

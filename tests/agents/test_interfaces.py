@@ -16,7 +16,7 @@ import pipeline
 from mnk.agents.external.calls import Call, Layout, parse_call
 from mnk.cli import engine
 from mnk.support.errors import InputError
-from tests.helpers import ROOT, any_boards, needs_sandbox, recorded, report_of, states, write
+from tests.helpers import any_boards, documented, needs_sandbox, recorded, report_of, states, write
 
 pytestmark = pytest.mark.filterwarnings("ignore:agent . forfeited")
 # Each takes the rightmost column whose top stone is its own, and else the leftmost free one.
@@ -204,12 +204,6 @@ def test_students_behind_an_adapter_are_not_called_checkpoints(run):
     write({"adapter.py": "def choose(state, rng, folder): return state.legal_moves[0]", "subs/1/x": "", "subs/2/x": ""})
     run("entrants=adapter.py:choose:folder=subs/*", "boards=3x3x3", "games=2")
     assert "checkpoint" not in report_of("run0")
-
-
-def documented(language):
-    return re.findall(
-        rf"```{language}\n(.*?)```", (ROOT / "docs" / "programs.md").read_text(encoding="utf-8"), re.DOTALL
-    )[0]
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")

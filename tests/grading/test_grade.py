@@ -12,10 +12,10 @@ import pytest
 from pipeline.commands.grade import main
 from pipeline.grading import tasks
 from tests.grading.helpers import ASSIGNMENT, LEFTMOST, RANDOM, grade, hand_in, rows_of
-from tests.helpers import ROOT, Command, needs_posix, needs_ray, needs_sandbox, wait_for
+from tests.helpers import Command, documented, needs_posix, needs_ray, needs_sandbox, wait_for
 
 CLASS = {"ann_1_1_bot.py": RANDOM, "bo_2_2_bot.py": LEFTMOST, "cy_3_3_mine.py": f"{RANDOM}# my own\n"}
-C_BOT = re.findall(r"```c\n(.*?)```", (ROOT / "docs/programs.md").read_text(encoding="utf-8"), re.DOTALL)[0]
+C_BOT = documented("c")
 WITH_C = ASSIGNMENT + "programs: {'*.c': {build: 'cc -o bot {file}', command: ./bot}}\n"
 needs_compiler = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 

@@ -58,7 +58,7 @@ def test_a_game_opens_at_its_start_and_is_stepped_through_with_keys_and_the_slid
     replay.press("ArrowLeft")
     assert replay.query_selector(".last").text_content() == str(moves - 1)
     replay.query_selector("input").fill("3")
-    corners = [stone.get_attribute("rx") for stone in replay.query_selector_all("rect:visible")]
+    corners = [stone.get_attribute("rx") for stone in replay.query_selector_all(":is(.X, .O) rect:visible")]
     assert corners == ["0", "0", "4"]
     assert replay.query_selector("button").bounding_box()["height"] >= 40
 

@@ -138,7 +138,8 @@ def test_the_command_prints_the_value_the_move_and_every_move(capsys):
     out = capsys.readouterr().out
     assert "win for X" in out
     assert any(f"Best move: {move}" in out for move in ("a2", "b2", "a3"))  # each wins in five moves
-    assert [line.split()[-1] for line in out.splitlines()[-7:]] == ["draw", "win", "win", "draw", "win", "draw", "draw"]
+    values = dict(line.split() for line in out.splitlines()[-7:])
+    assert values == dict.fromkeys(["a2", "a3", "b2"], "win") | dict.fromkeys(["b3", "c1", "c2", "c3"], "draw")
 
 
 @pytest.mark.parametrize("words", [["3x3"], ["3x3x3", "--position", "XX./.../..."], ["3x3x3", "--memory", "0"], []])
