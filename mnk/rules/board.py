@@ -362,7 +362,8 @@ def played(start: State, moves: Iterable[Move], first_number: int = 1) -> list[S
     for count, move in enumerate(moves, first_number):
         state, cell = states[-1], board.numbers.get(move)
         if cell is None or not state.allowed >> cell & 1:
-            name = f"move {count} ({cell_name(board, move)})"
+            where = f"in column {move[1] + 1}" if board.variant.has_gravity else cell_name(board, move)
+            name = f"move {count} ({where})"
             off_the_board = f"{name} is off the {board.rows}x{board.cols} board"
             if state.is_over:
                 raise InputError(f"{name} comes after the game is over")

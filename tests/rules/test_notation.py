@@ -49,3 +49,9 @@ def test_in_a_book_numbers_that_are_legal_as_offsets_stay_offsets():
 def test_a_wrong_move_is_named_with_its_number(board, text, cause):
     with pytest.raises(ValueError, match=cause):
         board.parse(text)
+
+
+@pytest.mark.parametrize("text", ["d1 d3", "d6 d4"])
+def test_with_gravity_a_wrong_move_is_named_by_its_column(text):
+    with pytest.raises(ValueError, match=r"move 2 \(in column 4\) has nothing under it"):
+        CONNECT4.parse(text)
