@@ -143,7 +143,7 @@ def _referee(_: argparse.Namespace) -> None:
         overhead = (live.games / rate - sum(live.seconds)) / asked
         rows.append([f"`choose` against `{'choose' if is_duel else 'ai2'}` on {board}", f"{1e6 * overhead:.0f} µs"])
     with tempfile.TemporaryDirectory() as folder:
-        source = re.findall("```c\n(.*?)```", PROGRAMS_PAGE.read_text(encoding="utf-8"), re.DOTALL)[0]
+        source = re.findall('```c title="bot.c"\n(.*?)```', PROGRAMS_PAGE.read_text(encoding="utf-8"), re.DOTALL)[0]
         subprocess.run(["cc", "-O2", "-o", f"{folder}/bot", "-x", "c", "-"], input=source.encode(), check=True)
         for board in ("3x3x3", "connect4"):
             moves = mnk.simulate(board, "ai0", "ai0").mean_moves or 0
