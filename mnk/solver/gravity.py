@@ -30,11 +30,12 @@ from mnk.kernels.lanes import (
 )
 from mnk.kernels.stream import mix
 from mnk.rules.board import Board, State
+from mnk.rules.view import View
 from mnk.solver.bounds import LEAST_ENTRIES, NO_BOUND, is_missed, is_reached, look_up, remember
 from mnk.solver.goals import GoalSearch
 from mnk.solver.scores import win_score
 from mnk.solver.sharing import SHARED_PLIES, Threads, are_marked, set_mark
-from mnk.support.arrays import Floats, Planes, Record, Records, Word, Words
+from mnk.support.arrays import Floats, Record, Records, Word, Words
 
 MAX_GROUPS = 32 // WORDS  # of columns
 NODES_AN_ENTRY = 16  # before the table grows: a larger one is slower to reach, and most nodes are never met again
@@ -232,30 +233,22 @@ def _ask(record: Records, table: Words, marks: Words, mine: Word, taken: Word, g
 
 
 @kernel
-def _label(record: Records, table: Words, positions: Words, values: Floats, nodes: int) -> int:
-    """Fill in each column's value, where it is NaN. Returns how many positions it finished within `nodes`."""
+def _label(record: Records, table: Words, moves: Words, values: Floats, nodes: int) -> int:
+    """Fill in the value of each move to its maker. Returns how many moves it finished within `nodes`."""
     game = record[0]
     game.nodes, game.limit, no_marks = 0, nodes, table[:0]
-    for row in range(len(positions)):
-        mine, taken = positions[row, 0], positions[row, 0] | positions[row, 1]
-        playable = (taken + game.bottom) & game.full
-        while playable:
-            bit = playable & -playable
-            playable ^= bit
-            column, theirs, after = lowest_bit(bit) // game.height, taken ^ mine, taken | bit
-            if not np.isnan(values[row, column]):
-                continue
-            if _gaps(game, mine) & bit:
-                value = 1
-            else:
-                value = -1
-                if not _gaps(game, theirs) & (after + game.bottom):
-                    while value < 1 and not _search_from(game, table, no_marks, theirs, after, -value):
-                        value += 1
-            if game.nodes >= game.limit:
-                return row
-            values[row, column] = value
-    return len(positions)
+    for row in range(len(moves)):
+        mine, theirs, cell = moves[row]
+        after, value = mine | theirs | cell, -1
+        if _gaps(game, mine) & cell:
+            value = 1
+        elif not _gaps(game, theirs) & (after + game.bottom):
+            while value < 1 and not _search_from(game, table, no_marks, theirs, after, -value):
+                value += 1
+        if game.nodes >= game.limit:
+            return row
+        values[row] = value
+    return len(moves)
 
 
 class Columns(GoalSearch):
@@ -301,12 +294,14 @@ class Columns(GoalSearch):
         answer, place = _ask(record, self.table, self._threads.marks, unsigned(mine), unsigned(mine | theirs), goal)
         return answer, self._places.index(place) if answer else -1
 
-    def words_of(self, observation: Planes) -> Words:
-        """Both sides' stones in each position."""
+    def legal_moves(self, view: View) -> Words:
+        """A row for each legal move of each position: the mover's stones, the other side's, and the cell."""
         bits = np.uint64(1) << np.array(self._places, np.uint64)
-        return observation.reshape(len(observation), 2, self._board.size).astype(np.uint64) @ bits
+        stones = view.observation.reshape(-1, 2, self._board.size).astype(np.uint64) @ bits
+        rows, cells = np.nonzero(view.legal)
+        return np.column_stack([stones[rows], bits[cells]])
 
     def labeller(self) -> Callable[[Words, Floats], int]:
         """A slice of `_label`, for one of the threads that share the table."""
         record = self._new_record()
-        return lambda positions, values: _label(record, self.table, positions, values, self.slice_nodes)
+        return lambda moves, values: _label(record, self.table, moves, values, self.slice_nodes)

@@ -22,7 +22,7 @@ from mnk.solver.solving import DEFAULT_MEGABYTES, Solver
 from mnk.support.arrays import Floats, Words
 from mnk.support.machine import usable_cores
 
-ROWS_A_CALL = 16
+MOVES_A_CALL = 100
 FIRST_SECONDS = 0.2  # for a position in the first round
 Job = TypeVar("Job")
 
@@ -62,24 +62,26 @@ class _Jobs(Generic[Job]):
 
 
 def _by_columns(board: Board, view: View, seconds: float, megabytes: int) -> Floats:
-    """All threads share one table. With a time limit, hard positions wait for the easy ones."""
-    search, values = gravity.Columns(board, megabytes, Threads(1)), np.full((len(view.legal), board.cols), np.nan)
-    positions, spent = search.words_of(view.observation), 0
-    search.labeller()(positions[:0], values[:0])  # so that no time limit pays for compiling
-    rows = range(len(positions))
-    jobs = _Jobs([rows[start : start + ROWS_A_CALL] for start in rows[::ROWS_A_CALL]], seconds)
+    """All threads share one table. With a time limit, hard moves wait for the easy ones."""
+    search, spent = gravity.Columns(board, megabytes, Threads(1)), 0
+    moves = search.legal_moves(view)
+    found, rows = np.full(len(moves), np.nan), range(len(moves))
+    search.labeller()(moves[:0], found[:0])  # so that no time limit pays for compiling
+    jobs = _Jobs([rows[start : start + MOVES_A_CALL] for start in rows[::MOVES_A_CALL]], seconds)
 
     def label(labeller: Callable[[Words, Floats], int], rows: range) -> None:
         nonlocal spent
         part = slice(rows.start, rows.stop)
-        if unfinished := rows[labeller(positions[part], values[part]) :]:
+        if unfinished := rows[labeller(moves[part], found[part]) :]:
             jobs.waiting.extendleft(filter(None, [unfinished[1:]]))
             jobs.waiting.insert(0 if math.isinf(seconds) else len(jobs.waiting), unfinished[:1])
             spent += search.slice_nodes
             search.make_room(spent)
 
     jobs.run(lambda: functools.partial(label, search.labeller()))
-    return np.where(view.legal, np.tile(values, board.rows), np.nan)
+    values = np.full(view.legal.shape, np.nan)
+    values[view.legal] = found
+    return values
 
 
 def _by_search(board: Board, view: View, seconds: float, megabytes: int) -> Floats:
