@@ -29,6 +29,11 @@ class Images:
         text, order = min(("".join([cells[cell] for cell in order]), order) for order in self._orders)
         return "/".join(text[start : start + cols] for start in range(0, len(text), cols)), order
 
+    def turned(self, state: State, order: list[int]) -> State:
+        """That image of a game that is not over."""
+        x, o = (sum(1 << place for place, cell in enumerate(order) if marks >> cell & 1) for marks in state.marks)
+        return self._board.position(x, o)
+
 
 def goals(state: State, value: int) -> dict[str, bool]:
     """The sides that need a strategy, and whether it must win or only not lose."""
@@ -70,7 +75,7 @@ class Strategy:
             return self.follow(state.play(move)) | {move}
         text, order = self._images.first(state)
         if text not in self._zones:
-            zone = self._take_step(board.parse(text))
+            zone = self._take_step(self._images.turned(state, order))
             self._zones[text] = board.bits(zone) if self._has_zones else board.everywhere
         return {board.cells[cell] for place, cell in enumerate(order) if self._zones[text] >> place & 1}
 

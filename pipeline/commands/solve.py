@@ -25,6 +25,7 @@ from mnk.support.text import command_line, counted, read_text
 from pipeline.commands.solved_table import HEAD, tabulate
 
 MAX_WORKERS, MAX_PROOF_BYTES = 1024, 1 << 30
+PROOF_SECONDS = 600
 VALUES = {1: "win", 0: "draw", -1: "loss", None: "unknown"}
 
 
@@ -55,7 +56,8 @@ def _parser() -> Parser:
     parser.add_argument("--position", help='rows, as in .XO/.X./..., or moves, as in "h8 i9" or 4453')
     parser.add_argument("--distance", action="store_true", help="also say how soon the game is won, and show how")
     parser.add_argument("--all-moves", action="store_true", help="give the value of every move")
-    parser.add_argument("--time-limit", default=DEFAULT_SECONDS, metavar="SECONDS", help="default: %(default)g a board")
+    seconds = f"for a board; default: {DEFAULT_SECONDS:g}, or {PROOF_SECONDS} with --proof"
+    parser.add_argument("--time-limit", metavar="SECONDS", help=seconds)
     parser.add_argument("--memory", default=DEFAULT_MEGABYTES, metavar="MB", help="for a board; default: %(default)s")
     parser.add_argument("--out", type=Path, metavar="FILE", help="write a row for each board, as CSV")
     parser.add_argument("--workers", metavar="N", help="the cores to use; default: all")
@@ -196,6 +198,8 @@ def main(arguments: Sequence[str]) -> int:
         return _check(options.check.expanduser())
     names = [name for word in options.boards for name in names_in_ranges(word.strip())]
     boards = list(dict.fromkeys(map(as_board, names)))
+    if options.time_limit is None:
+        options.time_limit = PROOF_SECONDS if options.proof else DEFAULT_SECONDS
     options.time_limit = values.seconds("--time-limit", options.time_limit)
     options.memory = values.whole("--memory", options.memory, 1, MAX_MEGABYTES)
     options.workers = options.workers and values.whole("--workers", options.workers, 1, MAX_WORKERS)
