@@ -4,6 +4,7 @@ import json
 import math
 import socket
 from pathlib import Path
+from random import Random
 
 import pandas as pd
 import pytest
@@ -187,12 +188,13 @@ def test_withdrawals_do_not_depend_on_the_order_of_results(monkeypatch):
         return ask(player, state, seed)
 
     monkeypatch.setattr(PythonPlayer, "ask", now_and_then_late)
+    alone = tallies_of_a_class(1, Random(0))
+    assert alone[1] == ["a", "b", "d"]
 
     @settings(max_examples=5)
     @given(st.integers(2, 8), st.randoms(use_true_random=True))
     def check(workers, random):
-        tallies, withdrawn = tallies_of_a_class(workers, random)
-        assert ((tallies, withdrawn), withdrawn) == (tallies_of_a_class(1, random), ["a", "b", "d"])
+        assert tallies_of_a_class(workers, random) == alone
 
     check()
 

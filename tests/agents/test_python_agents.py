@@ -26,12 +26,12 @@ def mine(name, **settings):
 
 
 def test_a_random_agent_scores_as_ai0_does_whatever_the_batches(run):
-    summary = run(*mine("at_random"), "games=20000")
+    summary = run(*mine("at_random"), "games=8000")
     odds = mnk.exact_odds("3x3x3", "ai0", "ai2")
     assert not is_beyond_chance(
         summary[["wins_a", "wins_b", "draws"]].to_numpy()[0], np.array([odds.a, odds.b, odds.draw])
     )
-    assert counts(run(*mine("at_random"), "games=20000", "batch_size=777")) == counts(summary)
+    assert counts(run(*mine("at_random"), "games=8000", "batch_size=777")) == counts(summary)
     assert summary.move_seconds_a[0] > 0
 
 

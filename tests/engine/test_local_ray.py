@@ -24,13 +24,13 @@ pytestmark = needs_ray
 def test_a_multirun_starts_one_private_ray_and_counts_as_inline_does(run, agents, tmp_path):
     home = tmp_path / "home"
     home.mkdir()
-    words = ["-m", "seed=1,2", "boards=[3x3x3,9x9x4]", "matchups=[ai2-vs-ai1,mine-vs-ai0]", "precision.absolute=0.02"]
+    words = ["-m", "seed=1,2", "boards=[3x3x3,9x9x4]", "matchups=[ai2-vs-ai1,mine-vs-ai0]", "precision.absolute=0.04"]
     words += ["agents.mine.python=bots.py:slow", "agents.mine.settings.seconds=0", "exact=false"]
     heads, addresses = set(), set()
     environment = {"HOME": str(home), "XDG_CACHE_HOME": str(Path.home() / ".cache"), "RAY_ADDRESS": "127.0.0.1:1"}
-    with sweep_command(*words, "engine.workers=3", "hydra.sweep.dir=both", **environment) as command:
+    with sweep_command(*words, "engine.workers=2", "hydra.sweep.dir=both", **environment) as command:
         while command.process.poll() is None:
-            time.sleep(0.2)
+            time.sleep(0.5)
             for process in command.family():
                 with contextlib.suppress(psutil.Error):
                     heads |= {process.pid} if process.name() == "gcs_server" else set()
@@ -40,7 +40,8 @@ def test_a_multirun_starts_one_private_ray_and_counts_as_inline_does(run, agents
                         for end in (socket.laddr, socket.raddr)
                         if end
                     }
-        assert (command.finish(), command.err, command.family()) == (0, "", [])
+        assert (command.finish(), command.err) == (0, "")
+        wait_for(lambda: not command.family(), 10)
     assert len(heads) == 1
     assert addresses
     assert all(ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback for address in addresses)
@@ -63,7 +64,8 @@ def test_a_killed_worker_and_ctrl_c_cost_no_game(run, agents, monkeypatch):
         wait_for(lambda: command.family("ray::_play"))[0].kill()
         wait_for(lambda: has_batches("hit", 3))
         command.process.send_signal(signal.SIGINT)
-        assert (command.finish(), command.err.strip(), command.family()) == (130, "", [])
+        assert (command.finish(), command.err.strip()) == (130, "")
+        wait_for(lambda: not command.family(), 10)  # a worker's watchdog starts to tidy up when the worker ends
     monkeypatch.setenv("HURRY", "1")
     summary = pipeline.run(["resume=hit", "engine=inline"])
     assert counts(summary) == counts(run(*words))

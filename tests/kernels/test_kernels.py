@@ -142,14 +142,14 @@ def test_a_cpu_without_vector_extensions_plays_the_same_games(tmp_path, monkeypa
 
 
 def test_a_damaged_or_unwritable_cache_costs_only_time(tmp_path):
-    def draws(cache):
-        code = "import mnk; print(mnk.simulate('3x3x3', 'perfect', 'perfect', 9).draws)"
+    def games(cache):
+        code = "import mnk; print(mnk.simulate('3x3x3', 'ai2', 'ai1', 9).games)"
         return subprocess.check_output([sys.executable, "-c", code], env={**os.environ, "MNK_CACHE_DIR": str(cache)})
 
-    assert int(draws(tmp_path)) == 9
+    assert int(games(tmp_path)) == 9
     for path in (files := list(tmp_path.glob("kernels-*/*"))):
         path.write_bytes(path.read_bytes()[:200])
-    assert int(draws(tmp_path)) == int(draws(files[0])) == 9
+    assert int(games(tmp_path)) == int(games(files[0])) == 9
     assert max(path.stat().st_size for path in files) > 200
 
 

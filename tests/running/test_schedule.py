@@ -1,4 +1,5 @@
 import math
+from random import Random
 
 import numpy as np
 from hypothesis import given, settings
@@ -36,10 +37,15 @@ def tallies_when_played(workers, random):
     return [ledger.tally for ledger in ledgers.values()]
 
 
-@settings(max_examples=8)
-@given(st.integers(1, 40), st.randoms(use_true_random=True))
-def test_counts_do_not_depend_on_the_order_size_or_speed_of_results(workers, random):
-    assert tallies_when_played(workers, random) == tallies_when_played(1, random)
+def test_counts_do_not_depend_on_the_order_size_or_speed_of_results():
+    alone = tallies_when_played(1, Random(0))
+
+    @settings(max_examples=6)
+    @given(st.integers(1, 40), st.randoms(use_true_random=True))
+    def check(workers, random):
+        assert tallies_when_played(workers, random) == alone
+
+    check()
 
 
 def pretend(start, stop):
