@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 import shutil
@@ -15,6 +16,7 @@ from tests.helpers import DATA
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of hundreds of processes would compile the project anew
+gc.set_threshold(50_000)  # by default, collecting takes a tenth of the tests' time
 
 
 @pytest.fixture(autouse=True)

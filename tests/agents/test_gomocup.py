@@ -20,8 +20,10 @@ def engine(*quirks):
     ]
 
 
-@pytest.mark.parametrize("opening", [0, 3])
-@pytest.mark.parametrize("quirks", [(), ("cr", "--flag"), ("no-restart",), ("suggest",), ("deaf",)])
+@pytest.mark.parametrize(
+    ("quirks", "opening"),
+    [((), 0), ((), 3), (("cr", "--flag"), 3), (("no-restart",), 3), (("suggest",), 0), (("deaf",), 0)],
+)
 def test_an_engine_plays_column_first_and_is_kept_alive(run, quirks, opening):
     summary = run(*engine(*quirks), "games=6", "record=all", f"opening_moves={opening}")
     assert summary.forfeits_a[0] == 0

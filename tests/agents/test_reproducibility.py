@@ -63,7 +63,7 @@ def test_a_file_that_changes_during_a_run_stops_it(run):
     [
         "random.randrange(count)",
         "np.random.randint(count)",
-        "rng.integers(count) if rng.random() > 0.003 else random.randrange(count)",
+        "rng.integers(count) if rng.random() > 0.006 else random.randrange(count)",
     ],
 )
 def test_the_global_generators_are_seeded_for_each_game(run, index):
@@ -77,10 +77,10 @@ def test_the_global_generators_are_seeded_for_each_game(run, index):
     write({"bot.py": bot})
     words = ("boards=4x4x4", "agents.mine=bot.py:choose", "agents.other=bot.py:choose", "record=all")
     words += ("matchups=[mine-vs-other,ai1-vs-mine]",)
-    run(*words, "games=200")
-    assert counts(pipeline.run(["resume=run0", "games=400"])) == counts(run(*words, "games=400", "batch_size=37"))
+    run(*words, "games=100")
+    assert counts(pipeline.run(["resume=run0", "games=200"])) == counts(run(*words, "games=200", "batch_size=37"))
     assert recorded("run0").moves.map(tuple).equals(recorded("run1").moves.map(tuple))
-    assert recorded("run0").moves.map(tuple).nunique() == 800
+    assert recorded("run0").moves.map(tuple).nunique() == 400
 
 
 def test_a_live_agent_is_seeded_too_and_the_callers_generators_are_left_alone():

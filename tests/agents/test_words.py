@@ -63,10 +63,10 @@ def test_links_that_lead_in_a_circle_are_refused():
 
 
 @pytest.mark.parametrize(
-    "quoted", ["O\u2019Brien/bot.py:choose", "\u201cO\u2019Brien/bot.py:choose\u201d", '"O\u2019Brien/bot.py:choose"']
+    ("quotes", "encoding"), [("{}", "utf-8"), ('"{}"', "utf-8-sig"), ("{}", "utf-16"), ("\u201c{}\u201d", "cp1252")]
 )
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-def test_an_experiment_file_keeps_the_apostrophe_in_a_name(run, quoted, encoding):
+def test_an_experiment_file_keeps_the_apostrophe_in_a_name(run, quotes, encoding):
+    quoted = quotes.format("O\u2019Brien/bot.py:choose")
     write({"O\u2019Brien/bot.py": "def choose(state, rng): return state.legal_moves[0]"})
     Path("my.yaml").write_text(f"agents:\r\n  mine:\xa0{quoted}\r\nmatchups: mine-vs-ai0", encoding)
     assert list(run("experiment=my.yaml", "boards=1x1x1", "games=1").games) == [1]

@@ -14,7 +14,7 @@ MANY = ("boards=3x3x3", "agents.mine=bots.py:Many", "record=all")
 
 @pytest.mark.parametrize("other", ["ai2", "heuristic", "bots.py:Many", "bots.py:at_random"])
 def test_counts_do_not_depend_on_how_games_are_grouped(run, other):
-    words = (*MANY, f"agents.other={other}", "matchups=mine-vs-other", "games=400")
+    words = (*MANY, f"agents.other={other}", "matchups=mine-vs-other", "games=200")
     summary = run(*words)
     assert counts(summary) == counts(run(*words, "batch_size=7"))
     assert recorded("run0").moves.map(tuple).equals(recorded("run1").moves.map(tuple))

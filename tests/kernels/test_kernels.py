@@ -142,14 +142,14 @@ def test_a_cpu_without_vector_extensions_plays_the_same_games(tmp_path, monkeypa
 
 
 def test_a_damaged_or_unwritable_cache_costs_only_time(tmp_path):
-    def games(cache):
-        code = "import mnk; print(mnk.simulate('3x3x3', 'ai2', 'ai1', 9).games)"
+    def first_wins(cache):
+        code = "import mnk; print(mnk.exact_odds('2x2x2', 'ai0', 'ai0', first='a').a)"
         return subprocess.check_output([sys.executable, "-c", code], env={**os.environ, "MNK_CACHE_DIR": str(cache)})
 
-    assert int(games(tmp_path)) == 9
+    assert float(first_wins(tmp_path)) == 1
     for path in (files := list(tmp_path.glob("kernels-*/*"))):
         path.write_bytes(path.read_bytes()[:200])
-    assert int(games(tmp_path)) == int(games(files[0])) == 9
+    assert float(first_wins(tmp_path)) == float(first_wins(files[0])) == 1
     assert max(path.stat().st_size for path in files) > 200
 
 

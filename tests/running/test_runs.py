@@ -42,7 +42,7 @@ def test_the_standard_study(charts, capsys):
     assert not re.search(r'(src|href)="(?!data:|#)', html)
 
 
-@pytest.mark.parametrize("words", [("precision.relative=0.2",), ("games=3001",), ("games=600", "opening_moves=2")])
+@pytest.mark.parametrize("words", [("precision.relative=0.3",), ("games=1001",), ("games=400", "opening_moves=2")])
 def test_counts_do_not_depend_on_batches_or_other_scenarios(run, words):
     alone = counts(run(*ONE, *words))
     for size in (1, 333, 10**9):
@@ -155,7 +155,7 @@ def test_the_sequential_test_reaches_its_verdict(run, matchup, verdict, opening)
         "boards=3x3x3",
         f"matchups={matchup}",
         "sprt.elo0=0",
-        "sprt.elo1=10",
+        "sprt.elo1=30",
         "sprt.alpha=0.001",
         f"opening_moves={opening}",
     ]

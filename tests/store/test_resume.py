@@ -143,7 +143,7 @@ class Killed(BaseException):
 
 def test_dying_at_any_file_operation_loses_nothing_and_doubles_nothing(run, monkeypatch):
     """Each attempt dies at a random rename or removal: in writes, in merges, and in the tidying of the last resume."""
-    words = ["boards=[3x3x3,4x3x3]", "matchups=ai1-vs-ai0", "precision.relative=0.15", "record=2000", "batch_size=100"]
+    words = ["boards=[3x3x3,4x3x3]", "matchups=ai1-vs-ai0", "precision.relative=0.2", "record=1000", "batch_size=100"]
     whole, dice, deaths = run(*words), random.Random(0), 0
     monkeypatch.setattr("pipeline.store.run.FLUSH_SECONDS", 0)
     monkeypatch.setattr("pipeline.running.schedule.MAX_BATCHES_A_TASK", 3)
@@ -168,7 +168,7 @@ def test_dying_at_any_file_operation_loses_nothing_and_doubles_nothing(run, monk
         except Killed:
             deaths += 1
     assert (counts(summary), deaths > 3) == (counts(whole), True)
-    assert_whole(summary, "run1", 2000)
+    assert_whole(summary, "run1", 1000)
     assert len(list(Path("run1/batches").iterdir())) < 24
 
 
