@@ -1,14 +1,32 @@
-"""Repeats the stopping rule on counts drawn from the standard study's true probabilities."""
+"""How often intervals hold: for the stopping rule on the standard study, and for real agents without chance."""
+
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
 import mnk
 from benchmarks.tools import print_table
+from mnk.players import pool
 from pipeline.stats.intervals import intervals
 from pipeline.stats.precision import Precision
+from pipeline.stats.scores import Score, score_of
+from pipeline.stats.sprt import pair_scores
 from pipeline.stats.stopping import LADDER
 
-RUNS = 10_000
+RUNS, SEEDS, GAMES = 10_000, 400, 200
+BOTS = """
+import random
+own = random.Random(42)
+def urgent(state):
+    return state.winning_moves(state.to_move) or state.winning_moves(state.waiting) or state.legal_moves
+def central(state, rng):
+    return min(urgent(state), key=lambda move: abs(move[1] - 3))
+def low(state, rng):
+    return max(urgent(state))
+def seeded(state, rng):
+    return own.choice(urgent(state))
+"""
 
 
 def repeat_rule(truth: np.ndarray, runs: int, rng: np.random.Generator) -> tuple[float, float, float]:
@@ -26,6 +44,18 @@ def repeat_rule(truth: np.ndarray, runs: int, rng: np.random.Generator) -> tuple
     return within.mean(), covered.mean(), counts.sum(axis=1).mean()
 
 
+def cover_without_chance(a: str, b: str) -> list[str]:
+    """Each run has fresh processes, in which a generator of the agent's own starts again."""
+
+    def score(seed: int, games: int) -> Score:
+        pool.close()
+        return score_of(pair_scores(mnk.simulate("connect4", a, b, games, seed).pairs), 0.95)
+
+    truth = score(SEEDS, 20 * 2 * 4263).mean  # every opening, twenty times
+    covered = np.mean([(found := score(seed, GAMES)).low <= truth <= found.high for seed in range(SEEDS)])
+    return [f"{a.rpartition(':')[2]} against {b.rpartition(':')[2]}", f"{truth:.1%}", f"{covered:.1%}"]
+
+
 def main() -> None:
     rng, rows = np.random.default_rng(0), []
     for board in ("3x3x3", "4x4x4", "4x3x3"):
@@ -34,6 +64,10 @@ def main() -> None:
             within, covered, games = repeat_rule(np.array([odds.a, odds.b, odds.draw]), RUNS, rng)
             rows.append([f"{board} {a}-vs-{b}", f"{games:,.0f}", f"{within:.1%}", f"{covered:.1%}"])
     print_table(["scenario", "mean games", "all three within 5%", "all three intervals cover"], rows)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "bots.py")).write_text(BOTS)
+        rows = [cover_without_chance(f"{path}:{a}", f"{path}:{b}") for a, b in (("central", "low"), ("seeded", "low"))]
+    print_table(["agents", "true score", "its interval covers"], rows)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ mnk-audit "selfplay.py:Player:weights=checkpoints/*.pt" --board connect4 --out a
 """
 
 import argparse
+import itertools
 import time
 from collections import deque
 from pathlib import Path
@@ -155,6 +156,9 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("checkpoints"))
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
+    if any(options.out.glob("*.pt")):  # two trainings would share one curve
+        folders = (Path(f"{options.out}-{number}") for number in itertools.count(2))
+        options.out = next(folder for folder in folders if not folder.exists())
     options.out.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(options.seed)
     np.random.seed(options.seed)

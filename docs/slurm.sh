@@ -3,7 +3,7 @@
 #SBATCH --ntasks-per-node=1
 set -eu
 RAY_AUTH_TOKEN=$(python -c 'import secrets; print(secrets.token_hex(32))')
-export RAY_AUTH_TOKEN RAY_USAGE_STATS_REPORT_URL=disabled:
+export RAY_AUTH_TOKEN RAY_USAGE_STATS_REPORT_URL=disabled: RAY_worker_niceness=0 RAY_worker_oom_score_adjustment=0
 head=$(hostname) port=$((20000 + SLURM_JOB_ID % 10000))
 node=(ray start --block --disable-usage-stats --min-worker-port=0 --max-worker-port=0 --object-store-memory=500000000)
 

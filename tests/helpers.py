@@ -17,14 +17,14 @@ from hypothesis import strategies as st
 from mnk import Board
 from mnk.arena.batch import play_batch
 from mnk.arena.series import Series
-from mnk.players import sandbox
+from mnk.players.sandbox import walls
 from mnk.rules.variants import RULES
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 needs_posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals or terminals")
 needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="Ray has no build for this platform")
-needs_sandbox = pytest.mark.skipif(bool(sandbox.why_unavailable()), reason="needs Landlock and seccomp")
+needs_sandbox = pytest.mark.skipif(bool(walls.why_unavailable()), reason="needs Landlock and seccomp")
 COUNTS = ["scenario_id", "games", "wins_a", "wins_b", "draws", "forfeits_a", "forfeits_b", "mean_moves", "stop_reason"]
 
 
@@ -97,13 +97,13 @@ def wait_for(condition, seconds=60):
 
 
 class Command:
-    """A command in its own process. All that it starts inherits a mark, by which a test finds its own processes."""
+    """A command in its own process. All that it starts inherits a mark in PATH, even in the sandbox."""
 
     def __init__(self, *arguments, **environment):
         self.mark = uuid.uuid4().hex
         self.process = subprocess.Popen(
             [sys.executable, *map(str, arguments)],
-            env={**os.environ, "MNK_TEST_MARK": self.mark, **environment},
+            env={**os.environ, "PATH": f"{os.environ['PATH']}{os.pathsep}{self.mark}", **environment},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -114,7 +114,7 @@ class Command:
         found = []
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
-                if process.environ().get("MNK_TEST_MARK") == self.mark and name in " ".join(process.cmdline()):
+                if self.mark in process.environ().get("PATH", "") and name in " ".join(process.cmdline()):
                     found.append(process)
         return found
 

@@ -68,9 +68,23 @@ class Agent:
         return {key: value for key, value in facts.items() if value != (later | {"revision": 1}).get(key)}
 
     @property
+    def word(self) -> str:
+        """How a saved game names it. A user's agent has its name alone, since its path and settings are private."""
+        if self.is_external:
+            return self.name
+        fields = [field for field in dataclasses.fields(self) if field.metadata]
+        changed = [f"{field.name}={value}" for field in fields if (value := getattr(self, field.name)) != field.default]
+        return f"{self.kind}:{','.join(changed)}" if changed else self.kind
+
+    @property
     def is_tried_first(self) -> bool:
         """Whether its interface is so loose that it is refused if its first answers all fail."""
         return False
+
+    @property
+    def uses_chance(self) -> bool | None:
+        """Whether the seed varies its moves; None if only a trial can tell. Every built-in agent draws among ties."""
+        return None if self.is_external else True
 
     @property
     def is_reproducible(self) -> bool:
@@ -85,12 +99,16 @@ class Agent:
         """Itself, with any clock of its own set to keep that limit."""
         return self
 
+    def move_timeout(self, usual: float) -> float:
+        """The limit for its moves, once it is `within` the usual one."""
+        return usual
+
     def working_in(self, folder: Path) -> Agent:
         """Itself, with that as the working folder of any process of its own."""
         return self
 
-    def kept_apart(self, own_folder: str, hidden: tuple[str, ...]) -> Agent:
-        """Itself, working in a copy of `own_folder` if it has one, and given nothing from the `hidden` folders."""
+    def kept_apart(self, own_folder: str, hidden: tuple[str, ...], is_confined: bool) -> Agent:
+        """Itself, working in a copy of `own_folder` if it has one, and given nothing from the `hidden` paths."""
         return self
 
     def check(self, board: Board) -> None:

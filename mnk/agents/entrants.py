@@ -7,9 +7,11 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
 
+from mnk.agents.base import Agent
+from mnk.agents.external.base import ExternalAgent
 from mnk.agents.external.files import absolute
 from mnk.agents.registry import BUILT_IN, RESERVED
 from mnk.agents.settings import split_settings, split_target
@@ -31,6 +33,27 @@ def natural_order(text: str) -> list[tuple[int, str]]:
 def _wildcards(pattern: str) -> re.Match[str] | None:
     in_the_file = _IN_THE_FILE.match(split_settings(pattern)[0]) and _IN_THE_FILE.match(pattern)
     return in_the_file or _IN_A_SETTING.search(pattern)
+
+
+def picks_code(pattern: str) -> bool:
+    """Whether its wildcards choose programs, and not just their checkpoints."""
+    return bool((match := _wildcards(pattern)) and match.re is _IN_THE_FILE)
+
+
+def kept_apart(
+    agents: Mapping[str, Agent], own_folders: Mapping[str, str], confined: Collection[str], results: Iterable[Path]
+) -> dict[str, Agent]:
+    """By name: each with its own folder if it has one, and with its rivals' files and the `results` hidden from it."""
+    users = {name: agent for name, agent in agents.items() if isinstance(agent, ExternalAgent)}
+    homes = [own_folders.get(name) or str(agent.files.path(agent.files.home)) for name, agent in users.items()]
+    folders = tuple(dict.fromkeys([*(str(path.absolute()) for path in results), *homes]))
+    main_files, found = {agent.main_file for agent in users.values()}, dict(agents)
+    for name, agent in users.items():
+        if name in own_folders or name in confined:
+            named = set(map(agent.files.path, agent.files.names)) - {agent.main_file}
+            rivals = sorted(str(path) for path in named if path in main_files and name in confined)
+            found[name] = agent.kept_apart(own_folders.get(name, ""), (*folders, *rivals), name in confined)
+    return found
 
 
 def _refuse_loops(folder: str) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mnk.rules.games import FaultKind
 from mnk.support.errors import printable
+from mnk.support.sharing import without_secrets
 
 MAX_CAUSE, MAX_TRACE = 500, 4000  # characters
 PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
@@ -16,8 +17,8 @@ class Fault(Exception):
 
     def __init__(self, kind: FaultKind, cause: str, trace: str = "", cell: int = -1) -> None:
         self.kind, self.cell = kind, cell  # the cell of an illegal move, if that was on the board
-        self.cause = " ".join(printable(cause[:MAX_CAUSE]).split())
-        self.trace = printable(trace[-MAX_TRACE:])
+        self.cause = " ".join(printable(without_secrets(cause)[:MAX_CAUSE]).split())
+        self.trace = printable(without_secrets(trace)[-MAX_TRACE:])
         super().__init__(kind, self.cause, self.trace, cell)
 
     def __str__(self) -> str:

@@ -17,6 +17,7 @@ from mnk.agents.registry import parse_agent
 from mnk.analysis import feedback, fixed_sets, sample_games
 from mnk.analysis.cs50 import all_facts, helper_problems
 from mnk.analysis.findings import Findings, Kind
+from mnk.analysis.judge import Judge
 from mnk.analysis.questions import Finding, Question, Questioner, Source, is_same
 from mnk.analysis.walk import Walk
 from mnk.arena.loading import load_error
@@ -45,6 +46,7 @@ class Audit:
     accuracy: float = 0.0
     accuracy_low: float = 0.0
     accuracy_high: float = 0.0
+    accuracy_set: str = ""  # the name and version of the positions behind the accuracy
     peak_memory: int = field(default=0, compare=False)  # bytes
     counts: dict[Kind, int] = field(default_factory=dict, compare=False)  # of positions
     examples: Sequence[Finding] = field(default=(), compare=False)  # one of each kind, the simplest first
@@ -100,8 +102,11 @@ class Auditor:
         is_whole = can_be_walked and self._walk(questioner)
         findings = [own for own in questioner.findings if own.is_from_play or not questioner.remembers]
         may_remember = questioner.referee.agent.is_external and not questioner.sees_only_stones
+        name = fixed_sets.accuracy_set(self.board, self.width).name if sizes else ""
         traits = questioner.varies, questioner.remembers, may_remember
-        return Findings(self.board, findings, sizes, is_whole, *traits, was_broken_off=bool(questioner.gave_up))
+        return Findings(
+            self.board, findings, sizes, is_whole, *traits, was_broken_off=bool(questioner.gave_up), accuracy_set=name
+        )
 
     def _never_moves(self, questioner: Questioner) -> bool:
         """A quick trial, which spares an agent with the wrong interface the wait for all the rest."""
@@ -127,18 +132,22 @@ class Auditor:
 
     def _ask_fixed_sets(self, questioner: Questioner) -> dict[Source, int]:
         """Returns their sizes."""
-        sets = {
-            Source.MISTAKE_SET: (fixed_sets.mistake_set(self.board, self.seed), fixed_sets.LATE_NODES),
-            Source.ACCURACY_SET: (
-                fixed_sets.accuracy_set(self.board, self.width),
-                fixed_sets.question_nodes(questioner.judge),
-            ),
-        }
-        for source, (positions, nodes) in sets.items():
-            questioner.begin(source)
-            for question, answer in questioner.ask_once(questioner.questions(positions)):
-                questioner.note(question, answer, nodes)
-        return {source: len(positions) for source, (positions, _) in sets.items()}
+        mistakes, accuracy = (
+            fixed_sets.mistake_set(self.board, self.seed),
+            fixed_sets.accuracy_set(self.board, self.width),
+        )
+        questioner.begin(Source.MISTAKE_SET)
+        for question, answer in questioner.ask_once(questioner.questions(mistakes)):
+            questioner.note(question, answer, fixed_sets.LATE_NODES)
+        judge, nodes = questioner.judge, fixed_sets.question_nodes(questioner.judge)
+        if accuracy.is_shipped:
+            judge, nodes = Judge(self.board), 0
+            for position in accuracy.positions:
+                judge.learn(position.state, position.value, position.move_values)
+        questioner.begin(Source.ACCURACY_SET)
+        for question, answer in questioner.ask_once(questioner.questions(accuracy.positions)):
+            questioner.note(question, answer, nodes, judge)
+        return {Source.MISTAKE_SET: len(mistakes), Source.ACCURACY_SET: len(accuracy.positions)}
 
     def _walk(self, questioner: Questioner) -> bool:
         """Returns whether it was whole. It starts again whenever it learns that the agent must be asked otherwise."""
@@ -201,7 +210,9 @@ def _summed_up(name: str, findings: Findings, problems: list[str], referee: Refe
     counts = {kind: findings.count(kind).total() for kind in feedback.ALL_KINDS}
     remarks = [*filter(None, [feedback.weaker_side(findings)]), *problems, *feedback.figures(findings)]
     memory = referee.take_usage().peak_memory
-    return Audit(not first, rate, first, text, *accuracy, memory, counts, findings.examples, remarks)
+    return Audit(
+        not first, rate, first, text, *accuracy, findings.accuracy_set, memory, counts, findings.examples, remarks
+    )
 
 
 def not_loading(name: str, fault: Fault) -> Audit:

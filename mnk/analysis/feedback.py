@@ -97,6 +97,7 @@ def _accuracy(findings: Findings) -> str:
         return "Accuracy: unknown, since it was judged in no position in which some move is wrong."
     value, low, high = (percent(own, 0.01) for own in share.accuracy)
     text = f"Accuracy: {value} ({low} to {high}), in {counted(share.asked, 'position')} in which some move is wrong."
+    text += f" They are the set {findings.accuracy_set}."
     return text + (f" The solver could not judge {share.unknown:,} of its answers." if share.unknown else "")
 
 

@@ -59,6 +59,7 @@ class Findings:
     may_remember: bool = False  # its interface would let it
     never_moves: bool = False
     was_broken_off: bool = False
+    accuracy_set: str = ""
 
     @cached_property
     def mistakes(self) -> list[Finding]:

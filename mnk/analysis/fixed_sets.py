@@ -1,15 +1,19 @@
 """The two sets of positions that are the same for every agent: for the mistake rate, and for the accuracy.
 
-Where the solver is needed, a set is labelled once and kept in the cache folder.
+The named boards' sets for the accuracy are shipped, so they stay the same when the solver changes. Any other set that
+needs the solver is labelled once and kept in the cache folder.
 """
 
 import contextlib
 import functools
+import gzip
+import hashlib
 import itertools
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from multiprocessing.pool import ThreadPool
+from pathlib import Path
 
 import filelock
 import numpy as np
@@ -36,6 +40,9 @@ SOURCE_MOVES = 60_000  # in the games that they are drawn from
 # In seconds of a usual machine: for one question with gravity and without, and for a stage in all.
 GRAVITY_SECONDS, FREE_SECONDS, STAGE_SECONDS = 0.1, 0.004, 4.0
 FEW_MOVES, MOST_TRIED_MOVES = 12, 6  # with few moves all are labelled, and else a few are tried for one that is wrong
+SHIPPED = Path(__file__).with_name("accuracy_sets")
+VERSION = 1  # of the shipped sets
+LETTERS = {1: "W", 0: "D", -1: "L", None: "?"}  # for the values in those
 Line = tuple[int, ...]  # the cells played so far
 
 
@@ -45,6 +52,13 @@ class Position:
     state: State
     value: int | None = None
     move_values: dict[Move, int] = field(default_factory=dict)  # those that the solver has proved
+
+
+@dataclass(frozen=True)
+class AccuracySet:
+    name: str  # accuracies can be compared only if this is the same
+    positions: list[Position]
+    is_shipped: bool  # then answers are judged by its labels alone
 
 
 def every_position(board: Board) -> dict[State, Line]:
@@ -189,10 +203,26 @@ def mistake_set(board: Board, seed: int) -> list[Position]:
     return _kept(_label_mistake_set, board, seed)
 
 
-def accuracy_set(board: Board, most_for_a_ply: int | None) -> list[Position]:
-    return _kept(
-        _label_accuracy_set, board, min(ACCURACY_POSITIONS, (most_for_a_ply or ACCURACY_POSITIONS) * board.size)
-    )
+def _shipped_position(board: Board, line: list[int], value: str, letters: str) -> Position:
+    """There is a letter for each legal move."""
+    state, values = states_after(board, line)[-1], {letter: value for value, letter in LETTERS.items()}
+    labels = zip(state.legal_moves, map(values.get, letters), strict=True)
+    return Position(tuple(line), state, values[value], {move: label for move, label in labels if label is not None})
+
+
+@functools.lru_cache(maxsize=4)
+def accuracy_set(board: Board, most_for_a_ply: int | None) -> AccuracySet:
+    count, name = min(ACCURACY_POSITIONS, (most_for_a_ply or ACCURACY_POSITIONS) * board.size), f"{board}-v{VERSION}"
+    if (path := SHIPPED / f"{name}.json.gz").is_file():
+        rows = json.loads(gzip.decompress(path.read_bytes()))
+        if count < ACCURACY_POSITIONS:  # they are in random order
+            name, rows = f"{name}/{count}", rows[:count]
+        return AccuracySet(name, [_shipped_position(board, *row) for row in rows], is_shipped=True)
+    positions = _kept(_label_accuracy_set, board, count)
+    if board.size > PLAIN_CELLS:  # or else it is every position with a wrong move
+        facts = [position.line for position in positions], "" if knows_all(board) else code_digest()
+        name = f"{board}-{hashlib.sha256(repr(facts).encode()).hexdigest()[:8]}"
+    return AccuracySet(name, positions, is_shipped=False)
 
 
 def can_be_walked(board: Board) -> bool:

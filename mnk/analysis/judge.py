@@ -19,7 +19,7 @@ from mnk.rules.board import Board, State
 from mnk.rules.grid import Move
 
 if TYPE_CHECKING:
-    from mnk.solver.solving import Solution
+    from mnk.solver.solving import Solution, Solver
 
 PLAIN_CELLS = 9  # solving these takes less time than importing Numba
 MAX_LINE = 25  # moves
@@ -74,10 +74,14 @@ class Judge:
         self._nodes_a_second = CELL_NODES // board.size
         if not self.knows_all:
             from mnk.solver import gravity
-            from mnk.solver.solving import Solver
 
-            self._solver = Solver(board, MEGABYTES)
             self._nodes_a_second = GRAVITY_NODES if gravity.suits(board) else self._nodes_a_second
+
+    @functools.cached_property
+    def _solver(self) -> "Solver":
+        from mnk.solver.solving import Solver
+
+        return Solver(self.board, MEGABYTES)
 
     def nodes_in(self, seconds: float) -> int:
         """The budget that takes about so long on a usual machine."""

@@ -136,12 +136,10 @@ class Questioner:
         others = list(map(_with_random, questions, self.rng.random(len(questions)).tolist()))
         return [(own, answer) for own, answer in zip(others, self.ask(others), strict=True) if answer is not None]
 
-    def note(self, question: Question, answer: Answer, nodes: float) -> Verdict:
+    def note(self, question: Question, answer: Answer, nodes: float, judge: Judge | None = None) -> Verdict:
         is_shared = self.board.size <= PLAIN_CELLS and not isinstance(answer, Fault)
-        state = question.state
-        verdict = (
-            _plain_verdict(state, state.last_move, answer) if is_shared else self.judge.verdict(state, answer, nodes)
-        )
+        state, judge = question.state, judge or self.judge
+        verdict = _plain_verdict(state, state.last_move, answer) if is_shared else judge.verdict(state, answer, nodes)
         self.findings.append(Finding(self._source, question, verdict))
         return verdict
 

@@ -7,6 +7,7 @@ from mnk.agents.levels import Ai2
 from mnk.analysis.fixed_sets import Line
 from mnk.analysis.questions import Answer, Question, Questioner, is_same
 from mnk.analysis.review import prove_values
+from mnk.arena.referee import Referee
 from mnk.rules.games import states_after
 
 REPEATS = 6  # in order and out of it; an agent with dice of its own passes for one that remembers once in 4,000
@@ -60,3 +61,14 @@ def remembers(questioner: Questioner, games: Sequence[Sequence[Turn]]) -> bool:
         return True
     doubts = [question for (question, answer), other in zip(turns, again, strict=True) if other not in (answer, None)]
     return any(depends_on_order(questioner, question) for question in doubts[:MOST_DOUBTS])
+
+
+def needs_whole_games(referee: Referee) -> bool:
+    """Whether it `remembers`, found in a few games."""
+    if not referee.agent.is_external:
+        return False
+    with referee:
+        questioner = Questioner(referee, 0) if not referee.load() else None
+        if not questioner or questioner.sees_only_stones:
+            return False
+        return remembers(questioner, [play(questioner, mark) for mark in "XOXO"])

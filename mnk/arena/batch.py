@@ -4,13 +4,14 @@ import math
 import time
 import warnings
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mnk.agents.registry import parse_agent
+from mnk.arena.chance import seed_varies
 from mnk.arena.loading import check_playable
-from mnk.arena.openings import opened_log
+from mnk.arena.openings import check_openings, opened_log, with_distinct_openings, would_repeat
 from mnk.arena.scenario import MAX_GAMES, MAX_SEED, Balanced, Scenario
 from mnk.arena.series import Series
 from mnk.arena.tally import Tally
@@ -71,22 +72,37 @@ def _warn_of_forfeits(tally: Tally) -> None:
 
 
 def simulate(
-    board: Board | str, a: object, b: object, games: int = 100_000, seed: int = 0, first: str = "random"
+    board: Board | str,
+    a: object,
+    b: object,
+    games: int = 100_000,
+    seed: int = 0,
+    first: str = "random",
+    opening_moves: int | str = "auto",
 ) -> Tally:
     """Play `games` games of agent `a` against agent `b` on one core. Each is one word, or a live function or object.
 
-    `first` is "a", "b", "random" or "alternate". The counts are those of a sweep with the same arguments.
+    `first` is "a", "b", "random" or "alternate". Where the seed does not vary the games, they are played in pairs
+    from different openings. The counts are those of a sweep with the same arguments.
     """
+    board, is_auto = as_board(board), str(opening_moves).strip().lower() == "auto"
     scenario = Scenario(
-        as_board(board),
+        board,
         parse_agent(a),
         parse_agent(b),
-        values.choice("first", first, FIRST_MOVERS),
+        values.choice("first", first, [*FIRST_MOVERS, "auto"]).replace("auto", "random"),
         values.whole("seed", seed, 0, MAX_SEED),
+        0 if is_auto else values.whole("opening_moves", opening_moves, 0, board.size),
     )
+    check_openings(scenario)
     games = values.whole("games", games, 0, MAX_GAMES)
     for agent in scenario.agents:
         check_playable(agent, scenario.board, scenario.limits)
+    may_open = is_auto and scenario.first not in ("a", "b") and would_repeat(scenario.first, games)
+    if may_open and not seed_varies(*scenario.agents, board, scenario.limits):
+        scenario = with_distinct_openings(scenario)
+    if scenario.is_paired:
+        scenario, games = replace(scenario, first="random"), games + games % 2
     with Series(scenario) as series:
         tally = play_batch(series, 0, games).tally
         series.file_uses()  # by which the next call knows whether the kept processes are out of date

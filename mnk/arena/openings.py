@@ -5,12 +5,13 @@ import functools
 import hashlib
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from mnk.arena.scenario import Balanced, Book, Scenario
-from mnk.rules.board import Board, played
+from mnk.arena.scenario import Balanced, Book, Distinct, Scenario
+from mnk.rules.board import Board, State, played
 from mnk.rules.games import ALTERNATE, COIN, FIRST, FIRST_MOVERS, LENGTH, MOVES, new_log
 from mnk.rules.grid import Move
 from mnk.rules.memo import start_of
@@ -22,6 +23,7 @@ from mnk.support.text import read_text
 # If a few openings each turn up within the first number of attempts, the second is as good as never used up.
 TRIAL_ATTEMPTS, ATTEMPTS = 100, 100_000
 MAX_BOOK_BYTES = 1 << 20
+ENOUGH_OPENINGS, MOST_OPENINGS = 2000, 20_000  # of the distinct ones
 
 
 def _checked_line(board: Board, moves: list[Move]) -> tuple[int, ...]:
@@ -83,10 +85,45 @@ def balanced_length(board: Board, opening_moves: int) -> int:
     )
 
 
+def _one_move_on(lines: dict[State, tuple[int, ...]], rng: np.random.Generator) -> dict[State, tuple[int, ...]]:
+    """The different positions that follow, in random order, each with a way to it."""
+    steps = [(state, move) for state in lines for move in state.legal_moves]
+    following: dict[State, tuple[int, ...]] = {}
+    for index in np.argsort(rng.random(len(steps))).tolist():
+        state, move = steps[index]
+        if not (after := state.play(move)).is_over:
+            following.setdefault(after, (*lines[state], after.last_cell))
+        if len(following) == MOST_OPENINGS:
+            break
+    return following
+
+
+@functools.lru_cache(maxsize=16)
+def distinct_openings(board: Board, seed: int) -> tuple[tuple[int, ...], ...]:
+    """As short as they can be for there to be thousands, and too short for either side to have had a win."""
+    rng = np.random.default_rng(seed)
+    lines: dict[State, tuple[int, ...]] = {board.start(): ()}
+    for _ in range(2 * board.k - 3):
+        if len(lines) < ENOUGH_OPENINGS:
+            lines = _one_move_on(lines, rng) or lines
+    return tuple(lines.values())
+
+
+def would_repeat(first: str, games: int | None) -> bool:
+    """Whether so many games from the empty board can hold one game twice."""
+    return games is None or games > (2 if first == "alternate" else 1)
+
+
+def with_distinct_openings(scenario: Scenario) -> Scenario:
+    """Itself, if the board has no room for any."""
+    moves = len(distinct_openings(scenario.board, scenario.seed)[0])
+    return replace(scenario, opening_moves=moves, openings=Distinct()) if moves else scenario
+
+
 def check_openings(scenario: Scenario) -> None:
     if scenario.openings == Balanced() and balanced_length(scenario.board, scenario.opening_moves) < 1:
         raise InputError(f"openings=balanced leaves no game to play on {scenario.board}; leave it out")
-    if scenario.opening_moves:
+    if scenario.opening_moves and scenario.openings != Distinct():
         _random_openings(scenario, 0, 8, TRIAL_ATTEMPTS)
 
 
@@ -99,6 +136,9 @@ def _coins(key: Words, start: int, stop: int) -> Words:
 def _opening(scenario: Scenario, pair: int) -> tuple[int, ...]:
     if isinstance(scenario.openings, Book):
         return scenario.openings.lines[pair % len(scenario.openings.lines)]
+    if scenario.openings == Distinct():
+        lines = distinct_openings(scenario.board, scenario.seed)
+        return lines[pair % len(lines)]
     from mnk.search.balance import balanced_opening
 
     return balanced_opening(

@@ -7,7 +7,7 @@ import contextlib
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -49,12 +49,15 @@ class Answers:
 class Referee:
     """It deals with one agent on one board, so a game has two. Ask inside `with`, which holds the agent's process."""
 
-    def __init__(self, agent: Agent, board: Board, limits: Limits) -> None:
-        self.agent, self.board, self.limits = agent.within(limits.move_timeout), start_of(board).board, limits
+    def __init__(self, agent: Agent, board: Board, limits: Limits, is_fresh: bool = False) -> None:
+        """One that `is_fresh` gets a process that has not played before, and will not again."""
+        self._is_fresh = is_fresh
+        self.agent, self.board = agent.within(limits.move_timeout), start_of(board).board
+        self.limits = replace(limits, move_timeout=self.agent.move_timeout(limits.move_timeout))
         self.seconds = 0.0  # that the agent has taken over its moves
         self.is_live = agent.is_external and not isinstance(agent, ExternalAgent)
         self.player: Player = LocalPlayer(agent)
-        self._timeout = limits.move_timeout if agent.is_external else math.inf
+        self._timeout = limits.move_timeout if self.is_live else math.inf  # a process has a clock of its own
         self._is_new_game = True
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -63,7 +66,7 @@ class Referee:
     def __enter__(self) -> Self:
         self._held = contextlib.ExitStack()
         if isinstance(self.agent, ExternalAgent):
-            self.player = self._held.enter_context(pool.borrow(self.agent, self.limits))
+            self.player = self._held.enter_context(pool.borrow(self.agent, self.limits, self._is_fresh))
         elif self.is_live:
             self._held.enter_context(callers_globals_kept())
         return self

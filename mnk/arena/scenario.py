@@ -37,6 +37,14 @@ class Balanced:
 
 
 @dataclass(frozen=True)
+class Distinct:
+    """Random openings that all differ, made from the seed and the board, for agents without chance."""
+
+    def identity(self) -> dict[str, object]:
+        return {"distinct": 1}  # the revision of the method
+
+
+@dataclass(frozen=True)
 class Scenario:
     board: Board
     a: Agent
@@ -45,9 +53,10 @@ class Scenario:
     seed: int = 0
     opening_moves: int = 0
     limits: Limits = field(default_factory=Limits)
-    openings: Book | Balanced | None = None  # None: random ones, if there are `opening_moves`
+    openings: Book | Balanced | Distinct | None = None  # None: random ones, if there are `opening_moves`
     # Whether the random numbers follow from the mark and the pair of games alone, whoever the agents are.
     has_common_dice: bool = False
+    varies: bool = True  # whether the seed varies its games; if not, the different ones are counted
 
     @property
     def agents(self) -> tuple[Agent, Agent]:
@@ -60,6 +69,10 @@ class Scenario:
     @property
     def is_compiled(self) -> bool:
         return self.a.level is not None and self.b.level is not None
+
+    @property
+    def is_reproducible(self) -> bool:
+        return self.a.is_reproducible and self.b.is_reproducible
 
     @cached_property
     def id(self) -> str:

@@ -94,7 +94,8 @@ class Series:
 
     def _tally(self, log: Log, start: int) -> Tally:
         a, b = (referee.take_usage() for referee in self._referees)
-        tally = tally_log(log, start, self.scenario.is_paired, self._forfeits)
+        counts_distinct = not (self.scenario.varies or self.scenario.is_paired)
+        tally = tally_log(log, start, self.scenario.is_paired, self._forfeits, counts_distinct)
         self._forfeits, self._forfeit_counts = [], Counter()
         return replace(
             tally,

@@ -11,8 +11,7 @@ from mnk.support.arrays import Counts, Log
 
 FORFEIT_EXAMPLES = 3
 FAULT_SLOTS = max(FaultKind) + 1
-KEPT_FINGERPRINTS = 3  # one more than two deterministic agents can produce
-REPEATS_SHOW_AFTER = 8  # games; fewer could be alike by chance
+KEPT_FINGERPRINTS = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,7 +22,7 @@ class Tally:
     forfeits: tuple[int, ...] = (0, 0)
     pairs: Counts = field(default_factory=lambda: np.zeros((3, 3), np.int64))  # by [A started, B started] outcome
     seconds: tuple[float, ...] = (0.0, 0.0)  # thinking time
-    fingerprints: tuple[int, ...] = ()  # the smallest hashes of the distinct games; kernels take none
+    fingerprints: tuple[int, ...] = ()  # the smallest hashes of the different games, where the seed does not vary them
     examples: tuple[Game, ...] = ()
     overruns: tuple[int, ...] = (0, 0)  # a program's moves that took longer than it was told
     faults: Counts = field(default_factory=lambda: np.zeros((2, FAULT_SLOTS), np.int64))  # forfeits by [side, kind]
@@ -66,13 +65,6 @@ class Tally:
     @property
     def mean_moves(self) -> float | None:
         return sum(self.moves()) / self.games if self.games else None
-
-    @property
-    def repeats(self) -> bool:
-        """Whether the game was the same every time that the same side started."""
-        if not 0 < len(self.fingerprints) < KEPT_FINGERPRINTS or any(self.forfeits):
-            return False
-        return self.games >= REPEATS_SHOW_AFTER and len(self.fingerprints) == self.by_first.any(axis=1).sum()
 
     def moves(self, after: int = 0) -> tuple[int, int]:
         """How many moves A and B made, leaving out each game's first `after`."""
@@ -131,29 +123,25 @@ def count_pairs(log: Log) -> Counts:
     return np.bincount(3 * log[0::2, OUTCOME] + log[1::2, OUTCOME], minlength=9).reshape(3, 3)
 
 
-def _smallest(hashes: Counts) -> tuple[int, ...]:
-    found: list[int] = []
-    while len(hashes) and len(found) < KEPT_FINGERPRINTS:
-        found.append(int(hashes.min()))
-        hashes = hashes[hashes > found[-1]]
-    return tuple(found)
+def _fingerprints(log: Log) -> tuple[int, ...]:
+    multipliers = np.cumprod(np.full(log.shape[1], 0x5851F42D4C957F2D, np.int64))  # wraps round, as a hash should
+    return tuple(np.unique(log @ multipliers)[:KEPT_FINGERPRINTS].tolist())
 
 
-def tally_log(log: Log, start: int, paired: bool, forfeits: list[Game]) -> Tally:
+def tally_log(log: Log, start: int, paired: bool, forfeits: list[Game], counts_distinct: bool = False) -> Tally:
     """The tally of a log whose first row is game number `start`."""
     cells = log.shape[1] - MOVES
     places = (log[:, LENGTH].astype(np.int64) * 2 + log[:, FIRST]) * 3 + log[:, OUTCOME]
     forfeited = log[:, FAULT] != 0
     fault_places = (1 - log[forfeited, OUTCOME]) * FAULT_SLOTS + log[forfeited, FAULT]
     faults = np.bincount(fault_places, minlength=2 * FAULT_SLOTS).reshape(2, -1)
-    multipliers = np.cumprod(np.full(log.shape[1], 0x5851F42D4C957F2D, np.int64))  # wraps round, as a hash should
     firsts = (np.flatnonzero((log[:, OUTCOME] == outcome) & ~forfeited)[:1] for outcome in (A, B, DRAW))
     samples = [Game.from_row(start + int(row), log[row]) for rows in firsts for row in rows]
     return Tally(
         np.bincount(places, minlength=6 * (cells + 1)).reshape(-1, 2, 3),
         tuple(faults.sum(axis=1).tolist()),
         count_pairs(log) if paired else np.zeros((3, 3), np.int64),
-        fingerprints=_smallest(log @ multipliers),
+        fingerprints=_fingerprints(log) if counts_distinct else (),
         examples=earliest((*samples, *forfeits)),
         faults=faults,
     )

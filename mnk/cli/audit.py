@@ -1,28 +1,32 @@
 """mnk-audit. Status 0: nothing found. Status 1: a finding."""
 
+import argparse
 import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mnk.agents import entrants
 from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
+from mnk.agents.external.base import ExternalAgent
 from mnk.agents.faults import Fault, does_not_load
 from mnk.agents.registry import BUILT_IN, parse_agent
 from mnk.analysis.auditing import DEFAULT_TIME_LIMIT, SOLVER_WIDTH, TABLE_WIDTH, Audit, Auditor, not_loading
 from mnk.analysis.curve import accuracy_curve
-from mnk.analysis.sheet import GradeSheet, Row, fingerprint, row_of
-from mnk.players import sandbox
+from mnk.analysis.fixed_sets import accuracy_set
+from mnk.analysis.sheet import GradeSheet, fingerprint, row_of
 from mnk.players.base import Limits
+from mnk.players.sandbox import walls
 from mnk.rules.board import MAX_TABLE_CELLS
 from mnk.support import values
-from mnk.support.command import DONE, FAILED, Parser, command
+from mnk.support.command import DONE, FAILED, Parser, command, note
 from mnk.support.errors import InputError, printable
-from mnk.support.files import write_whole
+from mnk.support.tables import Row
 from mnk.support.text import percent
 from mnk.support.workers import as_finished
 
 MAX_NAME_WIDTH = 40
+CURVE = "accuracy.png"
 ACCURACY = ("accuracy", "accuracy_low", "accuracy_high")
 
 
@@ -37,7 +41,8 @@ def _parser() -> Parser:
     parser.add_argument("--seed", default=0, metavar="N")
     parser.add_argument("--move-timeout", default=DEFAULT_MOVE_TIMEOUT, metavar="SECONDS", help="default: %(default)g")
     parser.add_argument("--memory-limit", metavar="SIZE", help="for an agent and its children, as in 500MB")
-    parser.add_argument("--sandbox", action="store_true", help="keep agents from other files and from the network")
+    sandbox = "keep agents from other files and from the network; default: if there are several, or a pattern"
+    parser.add_argument("--sandbox", action=argparse.BooleanOptionalAction, help=sandbox)
     limit = "the work of a usual machine on one position; default: %(default)g"
     parser.add_argument("--time-limit", default=DEFAULT_TIME_LIMIT, metavar="SECONDS", help=limit)
     return parser
@@ -77,21 +82,30 @@ def _print_row(name: str, row: Row, width: int) -> None:
     )
 
 
+def _is_confined(agents: Iterable[Agent], patterns: list[str], sandbox: bool | None) -> bool:
+    """One file that the user named is theirs. Several, or those that a pattern picked, may be anybody's."""
+    files = {agent.main_file for agent in agents if isinstance(agent, ExternalAgent)}
+    if sandbox is None:
+        sandbox = len(files) > 1 or any(map(entrants.picks_code, patterns))
+    if sandbox and files:
+        walls.check_available("--no-sandbox")
+    return sandbox
+
+
 def _audit_class(
-    auditor: Auditor, words: dict[str, str], patterns: list[str], sheet: GradeSheet | None
+    auditor: Auditor, words: dict[str, str], patterns: list[str], sheet: GradeSheet | None, sandbox: bool | None
 ) -> dict[str, Row]:
     folders = entrants.own_folders((sheet.words if sheet else {}) | words, patterns)
-    hidden = (*folders.values(), *([str(sheet.path.parent.absolute())] if sheet else []))
     agents = {name: _agent_or_fault(word, auditor) for name, word in words.items()}
     if all(isinstance(agent, Fault) for agent in agents.values()):
         raise InputError(str(next(iter(agents.values()))))
+    playable = {name: agent for name, agent in agents.items() if isinstance(agent, Agent)}
+    confined = playable if _is_confined(playable.values(), patterns, sandbox) else ()
     digests, rows = {}, {}
-    for name, agent in agents.items():
-        if isinstance(agent, Agent):
-            agents[name] = agent = agent.kept_apart(folders.get(name, ""), hidden)
-            digests[name] = fingerprint(agent, auditor)
-            if sheet and (row := sheet.kept_row(name, auditor.board, digests[name])):
-                rows[name] = row
+    for name, agent in entrants.kept_apart(playable, folders, confined, [sheet.path.parent] if sheet else []).items():
+        agents[name], digests[name] = agent, fingerprint(agent, auditor)
+        if sheet and (row := sheet.kept_row(name, auditor.board, digests[name])):
+            rows[name] = row
     width = min(max(map(len, words)), MAX_NAME_WIDTH)
     print(f"{'':<{width}}        accuracy  mistake rate  simplest mistake")
     for name, row in rows.items():
@@ -108,31 +122,35 @@ def _audit_class(
     return rows
 
 
-def _draw_curve(sheet: GradeSheet, board: str) -> None:
-    rows = [row for row in sheet.rows if row.get("board") == board and row["accuracy"] and row["agent"] not in BUILT_IN]
+def _draw_curve(sheet: GradeSheet, auditor: Auditor) -> None:
+    """Of the present versions, as far as they were measured on this audit's positions."""
+    measured = [row for row in sheet.rows if row["agent"] in sheet.words.keys() - BUILT_IN and row.get("accuracy_set")]
+    name = accuracy_set(auditor.board, auditor.width).name if measured else ""
+    rows = [row for row in measured if row["accuracy_set"] == name and row["accuracy"]]
     if places := entrants.checkpoint_numbers([row["agent"] for row in rows], sheet.words.values()):
-        path, shares = sheet.path.with_name("accuracy.png"), [[float(row[key]) for key in ACCURACY] for row in rows]
-        write_whole(path, accuracy_curve(f"Accuracy on {board}", places, shares))
-        print(f"The checkpoints' curve is in {path}")
+        shares = [[float(row[key]) for key in ACCURACY] for row in rows]
+        sheet.outputs.write({CURVE: accuracy_curve(f"Accuracy on the set {name}", places, shares)})
+        print(f"The checkpoints' curve is in {sheet.path.with_name(CURVE)}")
 
 
 @command
 def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
     memory = None if options.memory_limit is None else values.memory("--memory-limit", options.memory_limit)
-    limits = Limits(values.seconds("--move-timeout", options.move_timeout), memory, options.sandbox)
-    if limits.sandbox:
-        sandbox.check_available()
+    limits = Limits(values.seconds("--move-timeout", options.move_timeout), memory)
     auditor = Auditor.checked(options.board, options.positions, options.seed, limits, options.time_limit)
     words = list(dict.fromkeys(word for pattern in options.agents for word in entrants.expand(pattern)))
+    patterns = [word for word in options.agents if word not in words]
     if len(words) == 1 and not options.out:
-        found = auditor.audit(parse_agent(words[0]), words[0])
+        agent = parse_agent(words[0])
+        found = auditor.audit(agent.kept_apart("", (), _is_confined([agent], patterns, options.sandbox)), words[0])
         print(found.feedback)
         return DONE if found.passed else FAILED
-    sheet = GradeSheet(options.out.expanduser()) if options.out else None
-    rows = _audit_class(auditor, _named(words, sheet), [word for word in options.agents if word not in words], sheet)
+    sheet = GradeSheet(options.out.expanduser(), note) if options.out else None
+    rows = _audit_class(auditor, _named(words, sheet), patterns, sheet, options.sandbox)
     passed = sum(row["passed"].lower() == "true" for row in rows.values())
     if sheet:
+        sheet.write()
         print(f"\n{passed} of {len(rows)} passed. Grades in {sheet.path}")
-        _draw_curve(sheet, str(auditor.board))
+        _draw_curve(sheet, auditor)
     return DONE if passed == len(rows) else FAILED

@@ -4,11 +4,11 @@ import contextlib
 import warnings
 
 import numpy as np
-import psutil
 from numpy.typing import ArrayLike
 
 from mnk.agents.faults import Fault
 from mnk.agents.registry import parse_agent
+from mnk.analysis.sample_games import needs_whole_games
 from mnk.arena.groups import answers_on
 from mnk.arena.loading import check_playable
 from mnk.arena.referee import Referee
@@ -24,6 +24,7 @@ from mnk.rules.view import View
 from mnk.support import values
 from mnk.support.arrays import Counts, Flags, Planes
 from mnk.support.errors import InputError
+from mnk.support.machine import memory
 from mnk.support.text import megabytes
 
 MAX_SIZE = 1 << 20
@@ -42,7 +43,7 @@ class Env:
     ) -> None:
         self.board = as_board(board)
         self.size = values.whole("size", size, 1, min(MAX_SIZE, MAX_CELLS // self.board.size))
-        needed, free = self.size * (BYTES_A_CELL * self.board.size + BYTES_A_BOARD), psutil.virtual_memory().available
+        needed, free = self.size * (BYTES_A_CELL * self.board.size + BYTES_A_BOARD), memory().free
         if needed > free:
             sizes = f"about {megabytes(needed)}, and {megabytes(free)} are free"
             raise InputError(f"size={self.size:,} on {self.board} takes {sizes}; use a smaller size")
@@ -52,6 +53,11 @@ class Env:
         self._opponent = None if opponent is None else Referee(parse_agent(opponent), self.board, Limits())
         if self._opponent:
             check_playable(self._opponent.agent, self.board, Limits())
+            if self.size > 1 and needs_whole_games(self._opponent):
+                raise InputError(
+                    "the opponent remembers its game from move to move, so it cannot play several at once; "
+                    "use size=1, or let it read the position anew for each move"
+                )
         self._rows = np.arange(self.size)
         self._small_rules = None if self._opponent else small_boards.rules_of(self.board)
         self._seed(seed)

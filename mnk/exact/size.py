@@ -5,7 +5,6 @@ import functools
 import itertools
 import math
 from math import comb
-from pathlib import Path
 
 import numpy as np
 import psutil
@@ -14,6 +13,7 @@ from mnk.rules.board import Board
 from mnk.rules.symmetry import distinct_symmetries
 from mnk.support.arrays import Counts, Indices
 from mnk.support.errors import InputError
+from mnk.support.machine import memory
 
 MAX_CELLS = 32  # a position is one word
 ENTRY_BYTES = 16
@@ -84,10 +84,8 @@ def position_bound(board: Board) -> float:
 
 
 def _memory_at_hand() -> int:
-    available = psutil.virtual_memory().available
-    with contextlib.suppress(OSError, ValueError):  # a container's limit, where there is one
-        available = min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    with contextlib.suppress(AttributeError):  # and that of ulimit -v
+    available = memory().free
+    with contextlib.suppress(AttributeError):  # the limit of ulimit -v
         process = psutil.Process()
         limit, _ = process.rlimit(psutil.RLIMIT_AS)
         if limit != psutil.RLIM_INFINITY:

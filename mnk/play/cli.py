@@ -21,6 +21,7 @@ from mnk.rules.game_files import SavedGame, read_game
 from mnk.support import values
 from mnk.support.command import DONE, Parser, command
 from mnk.support.errors import InputError
+from mnk.support.outputs import job_of
 
 
 def _saved_opponent(saved: SavedGame) -> str | None:
@@ -70,6 +71,7 @@ def _new_match(options: argparse.Namespace, board: Board, agent: Agent | None) -
     match = Match(board, agent, options.seed, options.limits)
     if options.saved:
         match.begin_from(options.saved.states, is_every_game=False)
+        match.game_id = job_of(options.load) or match.game_id
     elif options.position is not None:
         match.begin_from([board.parse(options.position)], is_every_game=True)
     return match
@@ -86,17 +88,16 @@ def _play_at_console(options: argparse.Namespace) -> None:
     board, limits = options.board or ask_board(), options.limits
     if options.position is not None:
         board.parse(options.position)  # so that a wrong one is refused before the next question
-    word, agent = opponent_for(board, options.opponent, limits) if options.opponent else ask_opponent(board, limits)
+    agent = opponent_for(board, options.opponent, limits) if options.opponent else ask_opponent(board, limits)
     first = options.first or (HUMAN if options.saved or options.position else "random")
-    own_files = {options.load} if options.load else set()
-    Console(_new_match(options, board, agent), word, own_files).run(first, _saved_side(options))
+    Console(_new_match(options, board, agent)).run(first, _saved_side(options))
 
 
 def _play_in_window(options: argparse.Namespace) -> None:
     from mnk.play.window import play_in_window
 
     board = options.board or Board(3, 3, 3)
-    _, agent = opponent_for(board, options.opponent or ("perfect" if board.fits_a_table else "expert"), options.limits)
+    agent = opponent_for(board, options.opponent or ("perfect" if board.fits_a_table else "expert"), options.limits)
     match, side = _new_match(options, board, agent), _saved_side(options)
     settled = HUMAN if side in (None, match.state.to_move) else "computer"
     play_in_window(match, options.first if agent and not side else settled)
@@ -109,7 +110,7 @@ def _play_in_browser(options: argparse.Namespace) -> None:
     if options.position is not None and not options.board:
         raise InputError("--position needs a --board, as in --board connect4 --position 4453")
     board = options.board or Board("connect4")
-    _, agent = opponent_for(options.board, options.opponent or MIDDLE.kind, options.limits)
+    agent = opponent_for(options.board, options.opponent or MIDDLE.kind, options.limits)
     match = _new_match(options, board, agent)
     if options.position is not None:
         match.begin_from(board.game(options.position), is_every_game=False)

@@ -1,7 +1,6 @@
 """The game at the console."""
 
 from concurrent.futures import Future
-from pathlib import Path
 from typing import TypeVar
 
 from mnk.play import saving
@@ -36,9 +35,8 @@ def _patiently(answer: Future[Value], words: str) -> Future[Value]:
 
 
 class Console:
-    def __init__(self, match: Match, opponent: str, own_files: set[Path]) -> None:
-        """`opponent` is as it was typed, which is how a saved game names it."""
-        self._match, self._opponent, self._own_files = match, opponent, own_files
+    def __init__(self, match: Match) -> None:
+        self._match = match
 
     def _show(self) -> None:
         print(f"\n{draw_board(self._match.state, wants_colour())}\n")
@@ -69,7 +67,7 @@ class Console:
             match.retry(values.whole("the number after retry", rest.strip(), 0, match.board.size))
             self._show()
         elif word == "save":
-            print(f"Saved to {saving.save(match, rest.strip(), self._opponent, self._own_files)}")
+            print(f"Saved to {saving.save(match, rest.strip())}")
         elif word in COMMANDS:
             print(HELP)
         return word in COMMANDS

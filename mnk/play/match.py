@@ -1,6 +1,7 @@
 """Games between a person and an agent or another person, apart from how they are shown."""
 
 import functools
+import uuid
 from collections.abc import Sequence
 from concurrent.futures import Future
 
@@ -33,6 +34,8 @@ class Match:
     ) -> None:
         """Without an `agent`, people play both sides."""
         self.board, self.opponent, self.has_agent = board, agent.name if agent else HUMAN, agent is not None
+        self.opponent_word = agent.word if agent else HUMAN
+        self.game_id = uuid.uuid4().hex  # a saved game replaces only an earlier state of itself
         self.human = "X"
         self.fault: Fault | None = None
         self.history = [board.start()]
@@ -89,6 +92,7 @@ class Match:
     def new_game(self) -> None:
         self._results.append(self.result)
         self.history, self.fault, self._undone = self._next_history[:], None, []
+        self.game_id = uuid.uuid4().hex
 
     def play(self, move: Move) -> None:
         self.history.append(self.state.play(move))

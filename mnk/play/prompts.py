@@ -58,18 +58,18 @@ def ask_board() -> Board:
     return Board(rows, cols, ask("In a row to win, k: ", lambda line: values.whole("k", line, 1, 10**6)))
 
 
-def opponent_for(board: Board | None, text: str, limits: Limits) -> tuple[str, Agent | None]:
-    """The word that names it, and the agent; None for another person."""
+def opponent_for(board: Board | None, text: str, limits: Limits) -> Agent | None:
+    """None for another person."""
     word = f"ai{text}" if text in ("0", "1", "2") else text.strip()
     if word.lower() == HUMAN:
-        return HUMAN, None
+        return None
     agent = parse_agent(word)
     if board:
         check_playable(agent, board, limits)
-    return word if agent.is_external else re.sub(r"\s", "", word).lower(), agent
+    return agent
 
 
-def ask_opponent(board: Board, limits: Limits) -> tuple[str, Agent | None]:
+def ask_opponent(board: Board, limits: Limits) -> Agent | None:
     names = [name for name in RESERVED if name != "perfect" or board.fits_a_table]
     print(f"Opponents: {LADDER[0].kind} to {LADDER[-1].kind}, {HUMAN}, or {', '.join(names)}.")
     return ask(f"Opponent (Enter for {MIDDLE.kind}): ", lambda line: opponent_for(board, line or MIDDLE.kind, limits))

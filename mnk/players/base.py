@@ -18,8 +18,7 @@ class Limits:
     """What a user's agent is held to."""
 
     move_timeout: float = DEFAULT_MOVE_TIMEOUT
-    memory: int | None = None  # bytes, for its process and that one's children together
-    sandbox: bool = False
+    memory: int | None = None  # bytes, for its process and that one's children together; the sandbox has a default
 
     @property
     def load_timeout(self) -> float:

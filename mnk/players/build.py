@@ -28,9 +28,15 @@ class _Build(ExternalAgent):
         )
 
 
-def build(line: str, folder: Path, limits: Limits, hidden: tuple[str, ...]) -> Fault | None:
+def build(line: str, folder: Path, limits: Limits, hidden: tuple[str, ...], is_confined: bool) -> Fault | None:
     """Run a line of the shell in `folder`, which keeps what it makes."""
-    files = replace(Files.of((), (), (), folder), working_folder=str(folder), hidden=hidden, is_private=True)
+    files = replace(
+        Files.of((), (), (), folder),
+        working_folder=str(folder),
+        hidden=hidden,
+        is_confined=is_confined,
+        is_private=True,
+    )
     seconds, output = max(limits.load_timeout, LEAST_SECONDS), bytearray()
     process = AgentProcess(_Build("build", files, line, extra_files=(), cpus=1, gpus=0), limits)
     cause, deadline = f"it took over {seconds:g} s", time.monotonic() + seconds

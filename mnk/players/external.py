@@ -1,10 +1,9 @@
 """What the players that have a process of their own share."""
 
-import time
-
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.faults import Fault, slow_to_load, too_slow
 from mnk.players.base import Limits, Player
+from mnk.players.clock import Clock
 from mnk.players.file_use import FileUse
 from mnk.players.process import AgentProcess
 from mnk.rules.board import Board
@@ -64,13 +63,16 @@ class ExternalPlayer(Player):
         """A fault that ended the process was explained then."""
         return self.process.explained(fault) if self.process and self.is_running else fault
 
-    def _start_clock(self, is_move: bool) -> float:
-        """Returns the time by which it must have moved, or else have got ready."""
-        self._is_move = is_move
-        if not is_move:
-            return time.monotonic() + self.limits.load_timeout
-        self._was_asked = True
-        return time.monotonic() + self.limits.move_timeout
+    def _start_clock(self, is_move: bool) -> None:
+        """It has `_limit` seconds to move, or else to get ready."""
+        assert self.process
+        self._clock, self._is_move = Clock(self.process), is_move
+        self._limit = self.limits.move_timeout if is_move else self.limits.load_timeout
+        self._was_asked |= is_move
+
+    def _write(self, data: bytes) -> None:
+        assert self.process
+        self.process.send(data, self._clock.time_when(self._limit))
 
     def _time_out(self) -> Fault:
         assert self.process

@@ -23,6 +23,7 @@ from mnk.support.watchdog import before_the_end
 NO_MATCH_LIMIT = 2**31 - 1  # the protocol's time_left for a match without a clock
 COMMENTS, REFUSALS = ("MESSAGE", "DEBUG"), ("ERROR", "UNKNOWN")
 NO_ANSWER = re.compile(r"^name\s*=|^(error|unknown).*\b(info|time_left|timeout_\w+|about)\b", re.IGNORECASE)
+REFUSED_RULE = re.compile(r"(error|unknown).*\brule", re.IGNORECASE)
 FIRST_PAUSE, LAST_PAUSE = 0.005, 1.0  # seconds before ABOUT is sent again; each is twice the one before
 MOST_STRAY_LINES = 20
 SETTLE_SECONDS = 0.02  # after its move, for a program that never answers ABOUT
@@ -33,6 +34,7 @@ class GomocupPlayer(ProgramPlayer):
     _about: set[str] | None = None  # its answers to ABOUT
     _unanswered = 0  # ABOUTs that were dropped, or whose answers are still to come
     _spoken_at = 0.0  # when it was last busy, unless it is known to listen again
+    _rule = 0  # the protocol's number; a program that knows no other plays this one
     _has_stones = False
     _moves: Sequence[int] | None = None
 
@@ -41,7 +43,8 @@ class GomocupPlayer(ProgramPlayer):
             self.close()
             return self.load(board)
         self._note_start()
-        self._deadline = self._start_clock(is_move=False)
+        self._rule = RULE_NUMBERS[board.rule]
+        self._start_clock(is_move=False)
         process, self._spoken_at, self._has_stones = self.process, 0.0, False
         before_the_end(process.scratch, process.pid, lambda: self._say_end() if process is self.process else None)
         self._send(f"START {board.rows}" if board.rows == board.cols else f"RECTSTART {board.cols},{board.rows}")
@@ -57,7 +60,7 @@ class GomocupPlayer(ProgramPlayer):
         assert self._board
         self._moves, self._time_left, board = moves, self._terms.match_time, self._board
         if self._has_stones:
-            self._deadline = self._start_clock(is_move=False)
+            self._start_clock(is_move=False)
             try:
                 self._wait_until_listening()
                 self._send("RESTART")
@@ -69,7 +72,7 @@ class GomocupPlayer(ProgramPlayer):
         self._has_stones = False
 
     def ask(self, state: State, seed: Seed | None) -> int:
-        self._deadline = self._start_clock(is_move=True)
+        self._start_clock(is_move=True)
         self._wait_until_listening()
         time_left = int(1000 * max(self._time_left, 0)) if self._terms.match_time else NO_MATCH_LIMIT
         self._send(f"INFO time_left {time_left}", *self._question(state))
@@ -109,6 +112,8 @@ class GomocupPlayer(ProgramPlayer):
     def _line(self, until: float) -> str | None:
         """The next line that is no comment. Comments are kept with its output, for the story of a forfeit."""
         while (line := self._receive(until)) is not None:
+            if REFUSED_RULE.match(line) and self._rule:
+                raise self._dismiss(does_not_load(f'the program cannot play this rule: it answered "{line}"'))
             if line and not line.upper().startswith(COMMENTS):
                 return line
             self.process.add_to_output(line.encode())
@@ -163,7 +168,8 @@ class GomocupPlayer(ProgramPlayer):
         """Send the INFO lines, and let it deal with them before its clock starts."""
         terms = self._terms
         usual = {"timeout_turn": round(1000 * terms.turn_time), "timeout_match": round(1000 * terms.match_time)}
-        lines = usual | {"rule": RULE_NUMBERS[board.rule]} | dict(terms.info)
+        usual |= {"max_memory": self.process.memory_limit} if self.process.memory_limit else {}
+        lines = usual | {"rule": self._rule} | dict(terms.info)
         self._send(*(f"INFO {key} {value}" for key, value in lines.items()))
         self._spoken_at = time.monotonic()
         self._wait_until_listening()

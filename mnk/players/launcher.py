@@ -1,6 +1,7 @@
 """Starts and ends the processes of users' agents.
 
-On Linux they are forked from one small process that has NumPy loaded and no user's code, which takes milliseconds.
+On Linux they are forked from a small process that has NumPy loaded and no user's code, which takes milliseconds.
+There is one for each number of threads that NumPy is to have, and others for the sandbox, which know no secret.
 It and they adopt orphans, so whatever an agent leaves behind turns up as the launcher's child, and is ended.
 """
 
@@ -14,7 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from mnk.players import sandbox
+from mnk.players.sandbox import walls
+from mnk.players.sandbox.access import Access, environment
 from mnk.support import child, families
 from mnk.support.child import Channel, Child, Gone
 from mnk.support.errors import RunError
@@ -22,8 +24,10 @@ from mnk.support.pipes import Pipes
 from mnk.support.watchdog import kill_family, remove_scratch
 
 CAN_FORK = sys.platform == "linux"
+LIFELINE = 3  # a descriptor; the launcher's own channel has that number, so no other pipe does
 SERVER = "mnk.players.server"
 REQUESTS, REPLIES = "requests", "replies"
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 @dataclass(frozen=True)
@@ -33,14 +37,25 @@ class Launch:
     scratch: Path
     environment: dict[str, str]
     python_path: list[str]
-    access: sandbox.Access | None
+    access: Access | None  # None outside the sandbox
+    cpus: int
 
 
 class NotStarted(Exception):
     """The system would not run the command."""
 
 
-def _become(launch: Launch, incoming: int, outgoing: int, errors: int) -> None:
+def _hold_lifeline(descriptor: int) -> None:
+    """When the launcher's end of the pipe closes, the system kills this process's group, even if it is paused."""
+    import fcntl
+
+    os.dup2(descriptor, LIFELINE)
+    fcntl.fcntl(LIFELINE, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(LIFELINE, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(LIFELINE, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def _become(launch: Launch, incoming: int, outgoing: int, errors: int, lifeline: int) -> None:
     """In the forked process. `errors` is closed once it is set up, or given the reason why it is not."""
     try:
         os.setsid()
@@ -48,14 +63,15 @@ def _become(launch: Launch, incoming: int, outgoing: int, errors: int) -> None:
         output = os.open(launch.scratch / child.OUTPUT, os.O_WRONLY | os.O_APPEND)
         for number, descriptor in enumerate((incoming, outgoing, output)):
             os.dup2(descriptor, number)
-        os.closerange(3, errors)
-        os.closerange(errors + 1, 1 << 10)
+        _hold_lifeline(lifeline)
+        os.closerange(LIFELINE + 1, errors)
+        os.closerange(errors + 1, 1 << 12)
         os.environ.clear()
         os.environ.update(launch.environment)
         sys.path[:] = launch.python_path
         os.chdir(launch.folder)
         if launch.access:
-            sandbox.enter(launch.access)
+            walls.enter(launch.access)
         if launch.command:
             signal.signal(signal.SIGPIPE, signal.SIG_DFL)
             os.execvp(launch.command[0], launch.command)
@@ -66,18 +82,19 @@ def _become(launch: Launch, incoming: int, outgoing: int, errors: int) -> None:
     child.run_module(SERVER, launch.scratch)
 
 
-def _fork(launch: Launch) -> tuple[int, str]:
+def _fork(launch: Launch) -> tuple[int, str, int]:
+    """Returns its id, why it did not start if so, and our end of its lifeline."""
     incoming, outgoing = os.open(launch.scratch / REQUESTS, os.O_RDONLY), os.open(launch.scratch / REPLIES, os.O_WRONLY)
-    reason, errors = os.pipe()
+    (reason, errors), (lifeline, our_end) = os.pipe(), os.pipe()
     if not (pid := os.fork()):
         try:
-            _become(launch, incoming, outgoing, errors)
+            _become(launch, incoming, outgoing, errors, lifeline)
         finally:
             os._exit(1)
-    for descriptor in (incoming, outgoing, errors):
+    for descriptor in (incoming, outgoing, errors, lifeline):
         os.close(descriptor)
     with os.fdopen(reason, errors="replace") as file:
-        return pid, file.read()
+        return pid, file.read(), our_end
 
 
 def _kill(pid: int) -> int:
@@ -89,19 +106,20 @@ def serve(channel: Channel, scratch: Path) -> None:
     """The launcher's own loop. A request is a `Launch`, or the id of a process to end."""
     __import__(SERVER)
     families.adopt_orphans()
-    running: set[int] = set()
+    running: dict[int, int] = {}  # lifelines, by process
     while True:
         request = channel.receive()
         if isinstance(request, Launch):
             if request.access:
-                sandbox.check_available()  # which loads its libraries here, once
-            pid, reason = _fork(request)
-            running.add(pid)
+                walls.check_available()  # which loads its libraries here, once
+                walls.has_namespaces()
+            pid, reason, lifeline = _fork(request)
+            running[pid] = lifeline
             channel.send((pid, reason))
         else:
+            os.close(running.pop(request))
             status = _kill(request)
-            running.remove(request)
-            while orphans := set(families.children(os.getpid())) - running:
+            while orphans := set(families.children(os.getpid())) - running.keys():
                 for orphan in orphans:
                     _kill(orphan)
             channel.send((status,))
@@ -110,14 +128,17 @@ def serve(channel: Channel, scratch: Path) -> None:
 class _Launcher:
     """The launcher's process, as this one sees it."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_confined: bool, cpus: int) -> None:
+        self._is_confined, self._cpus = is_confined, cpus
         self.lock = threading.RLock()
         self.child: Child | None = None
 
     def ask(self, request: Launch | int) -> Any:
         """Raises Gone if it has ended. So does any other interruption end it, since its reply would be left over."""
         with self.lock:
-            self.child = self.child or Child(__name__, child.new_scratch(), agents_environment())
+            self.child = self.child or Child(
+                __name__, child.new_scratch(), agents_environment(self._is_confined, self._cpus)
+            )
             try:
                 self.child.send(request)
                 while not (reply := self.child.receive(1)):
@@ -135,15 +156,20 @@ class _Launcher:
             self.child = None
 
 
-_launcher = _Launcher()
-close = _launcher.close
+_launchers: dict[tuple[bool, int], _Launcher] = {}  # by whether its agents are confined, and by their cpus
 if sys.platform != "win32":
-    os.register_at_fork(after_in_child=lambda: _Launcher.__init__(_launcher))
+    os.register_at_fork(after_in_child=_launchers.clear)
 
 
-def agents_environment() -> dict[str, str]:
+def close() -> None:
+    for launcher in list(_launchers.values()):
+        launcher.close()
+
+
+def agents_environment(is_confined: bool, cpus: int) -> dict[str, str]:
     # A fixed hash seed, because agents that loop over a set of strings would differ from worker to worker.
-    return {"PYTHONHASHSEED": "0", **os.environ}
+    inherited = environment() if is_confined else os.environ
+    return {"PYTHONHASHSEED": "0", **inherited, **dict.fromkeys(THREAD_VARIABLES, str(cpus))}
 
 
 class Started:
@@ -165,13 +191,15 @@ class Started:
         # Opened in ways that do not wait for the other end.
         outgoing = os.fdopen(os.open(launch.scratch / REQUESTS, os.O_RDWR), "wb", 0)
         incoming = os.fdopen(os.open(launch.scratch / REPLIES, os.O_RDONLY | os.O_NONBLOCK), "rb", 0)
-        with _launcher.lock:
+        kind = launch.access is not None, launch.cpus
+        self._launcher = launcher = _launchers.setdefault(kind, _Launcher(*kind))
+        with launcher.lock:
             for _ in range(2):  # the launcher may have been ended since its last use
                 with contextlib.suppress(Gone):
-                    pid, reason = _launcher.ask(launch)
-                    self._parent = _launcher.child
+                    pid, reason = launcher.ask(launch)
+                    self._parent = launcher.child
                     return pid, incoming, outgoing, reason
-        raise RunError(f"the process for agents did not start ({_launcher.last_words}); check that mnk is installed")
+        raise RunError(f"the process for agents did not start ({launcher.last_words}); check that mnk is installed")
 
     def _spawn(self, launch: Launch) -> tuple[int, IO[bytes], IO[bytes], str]:
         command = launch.command or child.module_command(SERVER, launch.scratch)
@@ -188,9 +216,9 @@ class Started:
         """Returns its exit status, if that is known."""
         status = None
         if not self._spawned:
-            with _launcher.lock, contextlib.suppress(Gone):
-                if self._parent is _launcher.child:
-                    (status,) = _launcher.ask(self.pid)
+            with self._launcher.lock, contextlib.suppress(Gone):
+                if self._parent is self._launcher.child:
+                    (status,) = self._launcher.ask(self.pid)
         if status is None:
             kill_family(self.pid)
         remove_scratch(self._scratch)

@@ -44,10 +44,10 @@ class LinePlayer(ProgramPlayer):
         seconds = self._allowed_seconds
         facts = b"XO"[ply & 1], 1000 * seconds if seconds < math.inf else 0, int.from_bytes(dice.digest()) >> 1
         request = b"%b %b %c %d %d\n" % (self._head, bytes(self._position), *facts)
-        self._deadline = self._start_clock(is_move=True)
+        self._start_clock(is_move=True)
         if self.agent.log:
             self._log(">", request.decode().strip())
-        self.process.send(request, self._deadline)
+        self._write(request)
         return self._on_the_clock(state)
 
     def _cell(self, state: State, until: float) -> int | None:

@@ -7,22 +7,22 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-
-import psutil
+from pathlib import Path
 
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.external.program import Program
-from mnk.players import launcher
+from mnk.players import gpus, launcher
 from mnk.players.base import Limits
 from mnk.players.external import ExternalPlayer
 from mnk.players.file_use import FileUse
 from mnk.players.gomocup import GomocupPlayer
 from mnk.players.line import LinePlayer
 from mnk.players.python import PythonPlayer
-from mnk.support.machine import usable_cores
+from mnk.support import families
+from mnk.support.machine import memory, usable_cores
 
 # What the agents' processes of one worker may take before idle ones are ended. The two used last always stay.
-KEPT_BYTES = min(700 << 20, psutil.virtual_memory().total // (4 * usable_cores()))
+KEPT_BYTES = min(700 << 20, memory().total // (4 * usable_cores()))
 ALWAYS_KEPT = 2
 
 
@@ -32,6 +32,7 @@ class _Entry:
     key: object
     thread: int | None = None  # the one that has borrowed it
     files: FileUse = field(default_factory=FileUse)  # that it had used when it was last given back
+    offer: Path | None = None  # while it is paused on a GPU
 
 
 _entries: list[_Entry] = []  # the one that was used last comes last
@@ -65,9 +66,10 @@ def _new_player(agent: ExternalAgent, limits: Limits) -> ExternalPlayer:
 
 
 @contextlib.contextmanager
-def borrow(agent: ExternalAgent, limits: Limits) -> Iterator[ExternalPlayer]:
-    """A player for this thread alone: a kept one if there is one."""
-    key = (agent, limits, os.environ.get("CUDA_VISIBLE_DEVICES"))  # which Ray sets for each task
+def borrow(agent: ExternalAgent, limits: Limits, is_fresh: bool = False) -> Iterator[ExternalPlayer]:
+    """A player for this thread alone: a kept one if there is one, unless it `is_fresh`, which is not kept either."""
+    devices = os.environ.get("CUDA_VISIBLE_DEVICES")  # which Ray sets for each task
+    key = object() if is_fresh else (agent, limits, devices)
     with _lock:
         entry = next((entry for entry in reversed(_entries) if entry.thread is None and entry.key == key), None)
         if entry:
@@ -77,9 +79,13 @@ def borrow(agent: ExternalAgent, limits: Limits) -> Iterator[ExternalPlayer]:
         entry.thread = threading.get_ident()
         _entries.append(entry)
     player = entry.player
-    if player.process:
+    is_ours, entry.offer = not entry.offer or gpus.take(entry.offer), None
+    if player.process and is_ours and families.memory_of(player.process.pid):
         player.process.pause(False)
     else:
+        player.close()  # an end while it was paused is not its fault, and it is started afresh
+        if agent.gpus and devices:
+            gpus.end_paused()
         _keep_to_budget()
     try:
         yield player
@@ -87,8 +93,11 @@ def borrow(agent: ExternalAgent, limits: Limits) -> Iterator[ExternalPlayer]:
         player.close()  # it may be in the middle of an answer
         raise
     finally:
-        if player.process:
+        if is_fresh:
+            player.close()
+        elif player.process:
             player.process.pause(True)
+            entry.offer = gpus.offer(player.process.pid) if agent.gpus and devices else None
         entry.files = player.file_uses[-1] if player.file_uses else entry.files
         player.file_uses, entry.thread = [], None
         _keep_to_budget()

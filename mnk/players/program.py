@@ -8,11 +8,14 @@ from pathlib import Path
 from mnk.agents.external.program import Program
 from mnk.agents.faults import Fault, does_not_load
 from mnk.players.base import Limits
+from mnk.players.clock import Clock
 from mnk.players.external import ExternalPlayer
 from mnk.players.file_use import FileWatch
 from mnk.players.process import AgentProcess
 from mnk.rules.board import State
 from mnk.rules.games import FaultKind
+
+GROSS_OVERRUN = 3  # times its turn_time, past which a move forfeits even without `strict`
 
 
 class ProgramPlayer(ExternalPlayer):
@@ -22,9 +25,9 @@ class ProgramPlayer(ExternalPlayer):
     def __init__(self, agent: Program, limits: Limits) -> None:
         super().__init__(agent, limits)
         self._terms, self._time_left = agent.terms, agent.terms.match_time
-        self._deadline = 0.0  # whatever its own clock says
 
     def _note_start(self) -> None:
+        self._has_moved = False
         self._watch = FileWatch(self.process.agent.files, self.process.scratch)
         try:
             self._log("#", f"started {self.agent.command()}")
@@ -43,19 +46,20 @@ class ProgramPlayer(ExternalPlayer):
     def _send(self, *lines: str) -> None:
         for line in lines:
             self._log(">", line)
-        self.process.send("".join(f"{line}\r\n" for line in lines).encode(), self._deadline)
+        self._write("".join(f"{line}\r\n" for line in lines).encode())
 
     def _receive_bytes(self, until: float) -> bytes | None:
         """The next line, or None if there is none by `until`. Fault if its time is up before."""
-        line = self.process.receive(until if until < self._deadline else self._deadline)
-        if line is None and until >= self._deadline:
+        if until < self._clock.time_when(self._limit):
+            line = self.process.receive(until)
+        elif (line := self._clock.receive(self._limit)) is None:
             raise self._time_out()
         if line and self.agent.log:
             self._log("<", line.decode(errors="replace").strip())
         return line
 
     def _receive(self, until: float) -> str | None:
-        if time.monotonic() > self._deadline:  # however much it prints
+        if self._clock.is_past(self._limit):  # however much it prints
             raise self._time_out()
         line = self._receive_bytes(until)
         return None if line is None else line.decode("utf-8-sig", "replace").strip()
@@ -71,16 +75,21 @@ class ProgramPlayer(ExternalPlayer):
         raise NotImplementedError
 
     def _on_the_clock(self, state: State) -> int:
-        terms, allowed, began = self._terms, self._allowed_seconds, time.monotonic()
-        cell = self._cell(state, began + allowed + terms.tolerance if terms.strict or terms.match_time else math.inf)
-        elapsed = time.monotonic() - began
-        self.overruns += 0 < terms.turn_time < elapsed - terms.tolerance
-        if cell is None:
-            limit = "turn_time" if allowed == terms.turn_time else "what was left of match_time"
-            raise self._lost_on_time(f"no move within {limit} ({allowed:.3g} s)")
-        if terms.match_time and elapsed > self._time_left + terms.tolerance:
-            raise self._lost_on_time(f"match_time ({terms.match_time:g} s) ran out")
-        self._time_left += terms.increment - elapsed
+        terms, allowed, clock = self._terms, self._allowed_seconds, Clock(self.process)
+        if terms.strict or terms.match_time:
+            most = allowed + terms.tolerance
+        else:  # a program's first answer includes its start
+            most = GROSS_OVERRUN * (allowed + terms.tolerance) if self._has_moved else math.inf
+        while (cell := self._cell(state, clock.time_when(most))) is None:
+            if clock.is_past(most):
+                limit = "turn_time" if allowed == terms.turn_time else "what was left of match_time"
+                raise self._lost_on_time(f"no move within {limit} ({allowed:.3g} s)")
+        self._has_moved = True
+        self.overruns += terms.turn_time > 0 and clock.is_past(terms.turn_time + terms.tolerance)
+        if terms.match_time:
+            if (seconds := clock.seconds()) > self._time_left + terms.tolerance:
+                raise self._lost_on_time(f"match_time ({terms.match_time:g} s) ran out")
+            self._time_left += terms.increment - seconds
         return cell
 
     def _lost_on_time(self, reason: str) -> Fault:

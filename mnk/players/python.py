@@ -37,9 +37,9 @@ class PythonPlayer(ExternalPlayer):
 
     def _request(self, request: tuple[Any, ...], read: Callable[[Any], Any], is_move: bool = False) -> Any:
         """The server's result, as `read` makes sense of it."""
-        deadline = self._start_clock(is_move)
-        self.process.send(framed(request), deadline)
-        return self._result(self.process.receive(deadline), read)
+        self._start_clock(is_move)
+        self._write(framed(request))
+        return self._result(self._clock.receive(self._limit), read)
 
     def _result(self, line: bytes | None, read: Callable[[Any], Any]) -> Any:
         if line is None:
@@ -66,9 +66,9 @@ class PythonPlayer(ExternalPlayer):
             request = framed(("after_moves", self._moves, seed))
         else:
             request = framed(("in_position", state.marks, state.last_move, seed))
-        deadline = self._start_clock(True)
-        self.process.send(request, deadline)
-        line = self.process.receive(deadline)
+        self._start_clock(is_move=True)
+        self._write(request)
+        line = self._clock.receive(self._limit)
         return int(line) if line and len(line) < 5 and line.isdigit() else self._result(line, int)
 
     def ask_many(self, view: View, globals_seed: int | None) -> Counts:

@@ -54,7 +54,7 @@ class Solver:
     """Solves positions of one board, and remembers what it proved."""
 
     def __init__(self, board: Board, megabytes: float = DEFAULT_MEGABYTES, threads: int = 1) -> None:
-        self._board, self._megabytes, self._threads = board, megabytes, Threads(threads)
+        self._board, self.megabytes, self._threads = board, megabytes, Threads(threads)
         self._nodes, self._most_nodes = 0, math.inf
         # Where no run can be longer than K, `exactly` is the free rule.
         self._is_free = board.is_free or (board.rule == "exactly" and board.k >= max(board.rows, board.cols))
@@ -67,7 +67,7 @@ class Solver:
     def _negamax(self) -> GoalSearch:
         """Under the free rule it finds only distances, and so gets less memory."""
         kind = gravity.Columns if gravity.suits(self._board) else Negamax
-        return kind(self._board, self._megabytes / 4 if self._is_free else self._megabytes, self._threads)
+        return kind(self._board, self.megabytes / 4 if self._is_free else self.megabytes, self._threads)
 
     @property
     def proved(self) -> Numbers:
@@ -189,7 +189,7 @@ class Solver:
         self._compile(lambda: advance(searches[0], 0))
         while True:
             if self._nodes > 2 * self._table.entries.size:
-                self._table = grown(self._table, self._megabytes)
+                self._table = grown(self._table, self.megabytes)
             searches += [start() for _ in range(len(searches), self._threads.count(self._nodes))]
             self._nodes -= sum(int(search.progress[1]) for search in searches)
             results = self._threads.map(go_on, searches)
@@ -219,7 +219,7 @@ class Solver:
 
     @cached_property
     def _threat_space(self) -> tuple[Records, Records]:
-        entries = min(PROOF_ENTRIES, 1 << (int(self._megabytes * 2**20 / 64).bit_length() - 1))
+        entries = min(PROOF_ENTRIES, 1 << (int(self.megabytes * 2**20 / 64).bit_length() - 1))
         return shapes.new_shapes(self._board), np.zeros(entries, threats.PROOF)
 
     def _threaten(self, state: State, attacker: int) -> Work:

@@ -20,6 +20,10 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message}; see {self.prog} --help")
 
 
+def note(text: str) -> None:
+    print(f"note: {printable(text)}", file=sys.stderr, flush=True)
+
+
 def command(body: Callable[[Sequence[str]], int]) -> Callable[..., int]:
     """Turn a function of the arguments into an entry point that ends without a traceback."""
 

@@ -9,12 +9,16 @@ class FileInUse(OSError):
     """Windows lets no one replace a file that a program such as a spreadsheet has open."""
 
 
+def as_bytes(content: bytes | str) -> bytes:
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content
+
+
 def write_whole(path: Path, content: bytes | str) -> None:
     draft = path.with_name(f".{path.name}.tmp")  # Parquet readers pass over names that start with a dot
     try:
         path.parent.mkdir(exist_ok=True)
         with draft.open("wb") as file:
-            file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+            file.write(as_bytes(content))
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

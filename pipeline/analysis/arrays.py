@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -13,6 +12,7 @@ from mnk.rules.board import Board
 from mnk.support import values
 from mnk.support.arrays import Counts, Flags, Planes
 from mnk.support.errors import InputError, RunError
+from mnk.support.machine import memory
 from mnk.support.text import megabytes
 from pipeline.analysis import finding
 from pipeline.analysis.results import ScenarioResult, read_whole
@@ -38,13 +38,9 @@ class Moves:
         return len(self.cell)
 
 
-def _recorded(row: ScenarioResult) -> int:
-    return min(row.games, row.config.record)
-
-
 def _read(path: Path, rows: list[ScenarioResult], start: int, stop: int) -> pa.Table:
     """The games, numbered through all of `rows`, with the length of each one's opening."""
-    firsts, found = np.cumsum([0, *map(_recorded, rows)]), []
+    firsts, found = np.cumsum([0, *(row.recorded for row in rows)]), []
     for folder in dict.fromkeys(row.job.folder for row in rows):
         for table in RunStore(path / folder, {}).game_tables():
             for row, first, last in zip(rows, firsts, firsts[1:], strict=False):
@@ -60,7 +56,7 @@ def _read(path: Path, rows: list[ScenarioResult], start: int, stop: int) -> pa.T
                 found.append(own.append_column("opening", openings))
     wanted = max(min(stop, firsts[-1]) - start, 0)
     if sum(map(len, found)) != wanted:
-        raise RunError(f'a part of games/ is missing in "{path}"; resume the run to play those games again')
+        raise RunError(f'a part of games/ is missing in "{path}"; restore it, or for built-in agents resume the run')
     return pa.concat_tables(found or [SCHEMA.append(pa.field("opening", pa.int64())).empty_table()]).sort_by("game")
 
 
@@ -81,7 +77,7 @@ def _observations(board: Board, cells: Counts, lengths: Counts) -> Planes:
 
 def _as_moves(board: Board, games: pa.Table) -> Moves:
     lengths = pc.list_value_length(games["moves"]).to_numpy().astype(np.int64)
-    needed, free = int(lengths.sum()) * (2 * board.size + BYTES_A_MOVE), psutil.virtual_memory().available
+    needed, free = int(lengths.sum()) * (2 * board.size + BYTES_A_MOVE), memory().free
     if needed > free:
         raise InputError(
             f"these games take {megabytes(needed)}, and {megabytes(free)} are free; "
@@ -106,9 +102,9 @@ def load_moves(path: Path, board: str | None, matchup: str | None, start: int, s
     rows = finding.scenarios(results, board, matchup)
     if len(boards := dict.fromkeys(str(row.board) for row in rows)) > 1:
         raise InputError(f'the run has several boards; choose one, as in board="{next(iter(boards))}"')
-    total = sum(map(_recorded, rows))
+    total = sum(row.recorded for row in rows)
     if not total:
-        raise InputError(f'"{path}" has no recorded games; resume the run with record=all')
+        raise InputError(f'"{path}" has no recorded games; play them with record=all')
     start = values.whole("start", start, 0, 2**62)
     stop = total if stop is None else values.whole("stop", stop, 0, 2**62)
     return _as_moves(rows[0].board, _read(path, rows, start, stop))

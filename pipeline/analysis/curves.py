@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mnk.agents.entrants import checkpoint_numbers, names_a_model, varying_numbers
+from mnk.agents.entrants import NUMBER, checkpoint_numbers, names_a_model, varying_numbers
 from mnk.support.arrays import Numbers
-from pipeline.analysis.results import BoardRatings, JobResult, Results, ScenarioResult
+from pipeline.analysis.results import BoardRatings, JobResult, Results, ScenarioResult, rounded
 from pipeline.stats.scores import rivals_of_best, score_of
 
 
@@ -29,36 +29,56 @@ class Curve:
     places: list[float] | None  # the number that each point stands for, if all have one
     best: int
     rivals: list[int]  # those that cannot be told from the best
+    is_confirmed: bool = False  # the best is a sweeper's, and its figure is from new games
+
+
+def _numbers_in(label: str) -> list[float]:
+    return [float(part) for part in label.split(", ") if re.fullmatch(f"-?{NUMBER}", part)]
 
 
 def _curve(
     title: str, setting: str, is_rating: bool, points: list[Point], covariance: Numbers, confidence: float
 ) -> Curve:
     places = varying_numbers([point.label for point in points])
-    order = np.argsort(places) if places else np.arange(len(points))
+    keys = [[place] for place in places] if places else [_numbers_in(point.label) for point in points]
+    order = sorted(range(len(points)), key=keys.__getitem__)
     points, covariance = [points[index] for index in order], covariance[np.ix_(order, order)]
     best, rivals = rivals_of_best([point.value for point in points], covariance, confidence)
     return Curve(title, setting, is_rating, points, places and sorted(places), best, rivals)
 
 
+def _confirmed(curve: Curve, label: str, counts: Numbers, confidence: float) -> Curve:
+    score = score_of(counts, confidence)
+    points = [Point(label, score.mean, score.low, score.high) if own.label == label else own for own in curve.points]
+    best = next((index for index, point in enumerate(points) if point.label == label), curve.best)
+    rivals = sorted({curve.best, *curve.rivals} - {best})
+    return replace(curve, points=points, best=best, rivals=rivals, is_confirmed=True)
+
+
 def _score_curves(setting: str, entries: list[tuple[str, str, ScenarioResult, int]]) -> Iterator[Curve]:
     """An entry is a curve's title, a point's label, a scenario and the side that is scored. Seeds are pooled."""
     curves: dict[str, dict[str, dict[str, Numbers]]] = {}
+    confirmations: dict[str, tuple[str, Numbers]] = {}  # by title
     for title, label, row, side in entries:
-        if row.games:
+        if row.has_estimates or (row.games and row.config.anchor):
             counts = row.rule.scores(row.tally)
             counts = counts if len(counts) == 5 else np.insert(counts, [1, 2], 0)  # on the scale of pairs
-            curves.setdefault(title, {}).setdefault(label, {})[row.scenario_id] = counts[:: -1 if side else 1]
+            counts = counts[::-1] if side else counts
+            if row.job.is_confirmation:
+                confirmations[title] = label, counts
+            else:
+                curves.setdefault(title, {}).setdefault(label, {})[row.scenario_id] = counts
     for title, by_label in curves.items():
         confidence = entries[0][2].rule.precision.confidence
         scores = {label: score_of(np.sum([*pooled.values()], axis=0), confidence) for label, pooled in by_label.items()}
         if len(scores) > 1:
             points = [Point(label, score.mean, score.low, score.high) for label, score in scores.items()]
-            yield _curve(title, setting, False, points, np.diag([s.variance for s in scores.values()]), confidence)
+            curve = _curve(title, setting, False, points, np.diag([s.variance for s in scores.values()]), confidence)
+            yield _confirmed(curve, *confirmations[title], confidence) if title in confirmations else curve
 
 
 def _swept(job: JobResult) -> dict[str, str]:
-    pairs = re.findall(r"(agents\.[^ =]+)=('(?:\\.|[^'])*'|\S*)", job.overrides)
+    pairs = re.findall(r"(agents\.[^ =]+)=('(?:\\.|[^'])*'|\S*)", rounded(job.overrides))
     return {key: text.strip("'") for key, text in pairs}
 
 

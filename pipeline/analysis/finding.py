@@ -1,19 +1,19 @@
-"""Games of a stored run: from its records, from its samples, or played again from their number."""
+"""Games of a stored run: from its records, from its samples, or played again by built-in agents."""
 
 import re
-from dataclasses import replace
 
 from mnk.agents.entrants import name_key
+from mnk.agents.registry import KINDS
 from mnk.arena.batch import play_batch
-from mnk.arena.scenario import MAX_GAMES
+from mnk.arena.scenario import MAX_GAMES, Scenario
 from mnk.arena.series import Series
 from mnk.rules.board import as_board
 from mnk.rules.games import Game
 from mnk.support.errors import InputError, suggest
 from pipeline.analysis.results import Results, ScenarioResult
-from pipeline.config.keys import EngineKeys
-from pipeline.config.settings import make_settings
-from pipeline.running.checks import check_unchanged
+from pipeline.config.settings import scenario_of
+from pipeline.running.checks import check_revision, check_stream
+from pipeline.store.inputs import stored_book
 from pipeline.store.run import RunStore
 
 MAX_LISTED = 12
@@ -51,33 +51,42 @@ def losing_sides(rows: list[ScenarioResult], loser: str) -> list[tuple[ScenarioR
 
 def kept_games(results: Results, row: ScenarioResult, outcome: int | None, most: int) -> tuple[list[Game], int]:
     """The first of the recorded games and the samples, and how many there are. A sample has its forfeit's cause."""
-    recorded = min(row.games, row.config.record)
+    recorded = row.recorded
     games, count = RunStore(results.path, {}).find_games(row.scenario_id, range(recorded), outcome, most)
     samples = {game.number: game for game in row.tally.examples if outcome in (game.outcome, None)}
     merged = {game.number: game for game in games} | samples
     return [merged[number] for number in sorted(merged)[:most]], count + sum(number >= recorded for number in samples)
 
 
-def game_by_number(results: Results, row: ScenarioResult, number: int) -> tuple[Game, bool]:
-    """The game, and whether it was played again by agents that may then have played another."""
-    samples = (game for game in row.tally.examples if game.number == number)
-    for game in [*samples] or RunStore(results.path, {}).find_games(
-        row.scenario_id, range(number, number + 1), None, 1
-    )[0]:
-        return game, False
-    stored = row.job.manifest
+def _built_in_scenario(results: Results, row: ScenarioResult) -> Scenario:
+    """Made from the manifest alone, so that looking at a run starts nobody's code."""
+    stored, agents = row.job.manifest, []
+    check_stream(stored)
+    for name in (row.a, row.b):
+        keys = {key: value for key, value in stored.agents[name].items() if key != "revision"}
+        agent = KINDS[keys.pop("kind")].from_config(name, keys) if "kind" in keys else None
+        if not (agent and agent.is_reproducible):
+            raise InputError(f'"{name}" might play another; a new run keeps all its games')
+        check_revision(agent, stored)
+        agents.append(agent)
+    book = stored_book(results.path, row.config, row.board)
+    scenario = scenario_of(row.config, row.board, agents[0], agents[1], book, row.entry.start)
+    if scenario.id != row.scenario_id:
+        raise InputError(f'the openings ("{row.config.openings}") differ from those of the run; restore them')
+    return scenario
+
+
+def game_by_number(results: Results, row: ScenarioResult, number: int) -> Game:
+    samples = [game for game in row.tally.examples if game.number == number]
+    numbers = range(number, min(number + 1, row.recorded))
+    for game in samples or RunStore(results.path, {}).find_games(row.scenario_id, numbers, None, 1)[0]:
+        return game
     try:
-        settings = make_settings(replace(stored.keys, engine=EngineKeys("inline", None, None)), stored.entrants)
-        check_unchanged(settings, stored, only=(row.a, row.b))
+        scenario = _built_in_scenario(results, row)
     except InputError as error:
         raise InputError(f"game {number} was not recorded, and cannot be played again: {error}") from None
-    (scenario,) = (
-        scenario for scenario in settings.kept_apart(results.path).scenarios() if scenario.id == row.scenario_id
-    )
     start = number & ~1 if row.is_paired else number
     with Series(scenario) as series:
         batch = play_batch(series, start, start + 1 + row.is_paired, record=MAX_GAMES)
     assert batch.log is not None
-    explained = [game for game in batch.tally.examples if game.number == number]
-    game = explained[0] if explained else Game.from_row(number, batch.log[number - start])
-    return game, not all(agent.is_reproducible for agent in scenario.agents)
+    return Game.from_row(number, batch.log[number - start])

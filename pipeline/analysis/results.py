@@ -22,8 +22,13 @@ from pipeline.stats.stopping import StoppingRule
 from pipeline.store import manifest
 from pipeline.store.folder import resume_command
 from pipeline.store.ledger import Ledger
-from pipeline.store.manifest import RunManifest
+from pipeline.store.manifest import RunManifest, ScenarioEntry
 from pipeline.store.run import RunStore
+
+
+def rounded(text: str) -> str:
+    """With four digits for each of the long fractions that a sweeper draws."""
+    return re.sub(r"(?<![\w.])\d+\.\d{9,}(e-?\d+)?", lambda number: f"{float(number[0]):.4g}", text)
 
 
 @dataclass(frozen=True)
@@ -32,11 +37,12 @@ class JobResult:
     overrides: str
     manifest: RunManifest
     folder: str  # within a multirun's
+    is_confirmation: bool = False
 
     @cached_property
     def tag(self) -> str:
         """What sets it apart, in short: agents.deep.settings.depth=3 as depth=3."""
-        short = re.sub(r"(^| )agents\.[^.=]+\.(settings\.)?", r"\1", self.overrides)
+        short = re.sub(r"(^| )agents\.[^.=]+\.(settings\.)?", r"\1", rounded(self.overrides))
         return "" if self.number is None else short or f"job {self.number}"
 
     def named(self, text: str) -> str:
@@ -45,15 +51,46 @@ class JobResult:
 
 @dataclass(frozen=True)
 class ScenarioResult:
-    scenario_id: str
+    entry: ScenarioEntry
     board: Board
-    a: str
-    b: str
     job: JobResult
     ledger: Ledger
     stop_reason: str
-    exact: Floats | None
-    exact_mean_moves: float | None
+
+    @property
+    def scenario_id(self) -> str:
+        return self.entry.scenario_id
+
+    @property
+    def a(self) -> str:
+        return self.entry.agent_a
+
+    @property
+    def b(self) -> str:
+        return self.entry.agent_b
+
+    @cached_property
+    def exact(self) -> Floats | None:
+        odds = self.entry.exact
+        return np.clip([odds[name] for name in ("a", "b", "draw")], 0, 1) if odds else None
+
+    @property
+    def exact_mean_moves(self) -> float | None:
+        return self.entry.exact["mean_moves"] if self.entry.exact else None
+
+    @property
+    def recorded(self) -> int:
+        """How many of its first games are kept."""
+        return min(self.games, self.entry.record)
+
+    @property
+    def repeats(self) -> bool:
+        return self.rule.repeats(self.tally)
+
+    @property
+    def has_estimates(self) -> bool:
+        """Games that were all forfeited say nothing of how the agents play."""
+        return bool(self.games) and self.stop_reason != "failed"
 
     @property
     def config(self) -> Config:
@@ -81,7 +118,7 @@ class ScenarioResult:
 
     @property
     def is_paired(self) -> bool:
-        return bool(self.config.opening_moves or self.config.openings)
+        return bool(self.entry.opening_moves or self.config.openings)
 
     @property
     def is_compiled(self) -> bool:
@@ -93,7 +130,7 @@ class ScenarioResult:
         """Of one pair of games after another, starting again at the end."""
         if lengths := self.job.manifest.opening_lengths:
             return lengths
-        moves = self.config.opening_moves
+        moves = self.entry.opening_moves
         return [balanced_length(self.board, moves) if self.config.openings else moves]
 
     def opening_length(self, game: int) -> int:
@@ -105,21 +142,22 @@ class ScenarioResult:
 
     @cached_property
     def estimates(self) -> Floats:
-        """NaN if no game was played."""
-        return self.tally.outcomes / self.games if self.games else np.full(3, np.nan)
+        return self.tally.outcomes / self.games if self.has_estimates else np.full(3, np.nan)
 
     @cached_property
     def intervals(self) -> tuple[Floats, Floats]:
+        if self.stop_reason == "failed":
+            return self.estimates, self.estimates
         return intervals(self.evidence, self.rule.precision.confidence)
 
     @cached_property
     def score(self) -> Score | None:
         """A's."""
-        return score_of(self.rule.scores(self.tally), self.rule.precision.confidence) if self.games else None
+        return score_of(self.rule.scores(self.tally), self.rule.precision.confidence) if self.has_estimates else None
 
     @cached_property
     def ratio(self) -> float | None:
-        return self.rule.ratio(self.tally)
+        return self.rule.ratio(self.tally) if self.has_estimates else None
 
     @property
     def verdict(self) -> str | None:
@@ -128,7 +166,7 @@ class ScenarioResult:
 
     @cached_property
     def is_suspect(self) -> bool:
-        return self.exact is not None and not self.tally.repeats and is_beyond_chance(self.evidence, self.exact)
+        return self.exact is not None and is_beyond_chance(self.evidence, self.exact)
 
     @property
     def seconds_per_move(self) -> list[float | None]:
@@ -139,10 +177,7 @@ class ScenarioResult:
     @property
     def pairing(self) -> Pairing:
         """For the ratings, in which a repeated game counts once."""
-        tally, weight = self.tally, self.rule.weight(self.tally)
-        if tally.repeats:
-            return Pairing(self.a, self.b, np.minimum(tally.by_first, 1), np.minimum(tally.pairs, 1))
-        return Pairing(self.a, self.b, weight * tally.by_first, weight * tally.pairs)
+        return Pairing(self.a, self.b, self.rule.counted(self.tally), self.rule.weight(self.tally) * self.tally.pairs)
 
 
 @dataclass(frozen=True)
@@ -182,6 +217,16 @@ class Results:
         return all(row.ledger.stop_reason for row in self.rows)
 
     @property
+    def has_failed(self) -> bool:
+        """Whether a scenario has no result, through no entrant's fault: the standings are an entrant's result."""
+        return any(
+            row.tally.forfeits[side] and name not in row.job.manifest.entrants.keys
+            for row in self.rows
+            if row.stop_reason == "failed"
+            for side, name in enumerate((row.a, row.b))
+        )
+
+    @property
     def score(self) -> float:
         """A's mean score over the scenarios, which is what a sweeper maximises."""
         scores = [(row.tally.wins_a + row.tally.draws / 2) / row.games for row in self.rows if row.games]
@@ -195,7 +240,8 @@ class Results:
         found = []
         for rows in groups.values():
             anchor, confidence = rows[0].config.anchor or rows[0].b, rows[0].rule.precision.confidence
-            found.append(BoardRatings(rows, anchor, *rate([row.pairing for row in rows], anchor, confidence)))
+            pairings = [row.pairing for row in rows if row.has_estimates or row.config.anchor]
+            found.append(BoardRatings(rows, anchor, *rate(pairings, anchor, confidence)))
         return found
 
     @property
@@ -205,18 +251,14 @@ class Results:
 
 def _rows_of(job: JobResult, store: RunStore) -> list[ScenarioResult]:
     stored, boards = job.manifest, job.manifest.boards
-    ledgers = store.read(stored.rule)
+    ledgers = store.read(stored.rules)
     return [
         ScenarioResult(
-            entry.scenario_id,
+            entry,
             boards[entry.scenario_id],
-            entry.agent_a,
-            entry.agent_b,
             job,
             ledgers[entry.scenario_id],
             ledgers[entry.scenario_id].stop_reason or stored.unfinished_reason or "interrupted",
-            np.clip([entry.exact[name] for name in ("a", "b", "draw")], 0, 1) if entry.exact else None,
-            entry.exact["mean_moves"] if entry.exact else None,
         )
         for entry in stored.scenarios
     ]
@@ -226,13 +268,15 @@ def read_results(path: Path, counts_records: bool = False) -> Results:
     entries = manifest.read_jobs(path)
     results = Results(path, [], [], bool(entries[0][0].folder), [])
     for number, (entry, stored) in enumerate(entries):
-        job = JobResult(number if results.is_multirun else None, entry.overrides, stored, entry.folder)
+        job = JobResult(
+            number if results.is_multirun else None, entry.overrides, stored, entry.folder, entry.is_confirmation
+        )
         store = RunStore(path / entry.folder, stored.boards)
         results.jobs.append(job)
         results.rows.extend(rows := _rows_of(job, store))
         results.damaged.extend(store.damaged)
-        if counts_records and stored.keys.record:
-            lost = sum(min(row.games, stored.keys.record) for row in rows) - store.recorded_games()
+        if counts_records:
+            lost = sum(row.recorded for row in rows) - store.recorded_games()
             results = replace(results, lost_records=results.lost_records + max(lost, 0))
     return results
 

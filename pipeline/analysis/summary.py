@@ -1,12 +1,14 @@
 """The summary, the ratings and the standings as tables."""
 
 import contextlib
+import math
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
 from mnk.support.errors import RunError
+from mnk.support.sharing import without_paths
 from mnk.support.text import spreadsheet_text
 from pipeline.analysis.results import JobResult, Results, ScenarioResult, read_whole
 from pipeline.analysis.standings import standings
@@ -17,6 +19,7 @@ from pipeline.store.parts import parquet_bytes
 
 OUTCOMES = ("a", "b", "draw")
 SCORES = ("score_a", "score_a_low", "score_a_high")
+RATING = ("elo", "elo_low", "elo_high")
 USERS_TEXT = ("agent", "agent_a", "agent_b", "cause", "overrides")
 # Given types, because a column that happens to be all null would have none.
 NULLABLE = dict.fromkeys(
@@ -55,7 +58,7 @@ def _columns(row: ScenarioResult) -> dict[str, object]:
         "agent_b": row.b,
         "first": "paired" if row.is_paired else row.config.first,
         "seed": row.config.seed,
-        "opening_moves": row.config.opening_moves,
+        "opening_moves": row.entry.opening_moves,
         "games": row.games,
         **dict(zip(("wins_a", "wins_b", "draws"), tally.outcomes.tolist(), strict=True)),
         **dict(zip(("forfeits_a", "forfeits_b"), tally.forfeits, strict=True)),
@@ -69,7 +72,7 @@ def _columns(row: ScenarioResult) -> dict[str, object]:
         **{f"exact_{name}": None if row.exact is None else row.exact[index] for index, name in enumerate(OUTCOMES)},
         "exact_mean_moves": row.exact_mean_moves,
         "suspect": row.is_suspect,
-        "repeats": tally.repeats,
+        "repeats": row.repeats,
         "verdict": row.verdict,
         "llr": row.ratio,
         **dict(zip(("move_seconds_a", "move_seconds_b"), row.seconds_per_move, strict=True)),
@@ -87,7 +90,9 @@ def summary_frame(results: Results) -> pd.DataFrame:
 
 
 def _rating_columns(rating: Rating | None) -> dict[str, object]:
-    return {"elo": rating and rating.elo, "elo_low": rating and rating.low, "elo_high": rating and rating.high}
+    """An end of the interval is empty where the games set no bound."""
+    figures = (rating.elo, rating.low, rating.high) if rating else [math.nan] * 3
+    return {name: own if math.isfinite(own) else math.nan for name, own in zip(RATING, figures, strict=True)}
 
 
 def ratings_frame(results: Results) -> pd.DataFrame:
@@ -112,7 +117,7 @@ def standings_frame(results: Results) -> pd.DataFrame:
 
 
 def _csv(frame: pd.DataFrame) -> str:
-    texts = {name: frame[name].map(spreadsheet_text) for name in USERS_TEXT if name in frame}
+    texts = {name: frame[name].map(without_paths).map(spreadsheet_text) for name in USERS_TEXT if name in frame}
     return frame.assign(**texts).to_csv(index=False, lineterminator="\n")
 
 

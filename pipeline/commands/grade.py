@@ -1,25 +1,24 @@
 """mnk-grade."""
 
-import secrets
+import argparse
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from mnk.players import sandbox
+from mnk.players.sandbox import walls
 from mnk.support.command import DONE, Parser, command
 from mnk.support.errors import InputError, printable
-from mnk.support.files import write_whole
 from mnk.support.text import file_stem, percent
 from pipeline.grading import gradebook, pages
 from pipeline.grading.assignment import read_assignment
-from pipeline.grading.course import WORK, Course, Graded
+from pipeline.grading.course import Course, Graded
 from pipeline.grading.exports import read_export, read_one
+from pipeline.grading.folder import CLASS_PAGE, FEEDBACK, SHEET, WORK, GradesFolder, GradingJob, folder_for
 from pipeline.report.document import Table
 from pipeline.report.publish import render
 from pipeline.report.terminal import TerminalListener, print_table
 from pipeline.store.folder import locked
-
-MARKER = ".mnk-grade"  # in the output folder: whether it is a class's, and the secret from which aliases are made
 
 
 def _parser() -> Parser:
@@ -29,28 +28,11 @@ def _parser() -> Parser:
         "submissions", type=Path, nargs="?", metavar="SUBMISSIONS", help="the export: a zip or a folder"
     )
     parser.add_argument("--one", type=Path, metavar="PATH", help="in place of an export: one student's file or folder")
-    parser.add_argument("--out", type=Path, default=Path("grades"), metavar="DIR", help="default: %(default)s")
-    parser.add_argument("--aliases", action="store_true", help="show no names on the class's page")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: grades, or grades-2 if that holds others")
+    switch = argparse.BooleanOptionalAction
+    parser.add_argument("--aliases", action=switch, help="in place of names on the class's page; the folder remembers")
+    parser.add_argument("--sandbox", action=switch, help="keep submissions from your files and network")
     return parser
-
-
-def _take_folder(out: Path, kind: str) -> str:
-    """Refuse a folder whose files would be lost. Returns its secret."""
-    marker = out / MARKER
-    if marker.is_file():
-        was, _, secret = marker.read_text().partition(" ")
-        if was == "class" != kind:
-            raise InputError(f'"{out}" holds the grades of a class; give --one another --out')
-    elif any((out / name).exists() for name in ("grades.csv", "feedback", "class.html", WORK)):
-        raise InputError(f'"{out}" holds files that mnk-grade did not write and would replace; choose another --out')
-    else:
-        secret = secrets.token_hex(16)
-    try:
-        (out / "feedback").mkdir(parents=True, exist_ok=True)
-        write_whole(marker, f"{kind} {secret}")
-    except OSError as error:
-        raise InputError(f'cannot write to "{out}" ({error.strerror or error}); choose another --out') from None
-    return secret
 
 
 def _unique_names(graded: list[Graded]) -> list[str]:
@@ -61,21 +43,20 @@ def _unique_names(graded: list[Graded]) -> list[str]:
 
 
 def _write_pages(
-    course: Course, graded: list[Graded], table: dict[int, gradebook.Standing], out: Path, aliases: list[str]
+    course: Course, graded: list[Graded], table: dict[int, gradebook.Standing], folder: GradesFolder
 ) -> None:
     assignment, names, stems = course.assignment, _unique_names(graded), list[str]()
+    shown, files = pages.names_for_the_class(graded, folder.secret, folder.shows_names), {}
     for place, own in enumerate(graded):
         blocks = pages.feedback_page(assignment, own, table.get(place), len(table))
-        title = f"{names[place]} on {assignment.board}" + (
-            f", shown to the class as {aliases[place]}" if aliases else ""
-        )
+        title = f"{names[place]} on {assignment.board}"
+        if place in table and shown[place] != own.student.name:
+            title += f", shown to the class as {shown[place]}"
         stems.append(file_stem(names[place], stems))
-        write_whole(out / "feedback" / f"{stems[-1]}.html", render("report.html", title, blocks))
-    for path in (out / "feedback").glob("*.html"):
-        if path.stem not in stems:
-            path.unlink()
-    blocks = pages.class_page(course, table, aliases or names)
-    write_whole(out / "class.html", render("report.html", f"The class's tournament on {assignment.board}", blocks))
+        files[f"{FEEDBACK}/{stems[-1]}.html"] = render("report.html", title, blocks)
+    blocks = pages.class_page(course, table, shown)
+    folder.write(files | {CLASS_PAGE: render("report.html", f"The class's tournament on {assignment.board}", blocks)})
+    folder.remove_others(FEEDBACK, files)
 
 
 def _show(course: Course, graded: list[Graded], table: dict[int, gradebook.Standing]) -> None:
@@ -105,14 +86,26 @@ def main(arguments: Sequence[str]) -> int:
     if bool(options.submissions) == bool(options.one):
         raise InputError("give either the submissions or --one, as in mnk-grade assignment.yaml submissions.zip")
     assignment, listener = read_assignment(options.assignment.expanduser()), TerminalListener()
-    source, out = ((path.expanduser().resolve()) for path in (options.one or options.submissions, options.out))
+    if options.sandbox is None:  # one submission is the user's own, and is confined only to be as in the class
+        options.sandbox = not (options.one and walls.why_unavailable())
+    if options.sandbox:
+        walls.check_available("--no-sandbox")
+    assignment, source = (
+        replace(assignment, is_confined=options.sandbox),
+        (options.one or options.submissions).expanduser().resolve(),
+    )
+    students = [read_one(source)] if options.one else read_export(source)
+    job = GradingJob.of(not options.one, options.assignment.expanduser(), students)
+    folder = folder_for(job, options.out and options.out.expanduser(), listener.note)
+    out = folder.path.resolve()
     if source.is_relative_to(out / WORK) or source == out:
         raise InputError(f'"{out}" cannot hold both the submissions and the grades; choose another --out')
-    students = [read_one(source, out)] if options.one else read_export(source, out)
-    secret = _take_folder(out, "one" if options.one else "class")
-    if reason := sandbox.why_unavailable():
-        listener.note(f"there is no sandbox here ({reason}), so submissions run with your rights")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f'cannot write to "{out}" ({error.strerror}); choose another --out') from None
     with locked(out):
+        folder.take(job, None if options.aliases is None else not options.aliases)
         course = Course(assignment, out, source, listener)
         try:
             graded = course.grade(students)
@@ -120,16 +113,17 @@ def main(arguments: Sequence[str]) -> int:
             print("\nWhat was played is kept. The same command goes on from there.", end="", file=sys.stderr)
             raise
         table = gradebook.standings(course, graded)
-        write_whole(out / "grades.csv", gradebook.grades_csv(assignment, graded, table))
-        _write_pages(course, graded, table, out, pages.aliases(graded, secret) if options.aliases else [])
+        folder.begin(job)
+        folder.write_table(SHEET, gradebook.grade_rows(assignment, graded, table), ("student", "id"))
+        _write_pages(course, graded, table, folder)
         if options.one:
-            write_whole(out / "results.json", gradebook.gradescope_results(assignment, graded[0]))
+            folder.write({"results.json": gradebook.gradescope_results(assignment, graded[0])})
         course.tidy(graded)
     _show(course, graded, table)
-    more = (
-        f"For Gradescope: {options.out / 'results.json'}"
+    print(f"\nGrades: {folder.path / SHEET}\nFeedback: {folder.path / FEEDBACK}")
+    print(
+        f"For Gradescope: {folder.path / 'results.json'}"
         if options.one
-        else f"For the class: {options.out / 'class.html'}"
+        else f"For the class: {folder.path / CLASS_PAGE}"
     )
-    print(f"\nGrades: {options.out / 'grades.csv'}\nFeedback: {options.out / 'feedback'}\n{more}")
     return DONE

@@ -15,11 +15,12 @@ from mnk.rules.memo import start_of
 from mnk.support import values
 from mnk.support.command import DONE, Parser, command
 from mnk.support.errors import InputError, printable
-from mnk.support.files import write_whole
-from mnk.support.text import counted
+from mnk.support.outputs import OutputFile
+from mnk.support.sharing import without_paths
+from mnk.support.text import counted, some
 from pipeline.analysis import finding
 from pipeline.analysis.results import Results, ScenarioResult, read_results
-from pipeline.report.words import game_result, movers, some
+from pipeline.report.words import game_result, movers
 
 MAX_GAMES, MAX_PSQ_FILES, MAX_LISTED = 100_000, 1000, 20
 Found = tuple[ScenarioResult, Game]
@@ -40,8 +41,8 @@ def _parser() -> Parser:
     return parser
 
 
-def _kept(results: Results, sides: Sequence[tuple[ScenarioResult, int | None]], most: int) -> list[Found]:
-    """The first of the kept games that each side lost, or of all of them where it is None."""
+def _kept(results: Results, sides: Sequence[tuple[ScenarioResult, int | None]], most: int) -> tuple[list[Found], int]:
+    """The first of the kept games that each side lost, or of all where it is None; and how many there are."""
     found: list[Found] = []
     kept = played = 0
     for row, side in sides:
@@ -49,13 +50,11 @@ def _kept(results: Results, sides: Sequence[tuple[ScenarioResult, int | None]], 
         found += [(row, game) for game in games]
         kept, played = kept + count, played + (row.games if side is None else int(row.tally.outcomes[1 - side]))
     if played > kept:
-        print(f"Of {counted(played, 'such game')}, the run kept {kept:,}; for all, resume it with record=all.")
-    if kept > most:
-        print(f"These are the first {most:,} of {kept:,} such games.")
-    return found
+        print(f"Of {counted(played, 'such game')}, the run kept {kept:,}; record=all keeps every game.")
+    return found, kept
 
 
-def _choose(results: Results, options: argparse.Namespace) -> list[Found]:
+def _choose(results: Results, options: argparse.Namespace) -> tuple[list[Found], int]:
     rows = finding.scenarios(results, options.board, options.matchup)
     sides = finding.losing_sides(rows, options.lost_by) if options.lost_by else [(row, None) for row in rows]
     if options.game is None and (options.lost_by or options.export):
@@ -65,31 +64,36 @@ def _choose(results: Results, options: argparse.Namespace) -> list[Found]:
         raise finding.which_one("the run has several scenarios", results)
     if not row.games:
         raise InputError(f"{row.label} has no games yet; resume the run first")
-    game, is_unsure = finding.game_by_number(results, row, values.whole("--game", options.game or 0, 0, row.games - 1))
+    game = finding.game_by_number(results, row, values.whole("--game", options.game or 0, 0, row.games - 1))
     if options.lost_by and 1 - game.outcome not in [side for _, side in sides]:
         raise InputError(f"{options.lost_by} did not lose game {game.number}; leave out --game to see which it lost")
-    if is_unsure:
-        print("Played again: this is the run's game unless an agent has a clock, a memory or a generator of its own.")
-    return [(row, game)]
+    return [(row, game)], 1
 
 
 def _sgf(row: ScenarioResult, game: Game) -> str:
     black, white = movers(row, game)
     result = "0" if game.outcome == DRAW else f"{'BW'[game.outcome != game.first]}+{'F' * game.forfeited}"
     facts = {"GN": f"{row.label}, game {game.number}", "PB": black, "PW": white, "RE": result}
-    return write_sgf(start_of(row.board), game.moves, facts | ({"GC": game.cause} if game.cause else {}))
+    return write_sgf(start_of(row.board), game.moves, facts | ({"GC": without_paths(game.cause)} if game.cause else {}))
 
 
-def _export(path: Path, found: list[Found]) -> None:
+def _export(path: Path, found: list[Found], job: str) -> None:
     if path.suffix.lower() == ".sgf":
-        write_whole(path, "".join(_sgf(row, game) for row, game in found))
-        return print(f"Wrote {counted(len(found), 'game')} to {path}")
-    if len(found) > MAX_PSQ_FILES:
+        contents = {path: "".join(_sgf(row, game) for row, game in found)}
+    elif len(found) > MAX_PSQ_FILES:
         raise InputError(f"a .psq file holds one game, and these are {len(found):,}; choose fewer, or write .sgf")
-    paths = [path, *(path.with_stem(f"{path.stem}-{number}") for number in range(2, len(found) + 1))]
-    for own, (row, game) in zip(paths, found, strict=True):
-        write_whole(own, write_psq(row.board, game.moves, movers(row, game)))
-    print(f"Wrote {counted(len(found), 'game')}, a file each: {some(list(map(str, paths)), 3)}")
+    else:
+        paths = [path, *(path.with_stem(f"{path.stem}-{number}") for number in range(2, len(found) + 1))]
+        contents = dict(
+            zip(paths, (write_psq(row.board, game.moves, movers(row, game)) for row, game in found), strict=True)
+        )
+    files = {OutputFile(place, job, "choose another --export"): content for place, content in contents.items()}
+    for file, content in files.items():
+        file.check(content)
+    for file, content in files.items():
+        file.write(content)
+    where = f" to {path}" if path.suffix.lower() == ".sgf" else f", a file each: {some(list(map(str, contents)), 3)}"
+    print(f"Wrote {counted(len(found), 'game')}{where}")
 
 
 def _show(states: Sequence[State], names: Sequence[str], opening: int, each_move: bool) -> None:
@@ -106,10 +110,13 @@ def _show(states: Sequence[State], names: Sequence[str], opening: int, each_move
 
 
 def _analyse(states: Sequence[State], names: Sequence[str], options: argparse.Namespace) -> None:
+    job = f"a review of {states[-1].board} {states[0]} {[state.last_cell for state in states]}"
+    if page := options.html and OutputFile(options.html, job, "choose another --html"):
+        page.check()
     found = review(states, options.time_limit)
     print(f"\n{review_text(found, names)}")
-    if options.html:
-        write_whole(options.html, review_page(found, names))
+    if page:
+        page.write(review_page(found, names))
         print(f"The review is in {options.html}")
 
 
@@ -129,11 +136,15 @@ def _replay_run(options: argparse.Namespace) -> None:
     results = read_results(options.run)
     if results.is_multirun:
         raise InputError(f'"{options.run}" is a multirun; name one job\'s folder, such as {options.run / "0"}')
-    if not (found := _choose(results, options)):
+    found, count = _choose(results, options)
+    if not found:
         print("There is no such game.")
         return
     if options.export:
-        _export(options.export.expanduser(), found)
+        if count > len(found):
+            print(f"These are the first {len(found):,} of {count:,} such games.")
+        choice = options.run.resolve(), options.board, options.matchup, options.game, options.lost_by
+        _export(options.export.expanduser(), found, repr(choice))
     if options.export and not options.analyse:
         return
     row, game = found[0]
@@ -145,7 +156,7 @@ def _replay_run(options: argparse.Namespace) -> None:
         _analyse(states, names, options)
     if len(found) > 1:
         others = [str(game.number) if own is row else f"{own.label} game {game.number}" for own, game in found[1:]]
-        print(f"\nThat is the first of {len(found):,} games. The others, for --game: {some(others, MAX_LISTED)}")
+        print(f"\nThat is the first of {count:,} games. The next, for --game: {', '.join(others[:MAX_LISTED])}")
 
 
 @command

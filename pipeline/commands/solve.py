@@ -13,16 +13,16 @@ from mnk.rules.drawing import draw_board, name_move, show_line, show_move
 from mnk.rules.proofs import Refuted, check_proof
 from mnk.rules.ranges import names_in_ranges
 from mnk.solver.answers import DEFAULT_SECONDS, MAX_MEGABYTES, answer
-from mnk.solver.checkpoints import Checkpoint
+from mnk.solver.checkpoints import CachedCheckpoint, Checkpoint
 from mnk.solver.solving import DEFAULT_MEGABYTES, Solution, Solver
 from mnk.solver.strategies import proof_text
 from mnk.support import values
 from mnk.support.command import DONE, FAILED, Parser, command
 from mnk.support.errors import InputError, RunError
-from mnk.support.files import write_whole
 from mnk.support.machine import usable_cores
+from mnk.support.outputs import OutputFile
 from mnk.support.text import command_line, counted, read_text
-from pipeline.commands.solved_table import HEAD, tabulate
+from pipeline.commands.solved_table import tabulate
 
 MAX_WORKERS, MAX_PROOF_BYTES = 1024, 1 << 30
 PROOF_SECONDS = 600
@@ -62,17 +62,10 @@ def _parser() -> Parser:
     parser.add_argument("--out", type=Path, metavar="FILE", help="write a row for each board, as CSV")
     parser.add_argument("--workers", metavar="N", help="the cores to use; default: all")
     parser.add_argument("--address", metavar="HOST:PORT", help="find the value on the Ray cluster with this head")
-    parser.add_argument("--checkpoint", type=Path, metavar="DIR", help="keep the work there, and go on from it")
+    parser.add_argument("--checkpoint", type=Path, metavar="DIR", help="keep the work there, and not in the cache")
     parser.add_argument("--proof", type=Path, metavar="FILE", help="write a proof that anyone can check")
     parser.add_argument("--check", type=Path, metavar="FILE", help="in place of a board: check such a proof")
     return parser
-
-
-def _check_replaceable(path: Path, head: str, flag: str) -> None:
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f'cannot write "{path}"; give {flag} a file in a folder that exists')
-    if path.is_file() and not head.startswith(read_text(path, len(head), may_be_cut=True)[: len(head)]):
-        raise InputError(f'"{path}" holds something else, which would be lost; choose another {flag}')
 
 
 def _in_words(solution: Solution) -> str:
@@ -83,7 +76,7 @@ def _in_words(solution: Solution) -> str:
 
 def _show(state: State, solution: Solution, seconds: float) -> None:
     if solution.value is None or solution.move is None:
-        print(f"{state.board}: unknown after {seconds:g} s; allow more with --time-limit")
+        print(f"{state.board}: unknown after {seconds:g} s; the same command goes on, and --time-limit allows more")
     else:
         signed = f"{solution.value:+d}".replace("+0", "0")
         print(f"{state.board}: {VALUES[solution.value]} for {state.to_move}, who is to move ({signed})")
@@ -98,7 +91,7 @@ def _show(state: State, solution: Solution, seconds: float) -> None:
         print(f"  {show_move(state.board, move):<6}{_in_words(own)}")
 
 
-def _write_proof(solver: Solver, state: State, value: int, path: Path, seconds: float) -> None:
+def _write_proof(solver: Solver, state: State, value: int, file: OutputFile, seconds: float) -> None:
     deadline, progress = time.monotonic() + seconds, Progress()
 
     def on_step(positions: int, line: list[tuple[int, int]]) -> None:
@@ -110,8 +103,8 @@ def _write_proof(solver: Solver, state: State, value: int, path: Path, seconds: 
         text = proof_text(solver, state, value, on_step)
     finally:
         progress.clear()
-    write_whole(path, text)
-    print(f"The proof is in {path}. To check it: {command_line(['mnk-solve', '--check', str(path)])}")
+    file.write(text)
+    print(f"The proof is in {file.path}. To check it: {command_line(['mnk-solve', '--check', str(file.path)])}")
 
 
 def _check(path: Path) -> int:
@@ -127,18 +120,22 @@ def _check(path: Path) -> int:
 
 
 def _solve(solver: Solver, state: State, options: argparse.Namespace, progress: Callable[..., None]) -> Solution:
-    checkpoint = options.checkpoint and Checkpoint(options.checkpoint.expanduser(), state.board, solver)
+    if options.checkpoint:
+        checkpoint = Checkpoint(options.checkpoint.expanduser(), state.board, solver)
+    else:
+        checkpoint = CachedCheckpoint(state, solver)
 
     def on_progress(*facts: object) -> None:
         progress(*facts)
-        if checkpoint:
-            checkpoint.save_if_due()
+        checkpoint.save_if_due()
 
+    is_settled = False
     try:
-        return answer(solver, state, options.time_limit, options.distance, options.all_moves, on_progress)
+        solution = answer(solver, state, options.time_limit, options.distance, options.all_moves, on_progress)
+        is_settled = all(own.value is not None for own in (solution, *solution.moves.values()))
+        return solution
     finally:
-        if checkpoint:
-            checkpoint.save()
+        checkpoint.close(is_settled)
 
 
 @contextlib.contextmanager
@@ -161,8 +158,6 @@ def _new_solver(board: Board, options: argparse.Namespace, threads: int) -> Iter
 def _solve_table(boards: list[Board], options: argparse.Namespace, cores: int) -> int:
     if options.position is not None or options.all_moves or options.proof:
         raise InputError("--position, --all-moves and --proof are for one board; leave them out for a table")
-    if options.out:
-        _check_replaceable(options.out, HEAD, "--out")
 
     def solve(state: State, check: Callable[..., None]) -> Solution:
         with _new_solver(state.board, options, max(cores // len(boards), 1)) as solver:
@@ -172,9 +167,9 @@ def _solve_table(boards: list[Board], options: argparse.Namespace, cores: int) -
 
 
 def _solve_position(board: Board, options: argparse.Namespace, cores: int) -> int:
-    if options.proof:
-        _check_replaceable(options.proof, '{"board":', "--proof")
     state = board.start() if options.position is None else board.parse(options.position)
+    if proof := options.proof and OutputFile(options.proof, f"a proof of {board} {state}", "choose another --proof"):
+        proof.check()
     if options.position is not None:
         print(f"{draw_board(state)}\n", flush=True)
     if state.is_over:
@@ -184,8 +179,8 @@ def _solve_position(board: Board, options: argparse.Namespace, cores: int) -> in
         solution = _solve(solver, state, options, progress := Progress())
         progress.clear()
         _show(state, solution, options.time_limit)
-        if options.proof and solution.value is not None:
-            _write_proof(solver, state, solution.value, options.proof, options.time_limit)
+        if proof and solution.value is not None:
+            _write_proof(solver, state, solution.value, proof, options.time_limit)
     return FAILED if solution.value is None else DONE
 
 

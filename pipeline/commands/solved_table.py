@@ -11,21 +11,40 @@ from pathlib import Path
 from mnk.rules.board import Board, State
 from mnk.rules.drawing import show_move
 from mnk.solver.solving import Solution
+from mnk.support.errors import InputError
 from mnk.support.files import write_whole
+from mnk.support.tables import Row, csv_text, read_rows
+from mnk.support.text import read_text
 
-HEAD = "board,value,distance,move,seconds"
+COLUMNS = ("board", "value", "distance", "move", "seconds")
+MAX_BYTES = 1 << 26
 WINNERS = {1: "first", 0: "draw", -1: "second", None: "?"}
 Solved = dict[Board, tuple[Solution, float]]  # with the seconds that each took
 
 
-def _as_csv(boards: list[Board], solved: Solved) -> str:
-    lines = [HEAD]
+def _earlier_rows(path: Path) -> list[Row]:
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f'cannot write "{path}"; give --out a file in a folder that exists')
+    text = read_text(path, MAX_BYTES) if path.exists() else ""
+    if text.strip() and not all(column in text.partition("\n")[0] for column in COLUMNS):
+        raise InputError(f'"{path}" holds something else, which would be lost; choose another --out')
+    return read_rows(text)
+
+
+def _add_to_table(path: Path, boards: list[Board], solved: Solved) -> None:
+    """The table only grows: its other rows and columns stay, and so does all that it had proved."""
+    rows = _earlier_rows(path)
+    by_board = {row.get("board"): row for row in rows}
     for board in boards:
-        solution, seconds = solved.get(board, (Solution(None, None), None))
-        move = solution.move and show_move(board, solution.move)
-        cells = board, solution.value, solution.distance, move, seconds and round(seconds, 3)
-        lines.append(",".join("" if cell is None else str(cell) for cell in cells))
-    return "\n".join(lines) + "\n"
+        if not (row := by_board.get(str(board))):
+            rows.append(row := {"board": str(board)})
+        if board in solved:
+            solution, seconds = solved[board]
+            move = solution.move and show_move(board, solution.move)
+            cells = {"value": solution.value, "distance": solution.distance, "move": move, "seconds": round(seconds, 3)}
+            if all(cells[column] is not None or not row.get(column) for column in ("value", "distance")):
+                row |= {column: "" if cell is None else str(cell) for column, cell in cells.items()}
+    write_whole(path, csv_text(rows, COLUMNS))
 
 
 def _cell(solution: Solution) -> str:
@@ -54,6 +73,8 @@ def tabulate(
     boards: list[Board], solve: Callable[[State, Callable[..., None]], Solution], workers: int, out: Path | None
 ) -> bool:
     """Returns whether every value was found. `solve` must call its second argument often, which may stop it."""
+    if out:
+        _earlier_rows(out)
     solved: Solved = {}
     is_stopped = threading.Event()
 
@@ -75,10 +96,10 @@ def tabulate(
                 if seconds > 1:
                     print(f"{len(solved)} of {len(boards)}: {board}: {_cell(solution)}", file=sys.stderr)
                     if out:
-                        write_whole(out, _as_csv(boards, solved))
+                        _add_to_table(out, boards, solved)
         finally:
             is_stopped.set()
             if out and solved:
-                write_whole(out, _as_csv(boards, solved))
+                _add_to_table(out, boards, solved)
     _show(solved)
     return all(solution.value is not None for solution, _ in solved.values())

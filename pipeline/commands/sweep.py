@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mnk.support.command import DONE, INTERRUPTED, command
+from mnk.support.command import DONE, FAILED, INTERRUPTED, command
 from mnk.support.errors import InputError
 
 
@@ -18,25 +18,24 @@ def main(arguments: Sequence[str]) -> int:
     import yaml
     from omegaconf import OmegaConf
 
-    from pipeline.config.keys import as_plain
     from pipeline.report.terminal import show
     from pipeline.running.plan import make_plan
     from pipeline.sweep import Interrupted, sweep
 
     if request.show:
         plan = make_plan(request)
-        jobs = [as_plain(job.settings.config) for job in plan.jobs] or [plan.first.keys]
+        jobs = [job.settings.shared_config for job in plan.jobs] or [plan.first.keys]
         shown = (
             jobs if request.show == "job" else [{"hydra": OmegaConf.to_container(plan.first.hydra, enum_to_str=True)}]
         )
         print(yaml.safe_dump_all(shown, sort_keys=False, allow_unicode=True), end="")
         return DONE
     try:
-        show(sweep(request))
+        show(results := sweep(request))
     except Interrupted as interruption:
         show(interruption.results)
         return INTERRUPTED
-    return DONE
+    return FAILED if results.has_failed else DONE
 
 
 def _complete(question: str) -> int:

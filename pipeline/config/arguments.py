@@ -48,14 +48,14 @@ def quoted(text: str) -> str:
 
 
 def hydra_text(value: Any) -> str:
-    """A plain value in Hydra's override syntax."""
+    """A plain value in Hydra's override syntax. A reference to the environment stays one."""
     if isinstance(value, list | tuple):
         return f"[{','.join(map(hydra_text, value))}]"
     if isinstance(value, dict):
         return f"{{{','.join(f'{key}:{hydra_text(item)}' for key, item in value.items())}}}"
     if isinstance(value, str):
         is_plain = re.fullmatch(r"[\w./:-]+", value, re.ASCII) and parse_value(value).value() == value
-        return value if is_plain else quoted(value.replace("${", r"\${"))
+        return value if is_plain else quoted(re.sub(r"\$\{(?!oc\.(env|decode):)", r"\\${", value))
     return "null" if value is None else str(value).lower()
 
 

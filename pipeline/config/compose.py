@@ -24,6 +24,7 @@ from pipeline.config.arguments import REMOVED, hydra_text, parse_value
 from pipeline.config.experiments import CONF, find_experiment, read_experiment
 from pipeline.config.keys import ENGINES, Plain, defaults, flat_keys, is_one_agent
 from pipeline.config.lineup import ONE_WORD
+from pipeline.config.references import Secrets, secrets_in
 
 PRIMARY, GIVEN = "config", "_given"
 RAY_JOB_VARIABLE = "RAY_JOB_CONFIG_JSON_ENV_VAR"  # set by `ray job submit`
@@ -39,6 +40,7 @@ class Composed:
     run_folder: str
     sweep_folder: str
     job_folder: str
+    secrets: Secrets  # that the agents' keys took from the environment
 
 
 @contextlib.contextmanager
@@ -136,4 +138,5 @@ def compose(
         config.hydra.job.num, run, sweep = number, config.hydra.run, config.hydra.sweep
         config.hydra.job.override_dirname = ",".join(sorted(f"{key}={text}" for key, text in typed.items()))
         plain: Any = OmegaConf.to_container(OmegaConf.masked_copy(config, list(defaults())), resolve=True)
-        return Composed(plain, config.hydra, hydra_words, str(run.dir), str(sweep.dir), str(sweep.subdir))
+        secrets = secrets_in(OmegaConf.to_container(OmegaConf.masked_copy(config, ["agents", "entrants"])))
+        return Composed(plain, config.hydra, hydra_words, str(run.dir), str(sweep.dir), str(sweep.subdir), secrets)

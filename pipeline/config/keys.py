@@ -64,8 +64,8 @@ class Config:
     entrants: tuple[str, ...] | None = key(None, optional(readers.texts), is_list=True, is_path=True)
     agents: dict[str, Keys] = key({}, lambda name, value: value or {})
     anchor: str | None = key(None, lambda name, value: None if value is None else str(value))
-    first: str = key("random", lambda name, value: values.choice(name, value, FIRST_MOVERS))
-    opening_moves: int = key(0, optional(whole(0, MAX_SIDE**2), 0))
+    first: str = key("auto", lambda name, value: values.choice(name, value, [*FIRST_MOVERS, "auto"]))
+    opening_moves: int | str = key("auto", or_word("auto", optional(whole(0, MAX_SIDE**2), 0)))
     openings: str | None = key(None, optional(or_word("balanced", readers.text)), is_path=True)
     seed: int = key(0, whole(0, MAX_SEED))
     games: int | None = key(None, optional(whole(1, MAX_GAMES)))
@@ -74,11 +74,15 @@ class Config:
     max_time: float | str | None = key("auto", or_word("auto", optional(values.seconds)))
     move_timeout: float = key(DEFAULT_MOVE_TIMEOUT, values.seconds)
     memory_limit: int | None = key(None, optional(values.memory))
-    sandbox: bool = key(False, values.switch, is_switch=True)
-    exact: bool | str = key("auto", readers.exact, is_switch=True)
-    record: int = key(0, readers.record, is_switch=True)
+    sandbox: bool | str = key("auto", readers.switch_or_auto, is_switch=True)
+    exact: bool | str = key("auto", readers.switch_or_auto, is_switch=True)
+    record: int | str = key("auto", or_word("auto", readers.record), is_switch=True)
     batch_size: int | None = key(None, optional(whole(1, MAX_GAMES)))
     engine: EngineKeys
+
+    @property
+    def given_opening_moves(self) -> int:
+        return 0 if isinstance(self.opening_moves, str) else self.opening_moves
 
 
 def _declared(group: Any, prefix: str = "") -> Iterator[tuple[str, Mapping[str, Any]]]:

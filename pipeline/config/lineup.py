@@ -8,9 +8,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from mnk.agents.base import Agent, Keys
-from mnk.agents.entrants import expand, name_key, names_for, own_folders
+from mnk.agents.entrants import expand, name_key, names_for, own_folders, picks_code
 from mnk.agents.registry import BUILT_IN, OWN_NAME, RESERVED, keys_of, make_agent
 from mnk.support.errors import InputError, suggest
+from mnk.support.text import some
 from pipeline.config.keys import Config
 from pipeline.config.readers import MAX_SCENARIOS
 
@@ -25,6 +26,7 @@ class Entrants:
     keys: dict[str, Keys] = field(default_factory=dict)  # by name
     absent: dict[str, str] = field(default_factory=dict)  # those of them that do not load, with the cause
     own_folders: dict[str, str] = field(default_factory=dict)  # of those that have a folder to themselves
+    picked: list[str] = field(default_factory=list)  # those whose code a pattern chose, and not the user
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Lineup:
     anchor: str | None  # set for a tournament
     entrants: Entrants
     notes: tuple[str, ...]
+    is_tournament: bool = field(compare=False)  # it has entrants, or a matchup with all
 
 
 def _keys_or_cause(word: str) -> Keys | str:
@@ -61,6 +64,8 @@ def find_entrants(config: Config, patterns: Iterable[str], earlier: Entrants | N
         for word, keys, old_name, new_name in zip(words, all_keys, old_names, names, strict=True):
             name = old_name or (f"{new_name} (new)" if found.keys.get(new_name) else new_name)
             words_by_name[name], found.keys[name] = word, {} if isinstance(keys, str) else keys
+            if picks_code(like) and name not in found.picked:
+                found.picked.append(name)
             found.absent.pop(name, None)
             found.absent.update({name: keys} if isinstance(keys, str) else {})
     for name, folder in own_folders(words_by_name, config.entrants or ()).items():
@@ -118,7 +123,8 @@ def lineup(config: Config, entrants: Entrants) -> Lineup:
     agents, absent = _defined_agents(config.agents), entrants.absent
     for name, keys in entrants.keys.items():
         agents[name_key(name)] = Agent(name) if name in absent else make_agent(name, keys)
-    agents = {key: agent.within(config.move_timeout) for key, agent in agents.items()}
+    fitted = {key: agent.within(config.move_timeout) for key, agent in agents.items()}
+    hurried, agents = [agent.name for key, agent in agents.items() if agent != fitted[key]], fitted
     listed = config.players or (() if entrants.keys else LEVELS)
     players = list(dict.fromkeys(_named(name, agents) for name in (*listed, *entrants.keys)))
     expanded = [_expand(text, agents, players) for text in config.matchups or (("all",) if entrants.keys else STUDY)]
@@ -136,9 +142,11 @@ def lineup(config: Config, entrants: Entrants) -> Lineup:
     mentioned += [agent.name for agent in players if not is_tournament and listed != LEVELS]
     unused = [name for name in dict.fromkeys(mentioned) if name not in playing | absent.keys()]
     notes = [f'"{name}" plays in no matchup; to use it, add matchups={name}-vs-all' for name in unused]
+    notes += [f"the turn_time of {some(hurried, 4)} is cut to fit within move_timeout"] if hurried else []
     yardsticks = [name for name in (*listed, *sorted(playing - entrants.keys.keys())) if entrants.keys]
     candidates = [_named(name, agents).name for name in yardsticks] + [agent.name for agent in players]
     anchor = next((name for name in candidates if name in playing and (is_tournament or entrants.keys)), None)
     if config.anchor and (anchor := _named(config.anchor, agents).name) not in playing:
         raise InputError(f'anchor "{anchor}" plays in no matchup; set anchor to an agent that does')
-    return Lineup(matchups, tuple(_named(name, agents).name for name in listed), anchor, entrants, tuple(notes))
+    names = tuple(_named(name, agents).name for name in listed)
+    return Lineup(matchups, names, anchor, entrants, tuple(notes), is_tournament or bool(entrants.keys))

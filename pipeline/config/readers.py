@@ -70,7 +70,7 @@ def boards(key: str, value: object) -> tuple[Board, ...]:
     return tuple(dict.fromkeys(as_board(board) for name in names for board in names_in_ranges(name)))
 
 
-def exact(key: str, value: object) -> bool | str:
+def switch_or_auto(key: str, value: object) -> bool | str:
     word = _word(value)
     return values.SWITCH[word] if word in values.SWITCH else values.choice(key, word, ("auto", "true", "false"))
 

@@ -1,30 +1,46 @@
 """The door: a config whose keys are each right becomes `Settings`, or is refused with the cause and the mend."""
 
 import importlib.util
+import json
 import os
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from mnk.agents.base import Agent
-from mnk.agents.external.base import ExternalAgent
+from mnk.agents.entrants import kept_apart
 from mnk.agents.external.files import absolute
 from mnk.agents.registry import BUILT_IN
-from mnk.arena.openings import read_book
+from mnk.arena.openings import read_book, with_distinct_openings
 from mnk.arena.scenario import Balanced, Book, Scenario
 from mnk.players.base import Limits
 from mnk.rules.board import Board
 from mnk.support import values
 from mnk.support.errors import InputError
-from pipeline.config.keys import Config, EngineKeys, SprtKeys
+from pipeline.config.keys import Config, EngineKeys, Plain, SprtKeys, as_plain
 from pipeline.config.lineup import Entrants, Lineup, lineup
 from pipeline.config.readers import MAX_SCENARIOS
-from pipeline.stats.precision import Precision
+from pipeline.config.references import Secrets, masked, masked_agents
 from pipeline.stats.sprt import Sprt
-from pipeline.stats.stopping import StoppingRule
 
 DEFAULT_MAX_TIME = 600.0
 DEFAULT_RESULTS = "outputs"
+
+
+class Start(NamedTuple):
+    """What was decided for a scenario before its first game."""
+
+    varies: bool | None = True  # whether the seed varies its games; None in a run from before there was a trial
+    has_distinct_openings: bool = False
+
+
+def scenario_of(config: Config, board: Board, a: Agent, b: Agent, book: Book | None, start: Start) -> Scenario:
+    limits = Limits(config.move_timeout, config.memory_limit)
+    openings = Balanced() if config.openings == "balanced" else book
+    terms = config.first, config.seed, config.given_opening_moves, limits, openings
+    scenario = Scenario(board, a, b, *terms, varies=bool(start.varies))
+    return replace(with_distinct_openings(scenario), first="random") if start.has_distinct_openings else scenario
 
 
 @dataclass(frozen=True)
@@ -33,6 +49,23 @@ class Settings:
     lineup: Lineup
     books: dict[Board, Book]
     notes: tuple[str, ...]  # about keys that have no effect
+    starts: dict[tuple[Board, str, str], Start] = field(default_factory=dict)  # by board and the agents' names
+    secrets: Secrets = field(default_factory=dict, repr=False)
+
+    @property
+    def shared_config(self) -> Plain:
+        """As it is stored and shown."""
+        plain, secrets = as_plain(self.config), self.secrets
+        return plain | {
+            "agents": masked_agents(plain["agents"], secrets),
+            "entrants": masked(plain["entrants"], secrets),
+        }
+
+    @property
+    def identities(self) -> dict[str, Plain]:
+        """Of the agents, as they are stored."""
+        identities = {name: json.loads(json.dumps(agent.identity())) for name, agent in self.agents.items()}
+        return masked_agents(identities, self.secrets)
 
     @cached_property
     def agents(self) -> dict[str, Agent]:
@@ -45,36 +78,27 @@ class Settings:
 
     @property
     def limits(self) -> Limits:
-        return Limits(self.config.move_timeout, self.config.memory_limit, self.config.sandbox)
+        return Limits(self.config.move_timeout, self.config.memory_limit)
 
     def kept_apart(self, results: Path) -> "Settings":
         """With each user's agent kept from its rivals' folders and from the `results`."""
-        own_folders = self.lineup.entrants.own_folders
-        users = [agent for agent in self.agents.values() if isinstance(agent, ExternalAgent)]
-        homes = [own_folders.get(agent.name) or str(agent.files.path(agent.files.home)) for agent in users]
-        hidden = tuple(dict.fromkeys([str(absolute(str(results))), str(absolute(DEFAULT_RESULTS)), *homes]))
-        agents = dict(self.agents)
-        for name in (name for name in agents if name in own_folders or self.config.sandbox):
-            agents[name] = agents[name].kept_apart(own_folders.get(name, ""), hidden)
+        entrants, sandbox = self.lineup.entrants, self.config.sandbox
+        confined = entrants.picked if sandbox == "auto" else list(self.agents) if sandbox else []
+        agents = kept_apart(
+            self.agents, entrants.own_folders, set(confined), map(absolute, (str(results), DEFAULT_RESULTS))
+        )
         matchups = tuple((agents[a.name], agents[b.name]) for a, b in self.lineup.matchups)
         return replace(self, lineup=replace(self.lineup, matchups=matchups))
 
+    def start_of(self, board: Board, a: Agent, b: Agent) -> Start:
+        return self.starts.get((board, a.name, b.name), Start())
+
     def scenarios(self) -> list[Scenario]:
-        config, balanced = self.config, Balanced() if self.config.openings == "balanced" else None
-        terms = config.first, config.seed, config.opening_moves, self.limits
         return [
-            Scenario(board, a, b, *terms, self.books.get(board, balanced))
-            for board in config.boards
+            scenario_of(self.config, board, a, b, self.books.get(board), self.start_of(board, a, b))
+            for board in self.config.boards
             for a, b in self.lineup.matchups
         ]
-
-
-def stopping_rule(
-    config: Config, book_size: int | None = None, looks_often: bool = True, evens_games: bool = True
-) -> StoppingRule:
-    sprt = None if config.sprt.elo0 is None else Sprt(**asdict(config.sprt))
-    plays_all = bool(evens_games and config.games and config.anchor)
-    return StoppingRule(config.games, sprt, Precision(**asdict(config.precision)), book_size, looks_often, plays_all)
 
 
 def _check_sprt(keys: SprtKeys, games: int | None) -> list[str]:
@@ -106,15 +130,14 @@ def _in_pairs(config: Config, notes: list[str]) -> tuple[Config, dict[Board, Boo
     cause, books = "openings" if config.openings else "opening_moves", {}
     if config.games and config.games % 2:
         raise InputError(f"with {cause}, games are played in pairs; use games={config.games + 1}")
-    if config.first != "random":
+    if config.first not in ("random", "auto"):
         notes.append(f"first has no effect with {cause}: each side starts one game of every pair")
     if config.openings and config.openings != "balanced":
-        if config.opening_moves:
+        if config.given_opening_moves:
             raise InputError("a book of openings has its own moves; leave out opening_moves")
         path = absolute(config.openings)
         books, config = {board: read_book(path, board) for board in config.boards}, replace(config, openings=str(path))
-    batch_size = config.batch_size and max(config.batch_size // 2 * 2, 2)
-    return replace(config, first="random", batch_size=batch_size), books
+    return replace(config, first="random"), books
 
 
 def make_settings(config: Config, entrants: Entrants) -> Settings:
@@ -122,8 +145,10 @@ def make_settings(config: Config, entrants: Entrants) -> Settings:
     if (scenarios := len(config.boards) * len(playing.matchups)) > MAX_SCENARIOS:
         raise InputError(f"{scenarios:,} scenarios pass the limit of {MAX_SCENARIOS:,}; split the run")
     notes, books = [*playing.notes, *_check_sprt(config.sprt, config.games)], dict[Board, Book]()
-    if config.opening_moves or config.openings:
+    if config.given_opening_moves or config.openings:
         config, books = _in_pairs(config, notes)
+    elif config.first == "auto":
+        config = replace(config, first="alternate" if playing.is_tournament else "random")
     agents = {agent.name: agent for matchup in playing.matchups for agent in matchup}
     written_out = tuple(f"{a.name}-vs-{b.name}" for a, b in playing.matchups)
     resolved = replace(

@@ -7,7 +7,7 @@ import queue
 import shutil
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from mnk.support.child import Channel, Gone
 from pipeline.engine import ray_worker
 
 MAX_RETRIES = 20  # of a task whose worker or node died
+MEMORY_RETRIES, MEMORY_PAUSE = 3, 2.0  # of a task that Ray ended to free memory, and the seconds before each
 STORE_BYTES, STORE_BYTES_PER_WORKER = 80 << 20, 20 << 20
 QUIETLY: dict[str, Any] = {"log_to_driver": False, "logging_level": "ERROR"}
 PACKAGES = [Path(mnk.__path__[0]), Path(__file__).parents[1]]
@@ -48,8 +49,9 @@ def explain(error: BaseException, address: str | None) -> str:
     text = " ".join(str(error).split())
     if address and ("token" in text.lower() or "authenticat" in text.lower()):
         return (
-            f"the cluster at {address} wants its token, and ours is missing or wrong; "
-            "copy ~/.ray/auth_token from the head, or set RAY_AUTH_TOKEN"
+            f"the cluster at {address} did not accept our token, or we have none; "
+            "copy ~/.ray/auth_token from the head, or set RAY_AUTH_TOKEN. "
+            "If it runs without one, set RAY_AUTH_MODE=disabled"
         )
     if "version mismatch" in text.lower():
         return f"{text[text.lower().index('version mismatch') :][:400]}; install the same Ray and Python everywhere"
@@ -63,8 +65,8 @@ def explain(error: BaseException, address: str | None) -> str:
 def _report_workers(outbox: queue.SimpleQueue[Any]) -> None:
     while True:
         with contextlib.suppress(Exception):  # a lost head is noticed by our parent
-            resources = ray.cluster_resources()
-            outbox.put(("workers", int(resources.get("CPU", 0)), resources.get("GPU", 0)))
+            nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+            outbox.put(("nodes", [(node.get("CPU", 0), node.get("GPU", 0)) for node in nodes]))
         time.sleep(1)
 
 
@@ -79,10 +81,21 @@ def _relay(channel: Channel, outbox: queue.SimpleQueue[Any]) -> None:
     stored_files: dict[int, Any] = {}
     running: dict[int, Any] = {}
 
-    def finish(number: int, future: Future[bytes]) -> None:
+    def start(number: int, submit: Callable[[], Any], retries_left: int) -> None:
+        running[number] = reference = submit()
+        reference.future().add_done_callback(functools.partial(finish, number, submit, retries_left))
+
+    def finish(number: int, submit: Callable[[], Any], retries_left: int, future: Future[bytes]) -> None:
         if running.pop(number, None) is None:
             return
-        if error := future.exception():
+        error = future.exception()
+        if isinstance(error, ray.exceptions.OutOfMemoryError) and retries_left:
+            outbox.put(("note", "a node is short of memory, so Ray ended a task; it is tried again"))
+            threading.Timer(MEMORY_PAUSE, start, (number, submit, retries_left - 1)).start()
+        elif isinstance(error, ray.exceptions.OutOfMemoryError):
+            mend = "free some, use fewer engine.workers, or set a memory_limit for the agents"
+            outbox.put(("error", f"Ray keeps ending a task, because its node is out of memory; {mend}"))
+        elif error:
             cause = getattr(error, "cause", error)
             mend = "; install mnk's dependencies on every node" if isinstance(cause, ImportError) else ""
             outbox.put(
@@ -97,8 +110,8 @@ def _relay(channel: Channel, outbox: queue.SimpleQueue[Any]) -> None:
                 stored_files[name] = ray.put(packed)
             case ("task", number, payload, names, cpus, gpus):
                 sized = play if (cpus, gpus) == (1, 0) else play.options(num_cpus=cpus, num_gpus=gpus)
-                running[number] = reference = sized.remote(payload, [stored_files[name] for name in names])
-                reference.future().add_done_callback(functools.partial(finish, number))
+                files = [stored_files[name] for name in names]
+                start(number, functools.partial(sized.remote, payload, files), MEMORY_RETRIES)
             case ("cancel",):
                 references = list(running.values())
                 running.clear()

@@ -26,7 +26,10 @@ QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "disabled:",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_task_oom_retries": "0",  # or it would try for ever, without a word; our driver counts them
 }
+# Workers, and the agents that they start, have the priority that they would have inline.
+AS_INLINE = {"RAY_worker_niceness": "0", "RAY_worker_oom_score_adjustment": "0"}
 CONNECT_SECONDS, PROBE_SECONDS, PROBES_MISSED = 10.0, 2.0, 4
 MAX_RESTARTS = 3
 # What would tie a private Ray to another, as inside a job of that one.
@@ -43,6 +46,7 @@ def private_environment(home: Path) -> dict[str, str]:
         "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",  # users' agents keep their view of the GPUs
         **inherited,
         **QUIET,
+        **AS_INLINE,
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "HOME": str(home),
         "USERPROFILE": str(home),
@@ -67,7 +71,8 @@ def _refusal(address: str) -> str | None:
 class RayEngine(Engine):
     def __init__(self, keys: EngineKeys, wants_gpus: bool) -> None:
         super().__init__()
-        self._keys, self._wants_gpus, self._restarts, self._gpus = keys, wants_gpus, 0, 0.0
+        self._keys, self._wants_gpus, self._restarts = keys, wants_gpus, 0
+        self._nodes: list[tuple[float, float]] = []  # the cpus and gpus of each
         self._head = keys.address  # "auto" until Ray has found it
         self._is_closed, self._is_head_lost = threading.Event(), threading.Event()
         self._start()
@@ -84,6 +89,7 @@ class RayEngine(Engine):
         except OSError as error:
             shutil.rmtree(scratch, ignore_errors=True)
             raise no_scratch(scratch.parent, error) from None
+        environment.pop("RAY_ADDRESS", None)  # which would overrule "auto"
         self._child = Child("pipeline.engine.ray_driver", scratch, environment)
         self._child.send((address, self._keys.workers or usable_cores(), self._wants_gpus))
         self.workers, self._join_by = None, math.inf
@@ -97,9 +103,12 @@ class RayEngine(Engine):
             missed = missed + 1 if self._head and _refusal(self._head) else 0
         self._is_head_lost.set()
 
+    def can_run(self, work: Work) -> bool:
+        return self.workers is None or any(work.cpus <= cpus and work.gpus <= gpus for cpus, gpus in self._nodes)
+
     def _send(self, number: int, work: Work) -> None:
-        if not self._head and (work.cpus > (self.workers or 0) or work.gpus > self._gpus):
-            have = f"this machine offers {self.workers} and {self._gpus:g}"
+        if not self._head and not self.can_run(work):
+            have = f"this machine offers {self.workers} and {sum(gpus for _, gpus in self._nodes):g}"
             raise RunError(f"a matchup asks for {work.cpus} cpus and {work.gpus:g} gpus, and {have}; ask for fewer")
         travelling = work.input_files if self._head else ()
         with contextlib.suppress(Gone):  # `_receive` finds out, and sends it again
@@ -121,16 +130,19 @@ class RayEngine(Engine):
         match message:
             case ("result", number, payload):
                 return number, pickle.loads(payload)
-            case ("workers", count, gpus):
-                is_first, self._gpus = self.workers is None, gpus
+            case ("nodes", nodes):
+                is_first, self._nodes, count = self.workers is None, nodes, int(sum(cpus for cpus, _ in nodes))
                 self.workers = min(count, self._keys.workers or count)
                 self.has_spare_cores = count > self.workers
+                self._count_cpus()
                 for number, work in self.in_flight.items() if is_first else ():  # those of before a restart
                     self._send(number, work)
             case ("joining",):
                 self._join_by = time.monotonic() + CONNECT_SECONDS
             case ("joined", address):
                 self._head, self._join_by = address, math.inf
+            case ("note", text):
+                self.note(text)
             case ("error", text):
                 raise RunError(text)
             case None if time.monotonic() > self._join_by:

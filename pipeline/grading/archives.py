@@ -22,6 +22,7 @@ MAX_SUBMISSION_BYTES, MAX_SUBMISSION_FILES = 100 * 10**6, 5000
 MAX_ZIP_DEPTH, MAX_FOLDER_DEPTH, MAX_NAME_BYTES = 3, 20, 200
 CLUTTER = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.ipynb_checkpoints|.*\.pyc", re.IGNORECASE)
 UNREADABLE = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError)
+MARKER = ".mnk-grade"  # in a folder of grades
 Parts = tuple[str, ...]
 
 
@@ -51,12 +52,12 @@ def _zip_entries(file: Path | IO[bytes]) -> Iterator[Entry]:
             yield Entry(parts, member.file_size, age, functools.partial(archive.read, member))
 
 
-def _folder_entries(folder: Path, skipped: Path) -> Iterator[Entry]:
+def _folder_entries(folder: Path) -> Iterator[Entry]:
     """Links are not followed, except for those that stand for whole submissions."""
     for top in sorted(folder.iterdir()):
         walk = os.walk(top) if top.is_dir() else [(str(folder), [], [top.name])]
         for parent, folders, names in walk:
-            if Path(parent) == skipped:
+            if MARKER in names:
                 folders.clear()
                 continue
             folders[:] = sorted(set(folders) - NOT_COPIED)
@@ -72,11 +73,11 @@ def _check_size(entries: list[Entry], what: str, most_bytes: int, most_files: in
         raise InputError(f"{what} passes the limit of {limit}; take out what the agents do not need")
 
 
-def entries_of(path: Path, skipped: Path) -> list[Entry]:
-    """Of a folder, without the folder `skipped`; of a zip; or of one file."""
+def entries_of(path: Path) -> list[Entry]:
+    """Of a folder, without any folder of grades in it; of a zip; or of one file."""
     try:
         if path.is_dir():
-            entries = list(_folder_entries(path, skipped))
+            entries = list(_folder_entries(path))
         elif path.suffix.lower() == ".zip":
             entries = list(_zip_entries(path))
         else:

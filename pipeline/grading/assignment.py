@@ -11,9 +11,8 @@ from mnk.agents.external.calls import parse_call
 from mnk.agents.external.python import CALL_KEYS, read_layout
 from mnk.agents.registry import parse_agent
 from mnk.arena.scenario import MAX_SEED
-from mnk.players import sandbox
 from mnk.players.base import Limits
-from mnk.rules.board import MAX_TABLE_CELLS, Board, as_board
+from mnk.rules.board import Board, as_board
 from mnk.support import values
 from mnk.support.errors import InputError, suggest
 from pipeline.config import readers
@@ -34,7 +33,7 @@ KEYS = [
     "positions",
     "seed",
 ]
-MAX_GAMES, OPENING_MOVES = 10_000, 2
+MAX_GAMES = 10_000
 
 
 @dataclass(frozen=True)
@@ -56,9 +55,10 @@ class Assignment:
     games: int
     tournament_games: int
     points: dict[str, float]  # by column
-    opening_moves: int
+    opening_moves: int | str  # or auto
     positions: int | None
     seed: int
+    is_confined: bool = True
 
     @property
     def graded_columns(self) -> list[str]:
@@ -123,18 +123,17 @@ def _assignment(content: object, folder: Path) -> Assignment:
     timeout = values.seconds("move_timeout", keys.get("move_timeout", DEFAULT_MOVE_TIMEOUT))
     opponents = _opponents(keys.get("opponents", ["ai2"]), board, folder)
     points = _with_keys("points", keys.get("points", {}), [*(f"score_{name}" for name in opponents), "accuracy"])
-    usual_opening = OPENING_MOVES if board.size > MAX_TABLE_CELLS and board.k > 1 else 0
     return Assignment(
         board,
         str(keys.get("file", "*.py")),
         call_keys,
         {str(pattern): _language(pattern, own) for pattern, own in programs.items()},
-        Limits(timeout, memory, sandbox=not sandbox.why_unavailable()),
+        Limits(timeout, memory),
         opponents,
         _even_games("games", keys.get("games", 20), 2),
         _even_games("tournament_games", keys.get("tournament_games", 2), 0),
         {name: values.real(f"points.{name}", worth, -1e-9, 1e9, "40") for name, worth in points.items()},
-        values.whole("opening_moves", keys.get("opening_moves", usual_opening), 0, board.size - 1),
+        readers.or_word("auto", readers.whole(0, board.size - 1))("opening_moves", keys.get("opening_moves", "auto")),
         values.whole("positions", keys["positions"], 1, 10**6) if "positions" in keys else None,
         values.whole("seed", keys.get("seed", 0), 0, MAX_SEED),
     )

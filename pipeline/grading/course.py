@@ -3,6 +3,7 @@
 import hashlib
 import importlib.util
 import itertools
+import re
 import time
 from collections import deque
 from collections.abc import Iterable
@@ -26,12 +27,14 @@ from pipeline.engine.pool import EnginePool
 from pipeline.grading.assignment import Assignment
 from pipeline.grading.cache import ResultCache
 from pipeline.grading.exports import Student
+from pipeline.grading.folder import WORK
 from pipeline.grading.submissions import AGENT_NAME, Submission, agent_of, build_once, unpack
 from pipeline.grading.tasks import Assessment, Pairings, Plain, not_loading, scenario_of
 from pipeline.running.listener import Listener
 from pipeline.running.schedule import TILE
 
-WORK, CACHE = "work", "results.jsonl"
+CACHE = "results.jsonl"
+KEY = re.compile("[0-9a-f]{20}")  # of a submission
 POLL_SECONDS = 0.05
 INLINE_PAIRINGS = 300  # with one submission to assess and no more than these, starting Ray would not pay
 PAIRINGS_AN_ASSESSMENT = 200  # about as much work, for the forecast
@@ -60,7 +63,14 @@ class Course:
             (name, agent.identity(), isinstance(agent, ExternalAgent) and agent.files.content_digest())
             for name, agent in assignment.opponents.items()
         ]
-        shared = assignment.board, assignment.limits, assignment.opening_moves, assignment.seed, STREAM_VERSION
+        shared = (
+            assignment.board,
+            assignment.limits,
+            assignment.opening_moves,
+            assignment.seed,
+            STREAM_VERSION,
+            assignment.is_confined,
+        )
         self._alone = _digest(shared, opponents, assignment.games, assignment.positions, code_digest())
         self._together = _digest(shared, assignment.tournament_games)
 
@@ -80,7 +90,7 @@ class Course:
     def grade(self, students: list[Student]) -> list[Graded]:
         for agent in self.assignment.opponents.values():
             check_playable(agent, self.assignment.board, self.assignment.limits)
-        check_openings(scenario_of(self.assignment, Agent(AGENT_NAME), Agent(AGENT_NAME)))
+        check_openings(scenario_of(self.assignment, Agent(AGENT_NAME), Agent(AGENT_NAME), False))
         self._listener.waiting("Unpacking and building")
         try:
             unpacked = [self._unpack(student) for student in students]
@@ -106,7 +116,7 @@ class Course:
         self._cache.keep_only(sorted(self._used))
         present = {own.submission.key for own in graded if own.submission}
         for path in self._work.iterdir():
-            if path.name != CACHE and path.stem not in present:
+            if KEY.fullmatch(path.stem) and path.stem not in present:
                 remove_scratch(path) if path.is_dir() else path.unlink()
 
     def _unpack(self, student: Student) -> Submission | str:

@@ -6,6 +6,8 @@ Gradescope   submission_567890/bot.py, with the names in submission_metadata.yml
 any other    a folder or a file for each student
 """
 
+import contextlib
+import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -15,7 +17,7 @@ import yaml
 
 from mnk.agents.entrants import natural_order
 from mnk.support.errors import InputError
-from pipeline.grading.archives import Entry, entries_of, read_entry, without_wrapper
+from pipeline.grading.archives import MAX_SUBMISSION_BYTES, Entry, entries_of, read_entry, without_wrapper
 
 CANVAS = re.compile(
     r"(?P<name>.+?)_(?P<late>LATE_)?(?P<id>\d+)_(?:(?P<age>\d{1,18})_(?P<file>.+)|(?:text|link)\.html)", re.IGNORECASE
@@ -34,6 +36,14 @@ class Student:
     id: str = ""
     is_late: bool = False
     entries: list[Entry] = field(default_factory=list)
+
+    @property
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for entry in sorted(self.entries, key=lambda entry: entry.parts):
+            with contextlib.suppress(InputError):
+                digest.update(read_entry(entry) if entry.size <= MAX_SUBMISSION_BYTES else b"")
+        return digest.hexdigest()[:16]
 
 
 def _gradescope(entries: list[Entry], metadata: Entry) -> Iterator[Student]:
@@ -86,12 +96,12 @@ def _is_an_export(entries: list[Entry]) -> bool:
     )
 
 
-def read_export(path: Path, out: Path) -> list[Student]:
+def read_export(path: Path) -> list[Student]:
     if not path.is_dir() and path.suffix.lower() != ".zip":
         raise InputError(
             f'"{path}" is neither a zip nor a folder of submissions; for one submission, add --one before it'
         )
-    entries = entries_of(path, out)
+    entries = entries_of(path)
     while not _is_an_export(entries) and (inner := without_wrapper(entries)) is not entries:
         # A folder with one student in it is no wrapper. In a zip, the folder that was packed is.
         if path.is_dir() and not _is_an_export(inner):
@@ -108,6 +118,6 @@ def read_export(path: Path, out: Path) -> list[Student]:
     return sorted(students, key=lambda student: (natural_order(student.name), student.id))
 
 
-def read_one(path: Path, out: Path) -> Student:
+def read_one(path: Path) -> Student:
     name = path.absolute().resolve().name if path.is_dir() else path.stem
-    return Student(name, entries=entries_of(path, out))
+    return Student(name, entries=entries_of(path))

@@ -1,15 +1,13 @@
 """The figures of a graded class: the standings, grades.csv, and results.json for Gradescope."""
 
-import csv
-import io
 import json
 import math
 import os
-import sys
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from mnk.rules.games import DRAW, A, B
+from mnk.support import sharing
+from mnk.support.tables import Row
 from mnk.support.text import spreadsheet_text
 from pipeline.grading.assignment import Assignment
 from pipeline.grading.course import Course, Graded
@@ -93,45 +91,27 @@ def without_paths(text: str, graded: Graded) -> str:
     own = [f"{graded.submission.folder}{os.sep}", str(graded.submission.folder)] if graded.submission else []
     for path in own:
         text = text.replace(path, "")
-    for path in (sys.prefix, sys.base_prefix, str(Path.cwd()), str(Path.home())):
-        text = text.replace(f"{path}{os.sep}", f"...{os.sep}") if len(Path(path).parts) > 1 else text
-    return text
+    return sharing.without_paths(text)
 
 
-def grades_csv(assignment: Assignment, graded: list[Graded], table: dict[int, Standing]) -> str:
-    text = io.StringIO()
-    rows = csv.writer(text, lineterminator="\n")
-    rows.writerow(
-        [
-            "student",
-            "id",
-            "late",
-            "status",
-            *assignment.graded_columns,
-            *COUNTED,
-            "peak_memory",
-            "rank",
-            "grade",
-            "note",
-        ]
-    )
+def grade_rows(assignment: Assignment, graded: list[Graded], table: dict[int, Standing]) -> list[Row]:
+    rows = []
     for place, own in enumerate(graded):
-        who = [spreadsheet_text(own.student.name), spreadsheet_text(own.student.id), own.student.is_late, own.status]
-        figures = [None if share is None else round(share, 4) for share in shares(assignment, own).values()]
-        counts = [own.result.get("counts", {}).get(column) for column in COUNTED]
-        rank = table[place].rank if place in table else None
-        rows.writerow(
-            [
-                *who,
-                *figures,
-                *counts,
-                peak_megabytes(own),
-                rank,
-                grade_of(assignment, own),
-                spreadsheet_text(note_of(own)),
-            ]
-        )
-    return text.getvalue()
+        cells = {
+            "student": spreadsheet_text(own.student.name),
+            "id": spreadsheet_text(own.student.id),
+            "late": own.student.is_late,
+            "status": own.status,
+            **{column: None if share is None else round(share, 4) for column, share in shares(assignment, own).items()},
+            **{column: own.result.get("counts", {}).get(column) for column in COUNTED},
+            "peak_memory": peak_megabytes(own),
+            "rank": table[place].rank if place in table else None,
+            "grade": grade_of(assignment, own),
+            "note": spreadsheet_text(note_of(own)),
+            "accuracy_set": own.result.get("accuracy_set"),
+        }
+        rows.append({column: "" if cell is None else str(cell) for column, cell in cells.items()})
+    return rows
 
 
 def gradescope_results(assignment: Assignment, graded: Graded) -> str:

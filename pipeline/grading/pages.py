@@ -1,6 +1,7 @@
 """The page for each student, and the page for the class, which holds no grade, path or traceback."""
 
 import hashlib
+from collections import Counter
 from dataclasses import replace
 
 from mnk.rules.drawing import counting_note
@@ -63,7 +64,7 @@ def _games_and_errors(assignment: Assignment, graded: Graded) -> list[Block]:
             assignment.board,
             replace(game, cause=without_paths(game.cause, graded)),
             (YOU, name),
-            assignment.opening_moves,
+            graded.result["openings"][name],
         )
         blocks += [
             Heading("A game that it lost"),
@@ -119,14 +120,23 @@ def feedback_page(assignment: Assignment, graded: Graded, standing: Standing | N
     return blocks + [Paragraph(without_paths(remark, graded)) for remark in graded.result["remarks"]]
 
 
-def aliases(graded: list[Graded], salt: str) -> list[str]:
-    """Each stays the same when others join or leave, and cannot be worked out from a name without the `salt`."""
-    digests = (hashlib.sha256(f"{salt} {own.student.name} {own.student.id}".encode()).hexdigest() for own in graded)
-    return [f"Agent {digest[:5].upper()}" for digest in digests]
+def names_for_the_class(graded: list[Graded], salt: str, shows_names: bool) -> list[str]:
+    """An alias stays the same when others join or leave, and cannot be worked out from a name without the `salt`.
+
+    It also tells namesakes apart, and stands for a name that is only an id, since the class must not see those.
+    """
+    namesakes, shown = Counter(own.student.name for own in graded), []
+    for student in (own.student for own in graded):
+        alias = f"Agent {hashlib.sha256(f'{salt} {student.name} {student.id}'.encode()).hexdigest()[:5].upper()}"
+        if not shows_names or student.name == student.id:
+            shown.append(alias)
+        else:
+            shown.append(f"{student.name} ({alias})" if namesakes[student.name] > 1 else student.name)
+    return shown
 
 
 def _cross_table(course: Course, table: dict[int, Standing], names: list[str]) -> Table:
-    board, opening, games = course.assignment.board, course.assignment.opening_moves, dict[str, list[Replay]]()
+    board, games = course.assignment.board, dict[str, list[Replay]]()
     numbers = {place: number for number, place in enumerate(table, 1)}
 
     def cell(place: int, other: int) -> Cell | Opens:
@@ -139,7 +149,7 @@ def _cross_table(course: Course, table: dict[int, Standing], names: list[str]) -
         if key not in games:
             sides = (names[place], names[other]) if played[1] else (names[other], names[place])
             games[key] = [
-                replay_of(board, Game(number, first, outcome, moves, forfeited), sides, opening)
+                replay_of(board, Game(number, first, outcome, moves, forfeited), sides, played[0]["opening"])
                 for number, (first, outcome, forfeited, moves) in enumerate(played[0]["games"])
             ]
         return Opens(text, key)

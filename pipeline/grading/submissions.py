@@ -13,15 +13,15 @@ from pathlib import Path, PurePosixPath
 from mnk.agents.base import Agent
 from mnk.agents.external import sources
 from mnk.agents.external.calls import HELPERS, NAMES, parse_call
+from mnk.agents.external.program import SAFE_SHARE
 from mnk.agents.faults import Fault, does_not_load
 from mnk.agents.registry import make_agent
 from mnk.players.build import build
 from mnk.support.errors import InputError
-from mnk.support.text import command_line
+from mnk.support.text import command_line, some
 from pipeline.grading.archives import Entry, read_entry, with_zips_opened, without_wrapper
 from pipeline.grading.assignment import Assignment, Language
 from pipeline.grading.exports import Student
-from pipeline.report.words import some
 
 AGENT_NAME = "submission"  # the same for all, so that no result can depend on a name
 READY = ".ready"
@@ -117,7 +117,7 @@ def build_once(submission: Submission, assignment: Assignment, hidden: tuple[str
     ready, path = submission.folder.with_suffix(READY), submission.folder / submission.file
     if not ready.exists() and submission.language and submission.language.build:
         command = submission.language.build.replace("{file}", command_line([f"./{path.name}"]))
-        if fault := build(command, path.parent, assignment.limits, hidden):
+        if fault := build(command, path.parent, assignment.limits, hidden, assignment.is_confined):
             return fault
     ready.touch()
     return None
@@ -128,7 +128,7 @@ def agent_of(submission: Submission, assignment: Assignment, hidden: tuple[str, 
     path = submission.folder / submission.file
     if submission.language:
         command = [word.replace("{file}", f"./{path.name}") for word in shlex.split(submission.language.command)]
-        keys = {"command": command, "protocol": "line", "turn_time": assignment.limits.move_timeout}
+        keys = {"command": command, "protocol": "line", "turn_time": SAFE_SHARE * assignment.limits.move_timeout}
     else:
         keys = {"python": str(path), **assignment.call_keys}
     try:
@@ -137,4 +137,4 @@ def agent_of(submission: Submission, assignment: Assignment, hidden: tuple[str, 
         agent.check(assignment.board)
     except (InputError, OSError) as error:
         return does_not_load(str(error))
-    return agent.kept_apart(str(submission.folder), hidden)
+    return agent.kept_apart(str(submission.folder), hidden, assignment.is_confined)

@@ -14,6 +14,8 @@ from mnk.analysis.auditing import Audit, Auditor
 from mnk.analysis.questions import Finding
 from mnk.analysis.verdicts import Mistake
 from mnk.arena.batch import Batch, play_batch
+from mnk.arena.chance import uses_chance
+from mnk.arena.openings import with_distinct_openings, would_repeat
 from mnk.arena.referee import Referee
 from mnk.arena.scenario import Scenario
 from mnk.arena.series import ENTRANTS_TIMEOUTS, Series
@@ -34,9 +36,11 @@ COUNTED: dict[str, tuple[Mistake | FaultKind, ...]] = {
 }
 
 
-def scenario_of(assignment: Assignment, a: Agent, b: Agent) -> Scenario:
-    terms = "alternate", assignment.seed, assignment.opening_moves, assignment.limits
-    return Scenario(assignment.board, a, b, *terms, has_common_dice=True)
+def scenario_of(assignment: Assignment, a: Agent, b: Agent, needs_openings: bool) -> Scenario:
+    moves = assignment.opening_moves
+    terms = "alternate", assignment.seed, 0 if isinstance(moves, str) else moves, assignment.limits
+    scenario = Scenario(assignment.board, a, b, *terms, has_common_dice=True)
+    return with_distinct_openings(scenario) if moves == "auto" and needs_openings else scenario
 
 
 def _match(scenario: Scenario, games: int, timeouts_left: tuple[float, float], record: int = 0) -> Batch:
@@ -88,9 +92,12 @@ class Assessment(_Task):
         with Referee(self.agent, own.board, own.limits) as referee:
             if fault := referee.load():
                 return {self.key: not_loading(fault)}
-        timeouts_left, tallies = ENTRANTS_TIMEOUTS, {}
+        timeouts_left, tallies, openings = ENTRANTS_TIMEOUTS, {}, {}
         for name, opponent in own.opponents.items():
-            tallies[name] = _match(scenario_of(own, self.agent, opponent), own.games, (timeouts_left, math.inf)).tally
+            # All students get the same games, so only the opponent's chance counts.
+            scenario = scenario_of(own, self.agent, opponent, not uses_chance(opponent, own.board, own.limits))
+            tallies[name] = _match(scenario, own.games, (timeouts_left, math.inf)).tally
+            openings[name] = scenario.opening_moves
             timeouts_left -= int(tallies[name].faults[A, FaultKind.TIMEOUT])
         audit: Audit = Auditor(own.board, own.positions, own.seed, own.limits, AUDIT_SECONDS).audit(
             self.agent, "", True
@@ -101,6 +108,8 @@ class Assessment(_Task):
         assessed = {
             "outcomes": {name: tally.outcomes.tolist() for name, tally in tallies.items()},
             "lost": [(name, vars(game)) for name in tallies for game in tallies[name].examples if game.outcome == B],
+            "openings": openings,
+            "accuracy_set": audit.accuracy_set,
             "is_withdrawn": timeouts_left <= 0,
             "accuracy": None if math.isnan(audit.accuracy) else audit.accuracy,
             "counts": {column: sum(kinds[kind] for kind in counted) for column, counted in COUNTED.items()},
@@ -120,13 +129,13 @@ class Pairings(_Task):
     def _results(self) -> dict[str, Plain]:
         own, results, deadline = self.assignment, {}, time.monotonic() + TASK_SECONDS
         for key, (a, b) in self.pairs.items():
-            batch = _match(
-                scenario_of(own, a, b), own.tournament_games, (ENTRANTS_TIMEOUTS, ENTRANTS_TIMEOUTS), KEPT_GAMES
-            )
+            scenario = scenario_of(own, a, b, would_repeat("alternate", own.tournament_games))
+            batch = _match(scenario, own.tournament_games, (ENTRANTS_TIMEOUTS, ENTRANTS_TIMEOUTS), KEPT_GAMES)
             assert batch.log is not None
             games = [Game.from_row(number, row) for number, row in enumerate(batch.log)]
             results[key] = {
                 "outcomes": batch.tally.outcomes.tolist(),
+                "opening": scenario.opening_moves,
                 "games": [(game.first, game.outcome, game.forfeited, game.moves) for game in games],
             }
             if time.monotonic() > deadline:

@@ -178,7 +178,7 @@ def _exact_check(rows: Sequence[ScenarioResult]) -> list[Block]:
 
 
 def section(all_rows: Sequence[ScenarioResult], fold: Callable[[str, Table], Block]) -> list[Block]:
-    rows = [row for row in all_rows if row.games and not row.tally.repeats and row.stop_reason != "failed"]
+    rows = [row for row in all_rows if row.has_estimates and not row.repeats]
     if not rows:
         return []
     hardest = sorted(rows, key=lambda row: _rarest(row).count / row.evidence.sum())[:MAX_WORKED_EXAMPLES]

@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
 from mnk.rules.games import DRAW, A, B
-from mnk.support.arrays import Floats
+from mnk.support.arrays import Floats, Numbers
 from mnk.support.text import counted, percent
 from pipeline.analysis.curves import Curve
 from pipeline.analysis.results import BoardRatings, ScenarioResult
@@ -214,11 +214,19 @@ def ratios(rows: Sequence[ScenarioResult]) -> list[Figure]:
     return [_finish(canvas, "sprt", caption)]
 
 
+def _within_sight(figures: Numbers) -> Numbers:
+    """An interval without an end is drawn past all that have one."""
+    finite = figures[np.isfinite(figures)]
+    margin = np.ptp(finite) / 4
+    return figures.clip(finite.min() - margin, finite.max() + margin)
+
+
 def ratings(group: BoardRatings, number: int) -> Figure:
     ranked = sorted(group.ratings.items(), key=lambda item: -item[1].elo)[:MAX_RATED]
     canvas, axes = _canvas(0.7 + 0.22 * len(ranked))
     axes.axvline(0, color=COLOURS[2], linewidth=1)
-    axes.hlines(range(len(ranked)), [r.low for _, r in ranked], [r.high for _, r in ranked], color=COLOURS[0])
+    _, lows, highs = _within_sight(np.array([(rating.elo, rating.low, rating.high) for _, rating in ranked])).T
+    axes.hlines(range(len(ranked)), lows, highs, color=COLOURS[0])
     axes.plot([rating.elo for _, rating in ranked], range(len(ranked)), "o", color=COLOURS[0], markersize=4)
     axes.set_yticks(range(len(ranked)), [_short(name, MAX_NAME) for name, _ in ranked])
     axes.set(ylim=(len(ranked) - 0.5, -0.5), xlabel="Elo")
@@ -232,7 +240,7 @@ def ratings(group: BoardRatings, number: int) -> Figure:
 
 
 def curve(found: Curve, number: int) -> Figure:
-    values, lows, highs = np.array([(point.value, point.low, point.high) for point in found.points]).T
+    values, lows, highs = _within_sight(np.array([(point.value, point.low, point.high) for point in found.points])).T
     canvas, axes = _canvas(3.4)
     places = np.array(found.places or range(len(values)))
     if found.places:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mnk.support.text import command_line, counted
+from mnk.support.text import command_line, counted, some
 from pipeline.analysis.curves import Curve, curves
 from pipeline.analysis.results import BoardRatings, Results, ScenarioResult
 from pipeline.config.arguments import hydra_text
@@ -10,7 +10,7 @@ from pipeline.config.keys import Config, as_plain, defaults, flat_keys
 from pipeline.report import accuracy, charts, examples, tables
 from pipeline.report.document import Block, Code, Folded, Heading, Links, Paragraph, Table
 from pipeline.report.notices import notices
-from pipeline.report.words import curve_sentence, elo, goal, some, verdict_sentence
+from pipeline.report.words import curve_sentence, elo, elo_range, goal, verdict_sentence
 
 MAX_ROWS = 1000
 MAX_DETAILED_ROWS = 100  # past this, the tables of details would bury the rest
@@ -45,6 +45,9 @@ def title(results: Results) -> str:
 
 def reproducing_command(config: Config) -> str:
     usual = flat_keys(defaults()) | {"players": None if config.entrants else as_plain(config.players)}
+    usual["first"] = (
+        "alternate" if config.entrants and not (config.given_opening_moves or config.openings) else "random"
+    )
     words = [
         f"{key}={hydra_text(value)}"
         for key, value in flat_keys(as_plain(config)).items()
@@ -55,24 +58,26 @@ def reproducing_command(config: Config) -> str:
     return command_line(["mnk-sweep", *words])
 
 
-def _how_games_start(config: Config) -> str:
-    if not (config.openings or config.opening_moves):
+def _how_games_start(row: ScenarioResult) -> str:
+    config = row.config
+    if not row.is_paired:
         return FIRST_MOVE[config.first]
     given = "balanced opening" if config.openings == "balanced" else "opening from a book"
-    start = given if config.openings else counted(config.opening_moves, "random move")
+    start = given if config.openings else counted(row.entry.opening_moves, "random move")
     return f"Games come in pairs that begin with the same {start}, with sides swapped."
 
 
 def _introduction(results: Results) -> list[Block]:
     rows = results.rows
-    names, starts = {name for row in rows for name in (row.a, row.b)}, {_how_games_start(row.config) for row in rows}
+    names, starts = {name for row in rows for name in (row.a, row.b)}, {_how_games_start(row) for row in rows}
     rules = {row.board.rule: row.board.variant.summary for row in rows if not row.board.is_free}
     agents = "; ".join(f"{name} {text}" for name, text in AGENT_NOTES.items() if name in names)
+    start = starts.pop() if len(starts) == 1 else "The scenarios differ in how games start, as summary.csv shows."
     text = (
         f"{counted(sum(row.games for row in rows), 'game')} in {counted(len(rows), 'scenario')}. "
         "The board MxNxK has M rows and N columns, and K marks in a row win. "
         + "".join(f"With {name}, {summary}. " for name, summary in rules.items())
-        + f"A is the agent named first. {starts.pop() if len(starts) == 1 else 'The jobs differ in how games start.'}"
+        + f"A is the agent named first. {start}"
     )
     return [Paragraph(text), *([Paragraph(f"{agents}.")] if agents else [])]
 
@@ -116,7 +121,7 @@ def _ratings(groups: list[BoardRatings]) -> list[Block]:
             "rating. Ratings are logistic Elo, from a Bradley–Terry model with a first-move term: a lead of 100 "
             "means a score of 64%, one of 400 a score of 91%. Each interval holds with "
             f"{goal(groups[0].rows[0].rule.precision.confidence)} confidence, for the lead over the anchor. "
-            "An agent that won or lost every game has no true rating in sight: its figure grows with the games."
+            "An agent that won or lost every game has a bound on one side only, and its figure grows with the games."
         ),
     ]
     shown = groups[:MAX_GROUPS]
@@ -124,7 +129,7 @@ def _ratings(groups: list[BoardRatings]) -> list[Block]:
     for group in shown:
         advantage = group.advantage
         unrated = sorted({name for row in group.rows for name in (row.a, row.b)} - group.ratings.keys())
-        text = f"Moving first is worth {elo(advantage.elo)} Elo ({elo(advantage.low)} to {elo(advantage.high)})."
+        text = f"Moving first is worth {elo(advantage.elo)} Elo ({elo_range(advantage.low, advantage.high)})."
         text += f" No games link {some(unrated, 20)} to the anchor, so they have no rating." if unrated else ""
         blocks.append(Paragraph(f"On {group.label}: {text}" if len(shown) > 1 else text))
     return blocks
@@ -145,7 +150,7 @@ def _cross_tables(groups: list[BoardRatings]) -> list[Block]:
 
 def _results(results: Results, is_answer: bool) -> list[Block]:
     rows, table = results.rows[:MAX_ROWS], tables.outcomes(results.rows[:MAX_ROWS])
-    maps = charts.heat_map(results.rows)
+    maps = charts.heat_map([row for row in results.rows if row.stop_reason != "failed"])
     return [
         Heading("Results"),
         *(maps if len(rows) > MAX_OPEN_ROWS else ()),
@@ -157,7 +162,7 @@ def _results(results: Results, is_answer: bool) -> list[Block]:
 
 
 def _details(all_rows: Sequence[ScenarioResult]) -> list[Block]:
-    played = [row for row in all_rows if row.games]
+    played = [row for row in all_rows if row.has_estimates]
     rows = played[:MAX_DETAILED_ROWS]
     if not rows:
         return []

@@ -1,7 +1,8 @@
 """The pieces of a report. They hold plain text; each template escapes it for its own format."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from mnk.rules.board import Board
 
@@ -86,3 +87,17 @@ class Folded:
 
 
 Block = Heading | Paragraph | Notice | Code | Table | Figure | Replay | Links | Folded
+
+
+def with_texts(piece: Any, change: Callable[[str], str]) -> Any:
+    """Blocks, or any part of them, with every text changed."""
+    match piece:
+        case str():
+            return change(piece)
+        case list() | tuple() if piece and not isinstance(piece[0], int):
+            return type(piece)(with_texts(item, change) for item in piece)
+        case dict():
+            return {key: with_texts(value, change) for key, value in piece.items()}
+        case Heading() | Paragraph() | Notice() | Code() | Table() | Figure() | Replay() | Folded() | Opens():
+            return replace(piece, **with_texts(vars(piece), change))
+    return piece

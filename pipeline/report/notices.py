@@ -31,16 +31,17 @@ def _of_row(row: ScenarioResult) -> dict[str, str]:
         found[FORFEITS] = f"failed, because every game was forfeited ({games}).{_first_cause(row)}"
     elif any(tally.forfeits):
         found[FORFEITS] = f"{sum(tally.forfeits):,} of {games} ended in a forfeit.{_first_cause(row)}"
-    if tally.repeats:
+    if row.repeats:
         found[REPEATS] = (
-            f"every game was the same whenever the same side started, so the agents look deterministic and "
-            f"{games} say no more than {row.evidence.sum():.0f}. Vary them with openings=balanced or opening_moves=2."
+            f"the seed does not vary these agents' games from the empty board, so {games} count as the "
+            f"{row.evidence.sum():,.0f} different ones. A new run with the default opening_moves and first varies them."
         )
     if late := [f"{counted(n, 'move')} of {side_name(row, side)}" for side, n in enumerate(tally.overruns) if n]:
         found[LATE] = f"{' and '.join(late)} overran turn_time."
     if row.rule.book_size and (row.stop_reason == "book" or row.rule.weight(tally) < 1):
         ending = f"so its {games} count as {2 * row.rule.book_size:,}" if row.rule.weight(tally) < 1 else "and ran out"
-        found[BOOK] = f"the book has {counted(row.rule.book_size, 'opening')}, {ending}. A longer one would say more."
+        source = "board" if row.entry.distinct_openings else "book"
+        found[BOOK] = f"the {source} gives {counted(row.rule.book_size, 'opening')}, {ending}."
     return found
 
 
@@ -98,7 +99,7 @@ def notices(results: Results) -> list[Notice]:
             texts[MAX_OF_A_KIND:] = [f"And {len(texts) - MAX_OF_A_KIND:,} more like these, which summary.csv shows."]
     lost_records = (
         f"A part of games/ is missing or damaged, with {counted(results.lost_records, 'recorded game')}. The counts "
-        f"are whole. To record them again: {resume_command(results.path)}"
+        f"are whole. To record those of built-in agents again: {resume_command(results.path)}"
     )
     kinds = {
         "Partial results": _unfinished(results),

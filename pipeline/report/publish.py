@@ -7,7 +7,6 @@ import base64
 import contextlib
 import functools
 import importlib
-import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,13 +16,12 @@ from pathlib import Path
 import jinja2
 
 from mnk.play.web.pictures import TEMPLATES, picture
-from mnk.support.files import FileInUse, write_whole
+from mnk.support.outputs import OutputFolder
+from mnk.support.sharing import without_paths
 from mnk.support.text import fenced, markdown_text
 from pipeline.analysis.results import Results
-from pipeline.report.document import Block, Figure, Folded, Replay, lines_of
+from pipeline.report.document import Block, Figure, Folded, Replay, lines_of, with_texts
 from pipeline.store import manifest
-
-OUR_FIGURES = re.compile(r"(outcomes|exact|lengths|error|sprt|boards|first|ratings|curve)(-\d+)?\.png")
 
 
 @contextlib.contextmanager
@@ -63,7 +61,9 @@ def _templates() -> jinja2.Environment:
 
 
 def render(template: str, title: str, blocks: Sequence[Block]) -> str:
-    return _templates().get_template(template).render(title=title, blocks=blocks)
+    """Every page is made here, so none shows a path above the working folder."""
+    shared = with_texts({"title": title, "blocks": blocks}, without_paths)
+    return _templates().get_template(template).render(shared)
 
 
 def _figures(blocks: Sequence[Block]) -> Iterator[Figure]:
@@ -90,18 +90,9 @@ def _report_files(results: Results) -> dict[str, bytes | str]:
 def publish(results: Results, note: Callable[[str], None]) -> None:
     from pipeline.analysis.summary import summary_files
 
-    folder, written = results.path, set()
-    for make_files in (summary_files, _report_files):
-        for name, content in make_files(results).items():
-            written.add(folder / name)
-            try:
-                write_whole(folder / name, content)
-            except FileInUse as error:
-                if name.endswith(".parquet"):  # pipeline.load trusts these
-                    raise
-                note(f"{error}, and run mnk-report to bring it up to date")
-    for path in set((folder / "figures").glob("*.png")) - written:
-        if OUR_FIGURES.fullmatch(path.name):
-            path.unlink()
+    folder, outputs = results.path, OutputFolder(results.path, note)
+    outputs.write(summary_files(results))
+    outputs.write(report := _report_files(results))
+    outputs.remove_others("figures", report)
     if results.is_multirun:
         manifest.write(folder, replace(manifest.read(folder), complete=results.is_complete))

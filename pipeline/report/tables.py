@@ -13,7 +13,7 @@ from pipeline.analysis.results import BoardRatings, JobResult, ScenarioResult
 from pipeline.analysis.standings import standings as standings_of
 from pipeline.report.document import Cell, Opens, Replay, Table
 from pipeline.report.examples import replay
-from pipeline.report.words import OUTCOME_HEADS, duration, elo, estimate_lines, goal, interval_lines
+from pipeline.report.words import OUTCOME_HEADS, duration, elo, elo_range, estimate_lines, goal, interval_lines
 from pipeline.stats.intervals import intervals
 
 CROSS_COLUMNS = 10  # as many as fit across a sheet of paper
@@ -44,11 +44,11 @@ def jobs(found: Sequence[JobResult]) -> Table:
 
 def by_first_mover(rows: Sequence[ScenarioResult]) -> Table:
     def shares(row: ScenarioResult, first: int) -> list[Cell]:
-        counts = row.tally.by_first[first] * row.rule.weight(row.tally)
-        if not counts.any():
+        counts = row.rule.counted(row.tally)[first]
+        if not (counts.any() and row.has_estimates):
             return ["–"] * 3
         ranges = zip(counts / counts.sum(), *intervals(counts, row.rule.precision.confidence), strict=True)
-        return [interval_lines(share, low, high, row.tally.repeats) for share, low, high in ranges]
+        return [interval_lines(share, low, high) for share, low, high in ranges]
 
     starters = [side for side in (A, B) if any(row.tally.by_first[side].any() for row in rows)]
     heads = [f"{'AB'[side]} first: {head}" for side in starters for head in ("A wins", "B wins", "draw")]
@@ -79,11 +79,7 @@ def standings(group: BoardRatings) -> Table:
     has_causes = any(line.cause for line in lines)
     for line in lines:
         counts = [f"{count:,}" for count in (line.games, line.wins, line.draws, line.losses, line.forfeits)]
-        rating = (
-            ["–", "–"]
-            if not line.rating
-            else [elo(line.rating.elo), f"{elo(line.rating.low)} to {elo(line.rating.high)}"]
-        )
+        rating = ["–", "–"] if not line.rating else [elo(line.rating.elo), elo_range(line.rating.low, line.rating.high)]
         rating[1] = "anchor" if line.agent == group.anchor else rating[1]
         points = f"{line.points:,.1f}".removesuffix(".0")
         rows.append([line.agent, str(line.rank or "–"), points, *counts, *rating, *[line.cause] * has_causes])
@@ -96,8 +92,8 @@ def curve(found: Curve) -> Table:
         point = found.points[index]
         remark = "the best" if index == found.best else "not told from the best" if index in found.rivals else ""
         if found.is_rating:
-            return [point.label, elo(point.value), f"{elo(point.low)} to {elo(point.high)}", remark]
-        return [point.label, *interval_lines(point.value, point.low, point.high, False), remark]
+            return [point.label, elo(point.value), elo_range(point.low, point.high), remark]
+        return [point.label, *interval_lines(point.value, point.low, point.high), remark]
 
     heads = [found.setting, "Elo" if found.is_rating else "Score", "Interval", "Verdict"]
     return Table(heads, [cells(index) for index in range(len(found.points))], (0, 3))

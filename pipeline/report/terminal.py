@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from mnk.support.command import note
 from mnk.support.errors import printable
 from pipeline.analysis.curves import curves
 from pipeline.analysis.results import Results
@@ -40,7 +41,7 @@ class TerminalListener(Listener):
     def note(self, text: str) -> None:
         if text not in self._shown_notes:
             self._shown_notes.add(text)
-            print(f"note: {printable(text)}", file=sys.stderr, flush=True)
+            note(text)
 
     def waiting(self, text: str | None) -> None:
         self._bar.update(self._task, description=text or "")

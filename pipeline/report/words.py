@@ -1,10 +1,9 @@
 """Numbers and findings in words, shared by the terminal and the report."""
 
 import math
-from collections.abc import Sequence
 
 from mnk.rules.games import DRAW, Game
-from mnk.support.text import counted, percent
+from mnk.support.text import counted, percent, some
 from pipeline.analysis.curves import Curve
 from pipeline.analysis.results import ScenarioResult
 from pipeline.report.replays import result_in_words
@@ -26,11 +25,13 @@ def duration(seconds: float) -> str:
 
 
 def elo(lead: float) -> str:
-    return f"{round(lead):+,}".replace("+0", "0") if math.isfinite(lead) else "+∞" if lead > 0 else "−∞"
+    return f"{round(lead):+,}".replace("+0", "0")
 
 
-def some(names: Sequence[str], most: int) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+def elo_range(low: float, high: float) -> str:
+    if math.isfinite(low) and math.isfinite(high):
+        return f"{elo(low)} to {elo(high)}"
+    return f"over {elo(low)}" if math.isfinite(low) else f"under {elo(high)}" if math.isfinite(high) else "unknown"
 
 
 def outcome_name(row: ScenarioResult, outcome: int) -> str:
@@ -54,10 +55,8 @@ def game_result(row: ScenarioResult, game: Game) -> str:
     return result_in_words(game, side_names(row))
 
 
-def interval_lines(share: float, low: float, high: float, repeats: bool) -> tuple[str, str]:
+def interval_lines(share: float, low: float, high: float) -> tuple[str, str]:
     width = high - low
-    if repeats:
-        return percent(share), "same game"
     if share in (0, 1):
         return percent(share), f"over {percent(low, width)}" if share else f"under {percent(high, width)}"
     return percent(share, width), f"{percent(low, width)[:-1]}–{percent(high, width)[:-1]}"
@@ -65,11 +64,11 @@ def interval_lines(share: float, low: float, high: float, repeats: bool) -> tupl
 
 def estimate_lines(row: ScenarioResult, outcome: int) -> tuple[str, ...]:
     """The estimate, its interval, and the exact value if it is known."""
-    if not row.games:
+    if not row.has_estimates:
         return ("–",)
     low, high = (float(ends[outcome]) for ends in row.intervals)
     exact = () if row.exact is None else (f"exact {percent(round(row.exact[outcome], 13), high - low)}",)
-    return *interval_lines(float(row.estimates[outcome]), low, high, row.tally.repeats), *exact
+    return *interval_lines(float(row.estimates[outcome]), low, high), *exact
 
 
 def time_advice(rule: StoppingRule, seconds: float) -> str:
@@ -86,12 +85,12 @@ def lead_sentence(row: ScenarioResult) -> str:
     if not (score := row.score):
         return ""
     width, level = score.high - score.low, goal(row.rule.precision.confidence)
-    lead = f"{elo(elo_of(score.mean))} Elo ({elo(elo_of(score.low))} to {elo(elo_of(score.high))} at {level})"
+    bounds = elo_range(elo_of(score.low), elo_of(score.high))
+    lead = (
+        f"{bounds} Elo at {level}" if score.mean in (0, 1) else f"{elo(elo_of(score.mean))} Elo ({bounds} at {level})"
+    )
     games = counted(row.games, "game")
-    text = f"{row.a} scored {percent(score.mean, width)} against {row.b} in {games}: a lead of {lead}."
-    if score.mean in (0, 1):
-        text += " The ratings in standings.csv add a fraction of a won and of a lost game, so theirs is finite."
-    return text
+    return f"{row.a} scored {percent(score.mean, width)} against {row.b} in {games}: a lead of {lead}."
 
 
 def verdict_sentence(row: ScenarioResult) -> str:
@@ -119,5 +118,7 @@ def curve_sentence(curve: Curve) -> str:
     rest = f"These cannot be told from it: {some(rivals, 12)}." if rivals else "Every other one is clearly weaker."
     if curve.places and curve.best in (0, len(curve.points) - 1):
         rest += f" That is the {'highest' if curve.best else 'lowest'} one tried, so a better one may lie beyond it."
+    if curve.is_confirmed:
+        rest += " Its figure is from new games, because the best of many trials was also lucky."
     rest += "" if curve.is_rating else " A score is the share of the points, with a draw as half a win."
     return f"{curve.title}: the best {curve.setting} is {curve.points[curve.best].label}. {rest}"

@@ -1,20 +1,19 @@
 """All that can be refused about a job before a folder is made or Ray starts."""
 
-import json
-import shutil
-from collections.abc import Collection
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
+from mnk.agents.base import Agent
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.faults import Fault
 from mnk.arena.loading import first_fault
 from mnk.arena.openings import check_openings
 from mnk.arena.referee import Referee
 from mnk.arena.scenario import STREAM_VERSION
-from mnk.players import pool, sandbox
+from mnk.players import pool
 from mnk.players.external import ExternalPlayer
 from mnk.players.file_use import FileUse
+from mnk.players.sandbox import walls
 from mnk.support.errors import InputError
 from mnk.support.machine import usable_cores
 from pipeline.config.keys import as_plain
@@ -34,21 +33,25 @@ def check_stream(stored: RunManifest) -> None:
         )
 
 
-def check_unchanged(settings: Settings, stored: RunManifest, only: Collection[str] = ()) -> None:
-    """Refuse, by name, anything that would mix other games into a stored run, or into those between `only`."""
+def check_revision(agent: Agent, stored: RunManifest) -> None:
+    if agent.name in stored.agents and (was := stored.agents[agent.name].get("revision", 1)) != agent.revision:
+        raise InputError(
+            f'agent "{agent.name}" was at revision {was} in this run, and this mnk has {agent.revision}, which plays '
+            "other games; start a new run (mnk-report still reads this one)"
+        )
+
+
+def check_unchanged(settings: Settings, stored: RunManifest) -> None:
+    """Refuse, by name, anything that would mix other games into a stored run."""
     check_stream(stored)
     for key in FIXED_KEYS:
         was, now = (as_plain(getattr(config, key)) for config in (stored.keys, settings.config))
         if was != now:
             raise InputError(f"{key} cannot change in a stored run: it is {was}, not {now}; leave it out, {START_ANEW}")
-    names = set(only or {*settings.agents, *stored.agents})
-    for name, agent in (item for item in settings.agents.items() if item[0] in names):
-        was, now = stored.agents.get(name, {}), json.loads(json.dumps(agent.identity()))
-        if was and was.get("revision", 1) != agent.revision:
-            raise InputError(
-                f'agent "{name}" was at revision {was.get("revision", 1)} in this run, and this mnk has '
-                f"{agent.revision}, which plays other games; start a new run (mnk-report still reads this one)"
-            )
+    identities = settings.identities
+    for name, agent in settings.agents.items():
+        was, now = stored.agents.get(name, {}), identities[name]
+        check_revision(agent, stored)
         if isinstance(agent, ExternalAgent) and (path := stored.files.get(name, FileUse()).changed_file(agent.files)):
             raise InputError(
                 f'agent "{name}" has changed since the run began: "{path}" differs; restore it, {START_ANEW}'
@@ -57,24 +60,12 @@ def check_unchanged(settings: Settings, stored: RunManifest, only: Collection[st
             if was.get(key) != now.get(key):
                 change = "its files differ" if key == "files" else f"{key} was {was.get(key)} and is now {now.get(key)}"
                 raise InputError(f'agent "{name}" has changed since the run began: {change}; restore it, {START_ANEW}')
-    ids = {scenario.id for scenario in settings.scenarios() if {scenario.a.name, scenario.b.name} <= names}
-    if not ids >= {entry.scenario_id for entry in stored.scenarios if {entry.agent_a, entry.agent_b} <= names}:
+    if not {scenario.id for scenario in settings.scenarios()} >= {entry.scenario_id for entry in stored.scenarios}:
         book = settings.config.openings or stored.keys.openings
         what = f'the openings ("{book}") differ' if book else "the players differ"
+        if settings.secrets and not book:
+            what = f"the values of {', '.join(settings.secrets)} differ"
         raise InputError(f"{what} from those that the run began with; restore them, {START_ANEW}")
-
-
-def check_room(settings: Settings, folder: Path) -> None:
-    config = settings.config
-    if not (config.games and config.record):
-        return
-    # Measured: a recorded game takes about a byte for each move, and lasts at least 2k - 1.
-    needed = min(config.record, config.games) * sum(2 * min(s.board.k, s.board.size) for s in settings.scenarios())
-    existing = next(path for path in [folder.absolute(), *folder.absolute().parents] if path.exists())
-    free = shutil.disk_usage(existing).free
-    if needed > free:
-        sizes = f"at least {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free"
-        raise InputError(f"record would take {sizes}; keep only the first games, as in record=1e5")
 
 
 def _try_loading(agent: ExternalAgent, settings: Settings) -> FileUse | Fault:
@@ -103,8 +94,8 @@ def load_agents(settings: Settings, working_folder: Path | None) -> dict[str, Fi
         users = {name: agent.working_in(working_folder) for name, agent in users.items()}
     if not users:
         return {}
-    if config.sandbox:
-        sandbox.check_available()
+    if any(agent.files.is_confined for agent in users.values()):
+        walls.check_available()
     with ThreadPool(min(max(usable_cores(), LEAST_LOADERS), len(users))) as threads:
         found = threads.map(lambda agent: _try_loading(agent, settings), users.values(), 1)
     return dict(zip(users, found, strict=True))

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 
 from mnk.arena.series import WITHDRAWN
-from mnk.support.errors import RunError
 from pipeline.engine.base import Engine
 from pipeline.running.listener import Listener
 from pipeline.running.schedule import Schedule
@@ -16,8 +15,6 @@ from pipeline.store.run import RunStore
 POLL_SECONDS, LOOK_SECONDS = 0.05, 0.25
 FORECAST_AFTER, FORECAST_MARGIN = 1.0, 1.2  # seconds of play that a forecast needs, and how far over it must be
 PACE_AFTER, MOST_STRETCH = 2.0, 4.0  # seconds before the pace counts; a slower one is a passing stall
-PATIENCE_SECONDS = 900  # for a cluster's first node, which a queue or a cloud may take minutes to give
-SLOW_START_SECONDS = 60
 
 
 class Clock:
@@ -43,14 +40,13 @@ class Driver:
         self._clock = clock
         self._listener = listener
         self._scenarios, self._games, self._played_seconds = len(schedule.open), 0, 0.0
-        self._waiting_since: float = time.monotonic()  # infinite once a task has returned
         self._has_warned_of_time = False
 
     @property
     def _workers(self) -> int:
         return max(self._engine.workers or 0, 1)
 
-    def run(self, check: Callable[[PlayedTask], None], stop: threading.Event) -> None:
+    def run(self, check: Callable[[PlayedTask], PlayedTask], stop: threading.Event) -> None:
         """Play until every scenario has stopped, time is up, or `stop` is set. `check` may refuse a result."""
         schedule, engine, clock, next_look = self._schedule, self._engine, self._clock, 0.0
         engine.clear()
@@ -61,12 +57,11 @@ class Driver:
                 if not (task := schedule.next_task(self._workers, len(engine.in_flight) < self._workers, clock.left)):
                     break
                 engine.submit(task)
-            is_playing = bool(engine.workers) and not schedule.loading
+            is_playing = bool(engine.workers) and not any(map(engine.can_run, schedule.loading))
             finished = engine.poll(POLL_SECONDS)
             clock.tick(is_playing)
             if finished:
-                check(finished[1])
-                self._accept(*finished)
+                self._accept(finished[0], check(finished[1]))
             self._store.flush_if_due()
             if time.monotonic() >= next_look:
                 began = time.monotonic()
@@ -81,19 +76,11 @@ class Driver:
         if task.ranges:  # a worker's loading of an agent that another has loaded before is no play either
             self._clock.elapsed = max(self._clock.elapsed - result.set_up_seconds / self._workers, 0)
         self._played_seconds += result.seconds
-        self._waiting_since = math.inf
         for name in self._schedule.order.withdrawn:
             self._listener.note(f'"{name}" is {WITHDRAWN}, and forfeits its other games')
 
     def _look(self) -> None:
-        schedule, clock, waited = self._schedule, self._clock, time.monotonic() - self._waiting_since
-        if self._engine.workers == 0:
-            self._listener.note("the cluster has no CPUs yet; waiting for a node to join")
-        asks = any(work.cpus > 1 or work.gpus for work in self._engine.in_flight.values())
-        if asks and waited > SLOW_START_SECONDS:
-            self._listener.note("no task has run yet; does a node have the cpus and gpus that the agents ask for?")
-        if waited > PATIENCE_SECONDS and (asks or self._engine.workers == 0):
-            raise RunError(f"no game was played: no node took a task within {PATIENCE_SECONDS // 60} minutes; add one")
+        schedule, clock = self._schedule, self._clock
         if self._games:
             # Workers are not always busy, so the forecast is stretched by what their play has taken so far.
             stretch = clock.elapsed / max(self._played_seconds, 1e-9) if clock.elapsed > PACE_AFTER else 0

@@ -53,7 +53,7 @@ class RunFolders:
             with self.working_on(job.folder):
                 job.write_manifest()
         if self._plan.is_multirun:
-            self._entries += [manifest.JobEntry(job.subfolder, job.overrides) for job in jobs]
+            self._entries += [manifest.JobEntry(job.subfolder, job.overrides, job.is_confirmation) for job in jobs]
             manifest.write(folder, manifest.MultirunManifest(jobs=self._entries))
         return entered
 

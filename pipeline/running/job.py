@@ -8,20 +8,25 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mnk.agents.external.base import ExternalAgent
+from mnk.arena.batch import Batch
 from mnk.arena.scenario import Scenario
 from mnk.arena.series import ENTRANTS_TIMEOUTS
 from mnk.arena.tally import FAULT_SLOTS
 from mnk.players.file_use import FileUse, path_of
 from mnk.rules.games import FaultKind
 from mnk.support.errors import InputError, RunError
+from mnk.support.sharing import without_secrets
+from pipeline.config.references import Secrets
 from pipeline.engine.base import Engine
 from pipeline.running import exact
 from pipeline.running.driver import Clock, Driver
 from pipeline.running.listener import Listener
 from pipeline.running.plan import Job
+from pipeline.running.records import wanted_records
 from pipeline.running.schedule import Schedule
 from pipeline.running.task import PlayedTask
 from pipeline.store import manifest
+from pipeline.store.inputs import keep_inputs
 from pipeline.store.ledger import Ledger
 from pipeline.store.run import RunStore
 
@@ -32,6 +37,15 @@ EXACT_GRACE_SECONDS = 3.0  # past max_time
 SECONDS_WORTH_KEEPING = 5.0  # of play behind a gap; less is played again, so that the stored rows sum to the summary
 
 
+def _without_secrets(batch: Batch, secrets: Secrets) -> Batch:
+    """An agent's error may quote its settings."""
+    examples = tuple(
+        replace(game, cause=without_secrets(game.cause, secrets), trace=without_secrets(game.trace, secrets))
+        for game in batch.tally.examples
+    )
+    return replace(batch, tally=replace(batch.tally, examples=examples))
+
+
 class JobInFolder:
     def __init__(self, job: Job, folder: Path) -> None:
         """Refuse a rule that would throw stored games away. Nothing is written yet."""
@@ -40,15 +54,32 @@ class JobInFolder:
         self._store = RunStore(folder, self._manifest.boards)
         self._ledgers: dict[str, Ledger] = {}
         self._note_files(list(job.uses.items()))
-        if job.stored and job.stored.rule != self._manifest.rule:
-            self._refuse_to_shrink(self._store.read(job.stored.rule))
+        self._notes: list[str] = []
+        rules = self._manifest.rules
+        earlier = self._store.read(rules | job.stored.rules) if job.stored else {}
+        if job.stored and not job.stored.rules.items() <= rules.items():
+            self._refuse_to_shrink(earlier)
+        self._set_records({scenario_id: ledger.games for scenario_id, ledger in earlier.items()})
+
+    def _set_records(self, played: dict[str, int]) -> None:
+        """What is kept stays kept. To record a game that was not, it is played again, unless it might then differ."""
+        scenarios = self.settings.scenarios()
+        wanted = wanted_records(self.settings, scenarios, self.folder)
+        for scenario, entry in zip(scenarios, self._manifest.scenarios, strict=True):
+            games = played.get(scenario.id, 0)
+            if scenario.is_reproducible or entry.record >= games:
+                entry.record = max(wanted[scenario.id], min(entry.record, games))
+            elif wanted[scenario.id] > entry.record and self.settings.config.record != "auto":
+                self._notes.append(
+                    f"games of {scenario.a.name}-vs-{scenario.b.name} that were not recorded cannot be played again "
+                    "for certain, so its counts and records stay as they are; start a new run to have every game"
+                )
 
     def _refuse_to_shrink(self, earlier: dict[str, Ledger]) -> None:
-        rule, most = self._manifest.rule, max(ledger.games for ledger in earlier.values())
-        ledgers = self._store.read(rule)
+        most, ledgers = max(ledger.games for ledger in earlier.values()), self._store.read(self._manifest.rules)
         for scenario in self.settings.scenarios():
             had, ledger = earlier[scenario.id].games, ledgers[scenario.id]
-            if had > (ledger.games if ledger.stop_reason else rule.limit):
+            if had > (ledger.games if ledger.stop_reason else ledger.rule.limit):
                 raise InputError(
                     f"resume only extends a run, and {scenario.board} {scenario.a.name}-vs-{scenario.b.name} already "
                     f"has {had:,} games; ask for games={most} or more, or for a tighter precision, or start a new run"
@@ -58,10 +89,19 @@ class JobInFolder:
         manifest.write(self.folder, self._manifest)
 
     def open(self, listener: Listener) -> None:
-        self._ledgers = self._store.read(self._manifest.rule, self.settings.config.record)
+        replayable = {scenario.id for scenario in self.settings.scenarios() if scenario.is_reproducible}
+        records = {scenario_id: record for scenario_id, record in self._records.items() if scenario_id in replayable}
+        self._ledgers = self._store.read(self._manifest.rules, records)
+        for text in self._notes:
+            listener.note(text)
         for path in self._store.damaged:
             listener.note(f'"{path}" is damaged or not ours; it is set aside, and any games in it are played again')
         self._store.prepare()
+        keep_inputs(self.folder, self.settings)
+
+    @property
+    def _records(self) -> dict[str, int]:
+        return {entry.scenario_id: entry.record for entry in self._manifest.scenarios}
 
     @property
     def has_games_to_play(self) -> bool:
@@ -83,11 +123,14 @@ class JobInFolder:
             is_news |= known != before
         return is_news
 
-    def _check(self, result: PlayedTask) -> None:
+    def _checked(self, result: PlayedTask) -> PlayedTask:
         if result.error:
             raise RunError(result.error)
         if self._note_files(result.uses):
             self.write_manifest()  # before the games that rest on those files
+        if secrets := self.settings.secrets:
+            return replace(result, batches=[_without_secrets(batch, secrets) for batch in result.batches])
+        return result
 
     def _scenarios(self) -> list[Scenario]:
         scenarios, here = self.settings.scenarios(), self.folder.absolute()
@@ -101,8 +144,8 @@ class JobInFolder:
         work, clock = exact.ExactWork(lacking, known_odds), Clock(self.settings.max_time)
         try:
             if engine:
-                schedule = Schedule(self.settings, self._scenarios(), self._ledgers)
-                Driver(schedule, engine, self._store, clock, listener).run(self._check, stop)
+                schedule = Schedule(self.settings, self._scenarios(), self._ledgers, self._records)
+                Driver(schedule, engine, self._store, clock, listener).run(self._checked, stop)
             self._store.flush()
             if clock.left <= 0:
                 self._manifest.unfinished_reason = "max_time"

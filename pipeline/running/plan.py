@@ -16,10 +16,14 @@ from pipeline.config.arguments import FOLDER_KEYS, Request, read_overrides
 from pipeline.config.compose import RAY_JOB_VARIABLE, Composed, compose, experiment_keys
 from pipeline.config.keys import LIST_KEYS, Config, read_keys
 from pipeline.config.lineup import find_entrants
+from pipeline.config.references import secrets_in, unmasked
 from pipeline.config.settings import Settings, make_settings
 from pipeline.running import checks
 from pipeline.running.exact import check_exact
+from pipeline.running.records import check_room
+from pipeline.running.starts import with_starts
 from pipeline.store import manifest
+from pipeline.store.inputs import with_inputs_at_hand
 from pipeline.store.manifest import RunManifest
 
 DEFAULT_FOLDER = re.compile(r"outputs/[\d-]{10}/[\d-]{8}")
@@ -35,6 +39,7 @@ class Job:
     stored: RunManifest | None = None  # when it is resumed
     uses: dict[str, FileUse] = field(default_factory=dict)  # by agent, once it is `checked`
     notes: tuple[str, ...] = ()
+    is_confirmation: bool = False  # of a sweeper's best trial
 
 
 @dataclass(frozen=True)
@@ -66,12 +71,8 @@ def new_job(
     subfolder = composed.job_folder if is_multirun else ""
     if is_multirun and (len(Path(subfolder).parts) != 1 or subfolder == ".."):
         raise InputError("hydra.sweep.subdir must give each job a folder of its own; leave it out")
-    return Job(
-        make_settings(config, find_entrants(config, config.entrants or ())),
-        subfolder,
-        label,
-        bool(composed.hydra.job.chdir),
-    ), composed
+    settings = replace(make_settings(config, find_entrants(config, config.entrants or ())), secrets=composed.secrets)
+    return Job(settings, subfolder, label, bool(composed.hydra.job.chdir)), composed
 
 
 def _added_to(stored: Config, given: Config) -> Config:
@@ -92,16 +93,28 @@ def _resumed(request: Request, folder: Path) -> Plan:
     jobs = []
     for entry, stored in manifest.read_jobs(folder):
         try:
-            composed = compose(overrides, request.config_dir, stored.config)
+            plain = with_inputs_at_hand(folder / entry.folder, unmasked(stored.config))
+            composed, earlier = compose(overrides, request.config_dir, plain), read_keys(plain)
             config = read_keys(composed.keys)
-            is_given = "entrants" in overrides or config.entrants != stored.keys.entrants
-            patterns, config = (config.entrants or ()) if is_given else (), _added_to(stored.keys, config)
-            settings = make_settings(config, find_entrants(config, patterns, stored.entrants))
+            is_given = "entrants" in overrides or config.entrants != earlier.entrants
+            patterns, config = (config.entrants or ()) if is_given else (), _added_to(earlier, config)
+            entrants = find_entrants(config, patterns, replace(stored.entrants, keys=unmasked(stored.entrants.keys)))
+            secrets = secrets_in(stored.config) | dict(composed.secrets)
+            settings = replace(make_settings(config, entrants), starts=stored.starts, secrets=secrets)
             checks.check_unchanged(settings, stored)
         except InputError as error:
             others_too = f" (this is job {entry.folder}; another can be resumed by its own folder)" * bool(entry.folder)
             raise InputError(f"{error}{others_too}") from None
-        jobs.append(Job(settings, entry.folder, entry.overrides, stored.agents_work_here, stored))
+        jobs.append(
+            Job(
+                settings,
+                entry.folder,
+                entry.overrides,
+                stored.agents_work_here,
+                stored,
+                is_confirmation=entry.is_confirmation,
+            )
+        )
     return Plan(request, folder, False, bool(jobs[0].subfolder), composed, tuple(jobs))
 
 
@@ -157,16 +170,17 @@ def make_plan(request: Request) -> Plan:
 def checked(job: Job, folder: Path) -> Job:
     """The job without the entrants that do not load, or InputError if it cannot be played."""
     settings, entrants = job.settings.kept_apart(folder), job.settings.lineup.entrants
-    notes = [*settings.notes, *check_exact(settings)]
-    checks.check_room(settings, folder)
-    loaded = checks.load_agents(settings, (folder / job.subfolder).absolute() if job.agents_work_here else None)
+    notes, working_folder = check_exact(settings), (folder / job.subfolder).absolute() if job.agents_work_here else None
+    check_room(settings, folder)
+    loaded = checks.load_agents(settings, working_folder)
     faults = {name: found for name, found in loaded.items() if isinstance(found, Fault)}
     for name in (name for name in faults if name not in entrants.keys or (job.stored and name in job.stored.agents)):
         raise load_error(name, faults[name])
     if faults:
         absent = entrants.absent | {name: fault.cause for name, fault in faults.items()}
         anchor = None if settings.config.anchor in absent else settings.config.anchor
-        settings = make_settings(replace(settings.config, anchor=anchor), replace(entrants, absent=absent))
-        settings = settings.kept_apart(folder)
+        rest = make_settings(replace(settings.config, anchor=anchor), replace(entrants, absent=absent))
+        settings = replace(settings, config=rest.config, lineup=rest.lineup).kept_apart(folder)
+    settings = with_starts(settings, working_folder)
     uses = {name: use for name, use in loaded.items() if isinstance(use, FileUse) and name in settings.agents}
-    return replace(job, settings=settings, uses=uses, notes=tuple(notes))
+    return replace(job, settings=settings, uses=uses, notes=(*settings.notes, *notes))

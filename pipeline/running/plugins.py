@@ -6,8 +6,10 @@ have their folders, and has only to call `play` for each. So a run is stored in 
 
 import contextlib
 import functools
+import itertools
 import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ from pipeline.config.compose import PRIMARY, own_hydra
 from pipeline.config.sweeps import check_job_count
 from pipeline.running.plan import Job, Plan, new_job
 
+SWEEPERS_RESULTS = "optimization_results.yaml"
 HIGHER_IS_BETTER = {
     "hydra.sweeper.direction": "maximize",
     "hydra.sweeper.optim.maximize": "true",
@@ -67,16 +70,27 @@ class _Planner:
 
     def __init__(self, plan: Plan, run: Callable[[list[Job]], list[float]]) -> None:
         self._plan, self._run = plan, run
+        self._trials: list[tuple[float, Job, dict[str, str]]] = []  # each with its score and its overrides
 
     def launch(self, job_overrides: Sequence[Sequence[str]], initial_job_idx: int) -> list[JobReturn]:
         request, chosen = self._plan.request, [read_overrides(words) for words in job_overrides]
         check_job_count(initial_job_idx + len(chosen))
         numbered = enumerate(chosen, initial_job_idx)
-        scores = self._run([new_job(request, request.overrides | own, list(own), n, True)[0] for n, own in numbered])
+        jobs = [new_job(request, request.overrides | own, list(own), number, True)[0] for number, own in numbered]
+        scores = self._run(jobs)
+        self._trials += zip(scores, jobs, chosen, strict=True)
         return [
             JobReturn(overrides=words, status=JobStatus.COMPLETED, _return_value=score)
             for words, score in zip(job_overrides, scores, strict=True)
         ]
+
+    def confirm(self, is_highest_best: bool) -> float:
+        """Play the best trial again with a new seed, since it was chosen for its luck too. Returns its new score."""
+        _, _, chosen = (max if is_highest_best else min)(self._trials, key=lambda trial: trial[0])
+        request, seeds = self._plan.request, {job.settings.config.seed for _, job, _ in self._trials}
+        own = chosen | {"seed": str(next(seed for seed in itertools.count(1) if seed not in seeds))}
+        job, _ = new_job(request, request.overrides | own, list(own), len(self._trials), True)
+        return self._run([replace(job, is_confirmation=True)])[0]
 
 
 def search(plan: Plan, folder: Path, run: Callable[[list[Job]], list[float]]) -> None:
@@ -87,7 +101,12 @@ def search(plan: Plan, folder: Path, run: Callable[[list[Job]], list[float]]) ->
     known = [
         key for key in HIGHER_IS_BETTER if OmegaConf.select(plan.first.hydra, key.removeprefix("hydra.")) is not None
     ]
+    planner = _Planner(plan, run)
     with _hydra_for(plan, folder, [f"{key}={HIGHER_IS_BETTER[key]}" for key in known]) as arguments:
         sweeper = Plugins.instance().instantiate_sweeper(task_function=lambda config: None, **arguments)
-        getattr(sweeper, "sweeper", sweeper).launcher = _Planner(plan, run)  # most plug-ins wrap the real one
+        getattr(sweeper, "sweeper", sweeper).launcher = planner  # most plug-ins wrap the real one
         sweeper.sweep([f"++{key}={text}" for key, text in plan.searched.items()])
+    direction = OmegaConf.select(arguments["config"], "hydra.sweeper.direction")
+    score = planner.confirm(is_highest_best="minimize" not in str(direction))
+    if (path := folder / SWEEPERS_RESULTS).is_file() and "best_value" in (results := OmegaConf.load(path)):
+        OmegaConf.save(OmegaConf.merge(results, {"best_value": score}), path)

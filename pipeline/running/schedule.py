@@ -29,6 +29,8 @@ TILE = 8  # matchups go in blocks of this many agents a side, so that a worker's
 class ScenarioProgress:
     scenario: Scenario
     ledger: Ledger
+    record: int  # its games below this number are kept
+    batch_size: int | None
     place: int  # in the order of first tasks
     unassigned: list[tuple[int, int]]  # a heap of ranges
     needed: int
@@ -59,20 +61,34 @@ class ScenarioProgress:
         return self.speed or (compiled if self.scenario.is_compiled else GUESSED_SPEED)
 
 
+def _whole_pairs(batch_size: int | None, scenario: Scenario) -> int | None:
+    return max(batch_size // 2 * 2, 2) if batch_size and scenario.is_paired else batch_size
+
+
 class Schedule:
     """Shares time fairly: the next task goes to the scenario that has had the least."""
 
-    def __init__(self, settings: Settings, scenarios: list[Scenario], ledgers: dict[str, Ledger]) -> None:
-        self._config, self._speeds, self._loaded = settings.config, AgentSpeeds(), set[str]()
+    def __init__(
+        self, settings: Settings, scenarios: list[Scenario], ledgers: dict[str, Ledger], records: dict[str, int]
+    ) -> None:
+        self._speeds, self._loaded = AgentSpeeds(), set[str]()
         tiles = {name: number // TILE for number, name in enumerate(settings.agents)}
         scenarios = sorted(scenarios, key=lambda scenario: (tiles[scenario.a.name], tiles[scenario.b.name]))
         self.order = EntrantOrder(settings.lineup.entrants.keys, scenarios, ledgers)
         self.open = {
-            scenario.id: ScenarioProgress(scenario, ledger, place, ledger.missing(), ledger.games_needed())
+            scenario.id: ScenarioProgress(
+                scenario,
+                ledger,
+                records[scenario.id],
+                _whole_pairs(settings.config.batch_size, scenario),
+                place,
+                ledger.missing(),
+                ledger.games_needed(),
+            )
             for place, scenario in enumerate(scenarios)
             if not (ledger := ledgers[scenario.id]).stop_reason
         }
-        self.loading = 0  # tasks in flight that only load agents
+        self.loading: list[Task] = []  # those in flight that only load agents
         self._queue: list[tuple[float, int, str]] = []
         self._ahead: dict[str, ScenarioProgress] = {}  # those with all their likely games handed out
         self._charges: dict[tuple[str, int], float] = {}
@@ -107,16 +123,17 @@ class Schedule:
         if all(agent.name in self._loaded for agent in progress.scenario.agents) or self._is_forfeited(progress):
             task = self._games_of(progress, workers, seconds_left)
         else:
-            task, self.loading = Task(progress.scenario), self.loading + 1
+            self.loading.append(task := Task(progress.scenario))
         self.order.sent(task.scenario)
-        self._enqueue(progress)
+        if task.ranges or (task.cpus, task.gpus) == (1, 0):  # no node may have what it asks for, so one is enough
+            self._enqueue(progress)
         return task
 
     def _is_forfeited(self, progress: ScenarioProgress) -> bool:
         return not all(self.order.timeouts_left(progress.scenario))
 
     def _games_of(self, progress: ScenarioProgress, workers: int, seconds_left: float) -> Task:
-        scenario, config = progress.scenario, self._config
+        scenario = progress.scenario
         usual = max(
             TASK_SECONDS, TASK_SECONDS_PER_WORKER * workers, min(SET_UP_MULTIPLE * self._set_up, LONGEST_TASK_SECONDS)
         )
@@ -127,9 +144,9 @@ class Schedule:
         self._charges[scenario.id, ranges[0][0]] = charge = (ranges[-1][1] - ranges[0][0]) / progress.planned_speed
         progress.charged += charge
         samples = tuple(outcome for outcome in (A, B, DRAW) if not progress.ledger.tally.outcomes[outcome])
-        seconds = fair if config.batch_size else min(4 * usual, fair)
+        seconds = fair if progress.batch_size else min(4 * usual, fair)
         timeouts_left = self.order.timeouts_left(scenario)
-        return Task(scenario, ranges, seconds, config.record, samples, timeouts_left, config.batch_size or 1)
+        return Task(scenario, ranges, seconds, progress.record, samples, timeouts_left, progress.batch_size or 1)
 
     def _size(self, progress: ScenarioProgress, workers: int, seconds: float) -> int:
         start, speed = progress.unassigned[0][0], progress.planned_speed
@@ -138,11 +155,11 @@ class Schedule:
         size = min(
             speed * seconds, max(math.ceil((progress.horizon - start) / pieces), speed * seconds * SHORTEST_SHARE)
         )
-        if batch_size := self._config.batch_size:
+        if batch_size := progress.batch_size:
             size = batch_size * min(max(size // batch_size, 1), MAX_BATCHES_A_TASK)
-        if start < self._config.record:
+        if start < progress.record:
             most = MAX_RECORDED_BYTES // (2 * (MOVES + progress.scenario.board.size))
-            size = size if self._config.record - start <= most else min(size, most)
+            size = size if progress.record - start <= most else min(size, most)
         step = 2 if progress.scenario.is_paired else 1
         return max(int(size) // step, 1) * step
 
@@ -156,7 +173,7 @@ class Schedule:
         if stop < end:
             heapq.heappush(progress.unassigned, (stop, end))
         while start < stop:
-            cut = min(stop, rule.next_checkpoint(start), start + (self._config.batch_size or games))
+            cut = min(stop, rule.next_checkpoint(start), start + (progress.batch_size or games))
             ranges.append((start, cut))
             start = cut
         return tuple(ranges)
@@ -166,7 +183,8 @@ class Schedule:
         if task.ranges:
             kept = self._enter(task, result)
         else:
-            kept, self.loading = [], self.loading - 1
+            kept = []
+            self.loading.remove(task)
             self._loaded.update(agent.name for agent in task.scenario.agents)
         for scenario_id in [task.scenario.id, *self.order.returned(task.scenario)]:
             if scenario_id in self.open:

@@ -94,7 +94,7 @@ class ClusterSolver(Solver):
     def _look_up(self, state: State, must_win: bool, wanted: Wanted, doubts: int) -> bool | None:
         if state.is_over:
             return not (must_win or state.winner)
-        question = Question(str(state.board), self._images.first(state)[0], must_win, self._megabytes, TASK_SECONDS)
+        question = Question(str(state.board), self._images.first(state)[0], must_win, self.megabytes, TASK_SECONDS)
         if question.name not in self._answers:
             wanted.setdefault(question, doubts)
             return None

@@ -7,11 +7,12 @@ so needs no model of how often draws happen or how the two games of a pair hang 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import expit, ndtri
 
+from mnk.rules.games import DRAW, A, B
 from mnk.support.arrays import Numbers
 
 ELO = 400 / math.log(10)  # per unit of log-odds
@@ -42,6 +43,29 @@ def _linked(pairings: Sequence[Pairing], anchor: str) -> list[str]:
         opponents = [p.b if p.a == player else p.a for p in pairings if player in (p.a, p.b)]
         players += [opponent for opponent in dict.fromkeys(opponents) if opponent not in players]
     return players
+
+
+def _reached(scored_against: set[tuple[str, str]], start: str) -> set[str]:
+    """The players at the end of a chain from `start`, in which each has taken a point or a half from the next."""
+    reached, count = {start}, 0
+    while count < (count := len(reached)):
+        reached |= {loser for scorer, loser in scored_against if scorer in reached}
+    return reached
+
+
+def _unbounded(ratings: dict[str, Rating], pairings: Sequence[Pairing], anchor: str) -> dict[str, Rating]:
+    """Without a chain of results from the anchor to a player, the games allow it any higher rating, and the reverse."""
+    scored = {(p.a, p.b) for p in pairings if p.by_first[:, [A, DRAW]].any()}
+    scored |= {(p.b, p.a) for p in pairings if p.by_first[:, [B, DRAW]].any()}
+    has_ceiling, has_floor = _reached(scored, anchor), _reached({(b, a) for a, b in scored}, anchor)
+    return {
+        name: replace(
+            rating,
+            low=rating.low if name in has_floor else -math.inf,
+            high=rating.high if name in has_ceiling else math.inf,
+        )
+        for name, rating in ratings.items()
+    }
 
 
 def _weighted_square(weights: Numbers, left: Numbers, right: Numbers) -> Numbers:
@@ -93,4 +117,5 @@ def rate(pairings: Sequence[Pairing], anchor: str, confidence: float) -> tuple[d
         Rating(ELO * value, ELO * (value - margin), ELO * (value + margin), row)
         for value, margin, row in zip(parameters.tolist(), margins.tolist(), shared, strict=True)
     )
-    return dict(zip(players, [Rating(0.0, 0.0, 0.0), *others], strict=True)), advantage
+    ratings = dict(zip(players, [Rating(0.0, 0.0, 0.0), *others], strict=True))
+    return _unbounded(ratings, played, anchor), advantage

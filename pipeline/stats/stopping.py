@@ -5,13 +5,16 @@ import itertools
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from mnk.arena.scenario import MAX_GAMES
 from mnk.arena.tally import Tally
 from mnk.support.arrays import Numbers
 from pipeline.stats.precision import Precision
 from pipeline.stats.sprt import Sprt, game_scores, pair_scores
 
-REPEATS_STOP_AFTER = 200  # identical games, after which an agent is taken to be deterministic
+REPEATS_STOP_AFTER = 200  # games that repeat each other, after which no more are played
+REPEATS_SHOW_AFTER = 8  # games of a run without a trial; fewer could be alike by chance
 LOOKS_A_RUNG = 20  # a sequential test looks about every 1.1%, which costs it up to 5% more games than after every pair
 
 
@@ -44,6 +47,7 @@ class StoppingRule:
     book_size: int | None = None  # the number of openings, if they come from a book
     looks_often: bool = True  # False for a sequential test that was begun in format 1, on the plain ladder
     plays_all: bool = False  # in a tournament of so many games, which are played even if all are forfeited
+    varies: bool | None = True  # whether the seed varies the games; None before format 4, which had no trial for that
 
     @property
     def limit(self) -> int:
@@ -57,25 +61,41 @@ class StoppingRule:
         is_fine = self.sprt and self.looks_often and not self.games
         return min(_next_in(FINE_LADDER if is_fine else LADDER, games), self.limit)
 
+    def repeats(self, tally: Tally) -> bool:
+        """Whether games from the empty board came again, because nothing varies them."""
+        distinct = len(tally.fingerprints)
+        if self.varies or tally.pairs.any():
+            return False
+        if self.varies is None:
+            is_alike = distinct == tally.by_first.any(axis=1).sum() and not any(tally.forfeits)
+            return bool(is_alike and tally.games >= REPEATS_SHOW_AFTER)
+        return distinct < tally.games
+
     def weight(self, tally: Tally) -> float:
         """What a game counts for. A second pass through a book may repeat the first, so it adds nothing."""
         return min(2 * self.book_size / tally.games, 1.0) if self.book_size and tally.games else 1.0
 
+    def counted(self, tally: Tally) -> Numbers:
+        """The games that are evidence, by [first mover, outcome]. All repeats of one game are one."""
+        if not self.repeats(tally):
+            return self.weight(tally) * tally.by_first
+        games = tally.by_first.sum(axis=1, keepdims=True)
+        distinct = len(tally.fingerprints) / np.count_nonzero(games)
+        return tally.by_first * np.minimum(distinct, games) / np.maximum(games, 1)
+
     def evidence(self, tally: Tally) -> Numbers:
-        """Outcome counts in independent trials: a pair of games is one, and so are all repeats of one game."""
-        if tally.repeats:
-            return (tally.by_first > 0).sum(axis=0).astype(float)
-        return self.weight(tally) * tally.outcomes / (2 if tally.pairs.any() else 1)
+        """Outcome counts in independent trials, of which a pair of games is one."""
+        return self.counted(tally).sum(axis=0) / (2 if tally.pairs.any() else 1)
 
     def scores(self, tally: Tally) -> Numbers:
         """The same trials by A's score, lowest first."""
-        if tally.pairs.any() and not tally.repeats:
+        if tally.pairs.any():
             return self.weight(tally) * pair_scores(tally.pairs)
         return game_scores(self.evidence(tally))
 
     def ratio(self, tally: Tally) -> float | None:
         """The sequential test's log-likelihood ratio, where there is one."""
-        if not self.sprt or tally.repeats or not tally.games:
+        if not self.sprt or self.repeats(tally) or not tally.games:
             return None
         return float(self.sprt.log_likelihood_ratio(self.scores(tally)))
 
@@ -86,7 +106,7 @@ class StoppingRule:
             return "failed"
         if self.games:
             reason = None
-        elif tally.repeats:
+        elif self.repeats(tally):
             reason = "decided" if games >= REPEATS_STOP_AFTER else None
         elif self.sprt:
             reason = "decided" if ratio is not None and self.sprt.verdict(ratio) else None
@@ -99,7 +119,7 @@ class StoppingRule:
         games = tally.games
         if self.games:
             return self.games
-        if tally.repeats:
+        if self.repeats(tally):
             need = float(REPEATS_STOP_AFTER)
         elif self.sprt:
             need = games * min(self.sprt.bounds[1] / abs(ratio), 4) if ratio else games

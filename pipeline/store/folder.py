@@ -1,7 +1,9 @@
 """Taking a folder for a run: it is writable, holds no other run, and has one driver at a time."""
 
 import contextlib
+import errno
 import itertools
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,8 +12,9 @@ import filelock
 from mnk.support.errors import InputError
 from mnk.support.text import command_line
 from pipeline.store import manifest
+from pipeline.store.inputs import INPUTS
 
-LOCK = ".lock"
+LOCK, LEASE, LEASE_SECONDS = ".lock", ".lease", 10.0
 OUR_NAMES = (
     manifest.NAME,
     "batches",
@@ -30,12 +33,23 @@ def _unwritable(path: Path, error: Exception) -> InputError:
     return InputError(f'cannot write to the folder "{path}" ({reason}); choose another with hydra.run.dir=FOLDER')
 
 
-@contextlib.contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """The system frees the lock when its holder dies, so there is never a stale one."""
-    lock = filelock.FileLock(path / LOCK, timeout=0)
+def _acquire(path: Path) -> filelock.BaseFileLock:
+    """The system frees a lock when its holder dies. A file system without locks gets a lease, which then runs out."""
+    lock: filelock.BaseFileLock = filelock.FileLock(path / LOCK, timeout=0, fallback_to_soft=False)
     try:
         lock.acquire()
+    except OSError as error:
+        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+            raise
+        lock = filelock.SoftFileLease(path / LEASE, lease_duration=LEASE_SECONDS, timeout=1.5 * LEASE_SECONDS)
+        lock.acquire()
+    return lock
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    try:
+        lock = _acquire(path)
     except filelock.Timeout:
         raise InputError(f'"{path}" is in use by a running command; wait for it to end, or stop it') from None
     except OSError as error:
@@ -61,6 +75,8 @@ def resume_command(path: Path) -> str:
 def remove_unused(path: Path, made: list[Path]) -> None:
     """Take away a new run that holds no game, with those of the folders `made` for it that are then empty."""
     for folder in [path, *(child for child in path.iterdir() if child in made)]:
+        if folder in made:
+            shutil.rmtree(folder / INPUTS, ignore_errors=True)
         for name in (manifest.NAME, LOCK):
             with contextlib.suppress(OSError):
                 (folder / name).unlink()

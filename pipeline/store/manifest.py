@@ -9,17 +9,21 @@ from importlib import metadata
 from pathlib import Path
 
 from mnk.agents.base import Keys
-from mnk.arena.scenario import STREAM_VERSION
+from mnk.arena.openings import distinct_openings
+from mnk.arena.scenario import STREAM_VERSION, Scenario
 from mnk.players.file_use import FileUse
 from mnk.rules.board import Board, as_board
 from mnk.support.errors import InputError
 from mnk.support.files import write_whole
-from pipeline.config.keys import Config, Plain, as_plain, read_keys
+from pipeline.config.keys import Config, Plain, read_keys
 from pipeline.config.lineup import Entrants
-from pipeline.config.settings import Settings, stopping_rule
+from pipeline.config.references import masked, masked_agents
+from pipeline.config.settings import Settings, Start
+from pipeline.stats.precision import Precision
+from pipeline.stats.sprt import Sprt
 from pipeline.stats.stopping import StoppingRule
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 NAME = "manifest.json"
 PACKAGES = ("mnk", "numpy", "numba", "scipy", "pandas", "pyarrow", "ray", "hydra-core")
 
@@ -31,6 +35,14 @@ class ScenarioEntry:
     agent_a: str
     agent_b: str
     exact: dict[str, float] | None  # the fields of mnk.exact.odds.Odds
+    opening_moves: int
+    record: int  # the games numbered below this are kept
+    varies: bool | None = None  # whether the seed varies its games; None before format 4
+    distinct_openings: int = 0  # how many, if mnk chose to play from openings
+
+    @property
+    def start(self) -> Start:
+        return Start(self.varies, bool(self.distinct_openings))
 
 
 @dataclass
@@ -61,8 +73,25 @@ class RunManifest:
         return read_keys(self.config)
 
     @property
-    def rule(self) -> StoppingRule:
-        return stopping_rule(self.keys, len(self.opening_lengths) or None, self.looks_often, self.format_version >= 3)
+    def rules(self) -> dict[str, StoppingRule]:
+        """By scenario."""
+        config = self.keys
+        sprt = None if config.sprt.elo0 is None else Sprt(**dataclasses.asdict(config.sprt))
+        precision = Precision(**dataclasses.asdict(config.precision))
+        plays_all = bool(self.format_version >= 3 and config.games and config.anchor)
+        rules = {}
+        for entry in self.scenarios:
+            games = config.games and config.games + (config.games % 2 if entry.distinct_openings else 0)
+            book_size = len(self.opening_lengths) or (0 if entry.varies else entry.distinct_openings) or None
+            rules[entry.scenario_id] = StoppingRule(
+                games, sprt, precision, book_size, self.looks_often, plays_all, entry.varies
+            )
+        return rules
+
+    @property
+    def starts(self) -> dict[tuple[Board, str, str], Start]:
+        boards = self.boards
+        return {(boards[entry.scenario_id], entry.agent_a, entry.agent_b): entry.start for entry in self.scenarios}
 
     @property
     def boards(self) -> dict[str, Board]:
@@ -74,6 +103,7 @@ class RunManifest:
 class JobEntry:
     folder: str
     overrides: str  # those that set it apart
+    is_confirmation: bool = False  # it plays a sweeper's best trial again, with a new seed
 
 
 @dataclass(kw_only=True)
@@ -94,21 +124,37 @@ def _versions() -> dict[str, str | None]:
     return versions
 
 
+def _entry(settings: Settings, scenario: Scenario, earlier: ScenarioEntry | None) -> ScenarioEntry:
+    board, start = scenario.board, settings.start_of(scenario.board, *scenario.agents)
+    return ScenarioEntry(
+        scenario.id,
+        str(board),
+        scenario.a.name,
+        scenario.b.name,
+        exact=earlier.exact if earlier and settings.config.exact else None,
+        opening_moves=scenario.opening_moves,
+        record=earlier.record if earlier else 0,
+        varies=start.varies,
+        distinct_openings=len(distinct_openings(board, scenario.seed)) if start.has_distinct_openings else 0,
+    )
+
+
 def for_run(settings: Settings, earlier: RunManifest | None, agents_work_here: bool) -> RunManifest:
     """The manifest of a run that is about to play."""
-    exact = {entry.scenario_id: entry.exact for entry in earlier.scenarios} if earlier and settings.config.exact else {}
+    entries = {entry.scenario_id: entry for entry in earlier.scenarios} if earlier else {}
+    entrants, secrets = settings.lineup.entrants, settings.secrets
     book = min(settings.books.values(), key=lambda book: len(book.lines), default=None)
     return RunManifest(
-        config=as_plain(settings.config),
+        config=settings.shared_config,
         packages=_versions(),
-        agents={name: agent.identity() for name, agent in settings.agents.items()},
-        scenarios=[
-            ScenarioEntry(s.id, str(s.board), s.a.name, s.b.name, exact.get(s.id)) for s in settings.scenarios()
-        ],
+        agents=settings.identities,
+        scenarios=[_entry(settings, scenario, entries.get(scenario.id)) for scenario in settings.scenarios()],
         files=earlier.files if earlier else {},
-        entrants=settings.lineup.entrants,
+        entrants=dataclasses.replace(
+            entrants, keys=masked_agents(entrants.keys, secrets), absent=masked(entrants.absent, secrets)
+        ),
         opening_lengths=list(map(len, book.lines)) if book else [],
-        looks_often=not earlier or earlier.looks_often or not earlier.rule.sprt,
+        looks_often=not earlier or earlier.looks_often or earlier.keys.sprt.elo0 is None,
         agents_work_here=agents_work_here,
     )
 
@@ -123,8 +169,12 @@ def _parsed(plain: Plain) -> RunManifest | MultirunManifest:
     if "jobs" in plain:
         jobs: Plain = {"jobs": [JobEntry(**job) for job in plain["jobs"]]}
         return MultirunManifest(**plain | jobs)
+    config = {"sandbox": False} | plain["config"]  # which format 3 added
+    keys = read_keys(config)
+    shared: Plain = {"opening_moves": keys.opening_moves, "record": keys.record}  # by all scenarios, before format 4
     parts: Plain = {
-        "scenarios": [ScenarioEntry(**entry) for entry in plain["scenarios"]],
+        "config": config,
+        "scenarios": [ScenarioEntry(**shared | entry) for entry in plain["scenarios"]],
         "files": {name: FileUse.from_plain(use) for name, use in plain.get("files", {}).items()},
         "withdrawn": {name: Withdrawal(**entry) for name, entry in plain.get("withdrawn", {}).items()},
         "entrants": Entrants(**plain.get("entrants", {})),

@@ -33,17 +33,18 @@ class RunStore:
     def damaged(self) -> list[Path]:
         return self._batches.damaged + self._games.damaged
 
-    def read(self, rule: StoppingRule, record: int | None = None) -> dict[str, Ledger]:
-        """Each scenario's ledger. With `record`, a batch counts only if its games below that number are stored."""
-        recorded = games.count_by_batch(self._games.scan()) if record is not None else {}
-        ledgers = {scenario_id: Ledger(board, rule) for scenario_id, board in self._boards.items()}
+    def read(self, rules: Mapping[str, StoppingRule], records: Mapping[str, int] | None = None) -> dict[str, Ledger]:
+        """Each scenario's ledger. With `records`, a batch counts only if its games below that number are stored."""
+        recorded = games.count_by_batch(self._games.scan()) if records is not None else {}
+        ledgers = {scenario_id: Ledger(board, rules[scenario_id]) for scenario_id, board in self._boards.items()}
         self._taken = []
         for table in self._batches.scan():
             self._taken.append([])
             if not set(table["scenario_id"].unique().to_pylist()) <= ledgers.keys():
                 raise InputError(f'"{self._folder / "batches"}" holds a file of another run; move that file away')
             for scenario_id, batch in batches.from_table(table, self._boards):
-                is_whole = recorded.get((scenario_id, batch.start), 0) >= min(batch.stop, record or 0) - batch.start
+                record = records.get(scenario_id, 0) if records else 0
+                is_whole = recorded.get((scenario_id, batch.start), 0) >= min(batch.stop, record) - batch.start
                 self._taken[-1].append(is_whole and ledgers[scenario_id].add(batch))
         return ledgers
 

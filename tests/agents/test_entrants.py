@@ -15,9 +15,9 @@ import pipeline
 from mnk.agents.entrants import own_folders
 from mnk.agents.faults import too_slow
 from mnk.cli import audit
-from mnk.players import sandbox
 from mnk.players.base import Limits
 from mnk.players.python import PythonPlayer
+from mnk.players.sandbox import walls
 from mnk.support.errors import InputError
 from tests.helpers import needs_sandbox, report_of, write
 from tests.running.test_schedule import prepared
@@ -52,7 +52,7 @@ def test_each_works_in_a_private_copy_of_its_folder(run):
         }
     )
     before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
-    run(*CLASS, "games=4")
+    run(*CLASS, "games=4", "sandbox=false")
     assert (list(standings().games), standings().forfeits.sum()) == ([12] * 4, 0)
     assert {
         path: path.read_bytes() for path in Path().rglob("*") if path.is_file() and "run0" not in path.parts
@@ -72,7 +72,7 @@ def test_the_audit_keeps_them_apart_too():
 def test_a_traceback_names_the_students_own_file_and_a_changed_book_is_noticed(run):
     write({"subs/a/bot.py": bot("1 / 0"), "subs/b/bot.py": bot("open('bo' + 'ok').read()"), "subs/b/book": "1"})
     run(*CLASS, "games=2")
-    assert f'{Path("subs/a/bot.py").absolute()}", line 4' in report_of("run0")
+    assert f'"{Path("subs/a/bot.py")}", line 4' in report_of("run0")
     write({"subs/b/book": "2"})
     with pytest.raises(InputError, match=r"subs.b.book"):
         pipeline.run(["resume=run0", "games=4"])
@@ -129,9 +129,9 @@ def test_in_a_sandbox_nothing_else_is_reached_by_any_path(run, words, monkeypatc
 
 
 def test_a_sandbox_that_the_system_lacks_is_refused(run, monkeypatch, capsys):
-    monkeypatch.setattr(sandbox, "why_unavailable", lambda: "it needs Linux")
+    monkeypatch.setattr(walls, "why_unavailable", lambda: "it needs Linux")
     write({"subs/a/bot.py": bot(), "subs/b/bot.py": bot()})
-    with pytest.raises(InputError, match=r"cannot give a sandbox \(it needs Linux"):
+    with pytest.raises(InputError, match=r"cannot give one \(it needs Linux"):
         run(*CLASS, "sandbox=true")
     assert (audit.main(["subs/a/bot.py:choose", "--sandbox"]), Path("run0").exists()) == (2, False)
 
@@ -146,7 +146,7 @@ def test_a_class_that_cannot_be_built_gets_no_points_and_all_others_as_many_game
     assert table.peak_memory["a"] > 5
 
 
-@pytest.mark.parametrize("more", [(), ("opening_moves=1",)])
+@pytest.mark.parametrize("more", [("opening_moves=0",), ("opening_moves=1",)])
 def test_an_entrant_that_hangs_costs_three_time_outs_and_its_withdrawal_is_stored(run, more):
     hanging = bot(
         "calls.append(1)",
@@ -156,13 +156,14 @@ def test_an_entrant_that_hangs_costs_three_time_outs_and_its_withdrawal_is_store
         top="calls = []",
     )
     write({"subs/hangs/bot.py": hanging} | {f"subs/{name}/bot.py": bot() for name in "abz"})
-    summary = run(*CLASS, "games=20", "move_timeout=0.3", *more)
-    assert (Path("hangs.log").read_text(), summary.timeouts_a.sum() + summary.timeouts_b.sum()) == ("xxx", 3)
+    summary = run(*CLASS, "games=20", "move_timeout=0.3", "sandbox=false", *more)
+    hangs = "xxx" + "x" * ("opening_moves=0" in more)  # the last is that of the trial for chance
+    assert (Path("hangs.log").read_text(), summary.timeouts_a.sum() + summary.timeouts_b.sum()) == (hangs, 3)
     stored = json.loads(Path("run0/manifest.json").read_text())["withdrawn"]
     assert stored == {"hangs": {"timeouts": 3, "games_not_played": 48}}
     assert (list(standings().games), "48 games not played" in report_of("run0")) == ([60] * 4, True)
     pipeline.run(["resume=run0", "games=22"])
-    assert Path("hangs.log").read_text() == "xxx"
+    assert Path("hangs.log").read_text() == hangs
 
 
 def tallies_of_a_class(workers, random):
@@ -204,4 +205,4 @@ def test_a_users_agent_may_still_have_the_name_of_a_level(run, agents):
     words = ["agents.Level1=bots.py:first_free", "entrants=level*.py", "players=[Level1,level3]"]
     summary = run(*words, "boards=3x3x3", "games=40", "matchups=all")
     assert {"Level1", "level3"} < {*summary.agent_a, *summary.agent_b}
-    assert summary.repeats.any()
+    assert set(summary["first"]) == {"paired"}

@@ -84,11 +84,20 @@ def test_a_match_clock_runs_down_gains_its_increment_and_starts_anew(run):
 
 
 @pytest.mark.parametrize(
-    ("terms", "forfeits"), [(["turn_time=0.01"], 0), (["turn_time=0.01", "strict=true"], 1), (["match_time=0.2"], 1)]
+    ("terms", "forfeits"),
+    [
+        (["turn_time=0.08"], 0),
+        (["turn_time=0.08", "strict=true"], 1),
+        (["match_time=0.2"], 1),
+        (["turn_time=0.001"], 1),
+    ],
 )
-def test_a_late_move_is_counted_and_forfeits_under_a_clock_or_when_asked(run, terms, forfeits):
+def test_a_late_move_is_counted_and_forfeits_under_a_clock_when_asked_or_if_gross(run, terms, forfeits):
     summary = run(*engine("slow"), "games=1", *(f"agents.mine.{term}" for term in terms))
-    assert (summary.forfeits_a[0], summary.overruns_a[0] > 0) == (forfeits, "turn_time" in terms[0])
+    assert (summary.forfeits_a[0], summary.overruns_a[0] > 0) == (
+        forfeits,
+        "turn_time" in terms[0] and "strict=true" not in terms,
+    )
     assert ("lost on time" if forfeits else "overran turn_time") in report_of("run0")
 
 

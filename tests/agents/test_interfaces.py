@@ -280,11 +280,11 @@ def test_a_gomocup_engine_plays_another_k_and_gravity_only_if_it_is_told(run):
     assert (summary.forfeits_a[0], summary.wins_a[0] > 7) == (0, True)
 
 
-def test_a_function_of_a_notebook_gets_a_report_and_its_games_can_be_played_again(run, monkeypatch):
+def test_a_function_of_a_notebook_gets_a_report_and_its_games_can_be_extended(run, monkeypatch):
     cell = {"__name__": "__main__"}
     exec("INDEX = -1\ndef last(state, rng): return state.legal_moves[INDEX]", cell)
     monkeypatch.setattr(sys.modules["__main__"], "last", cell["last"], raising=False)
-    run("agents.mine=__main__:last", "matchups=mine-vs-ai2", "boards=3x3x3", "games=2", "first=a", "record=1")
+    run("agents.mine=__main__:last", "matchups=mine-vs-ai2", "boards=3x3x3", "games=2", "first=a")
     cell["INDEX"] = 0
     assert pipeline.run(["resume=run0", "games=4", "record=all"]).forfeits_a[0] == 0
     assert [moves[0] for moves in recorded("run0").moves] == [8] * 4

@@ -106,11 +106,11 @@ def test_a_module_and_a_cs50_file_are_ways_in(run):
 
 def test_two_deterministic_agents_are_called_so_until_openings_vary_them(run):
     agents = ["+agents.other.python=bots.py:first_free", "matchups=mine-vs-other"]
-    summary = run(*mine("first_free"), *agents)
+    summary = run(*mine("first_free"), *agents, "opening_moves=0")
     assert (summary.repeats[0], summary.stop_reason[0]) == (True, "decided")
     assert summary.p_a_high[0] - summary.p_a_low[0] > 0.9
-    assert "every game was the same" in report_of("run0")
-    assert not run(*mine("first_free"), *agents, "opening_moves=2", "games=100").repeats[0]
+    assert "count as the 2 different ones" in report_of("run0")
+    assert not run(*mine("first_free"), *agents, "games=100").repeats[0]
 
 
 def test_a_hopeless_deadline_is_told_early_and_reported(run, capsys):

@@ -163,13 +163,11 @@ def test_on_connect_four_the_side_that_is_broken_is_named_and_the_simplest_mista
     assert ("never missed a win or a block" in mended.feedback, "far worse" in mended.feedback) == (True, False)
 
 
-def test_accuracy_ranks_agents_as_their_games_do_and_its_set_is_labelled_once(monkeypatch):
+def test_accuracy_ranks_agents_as_their_games_do_and_its_labels_are_right():
     found = [mnk.audit(name, CONNECT_FOUR, 8) for name in ("ai0", "ai1", "ai2", "heuristic", "alphabeta")]
     assert [own.accuracy for own in found] == sorted({own.accuracy for own in found})
     assert all(own.accuracy_low < own.accuracy < own.accuracy_high for own in found)
-    fixed_sets._kept.cache_clear()
-    monkeypatch.setattr(fixed_sets, "_game", None)
-    for position in fixed_sets.accuracy_set(CONNECT_FOUR, 8)[:40]:
+    for position in fixed_sets.accuracy_set(CONNECT_FOUR, 8).positions[:40]:
         values = {move: -mnk.solve(position.state.play(move)).value for move in position.state.legal_moves}
         assert (position.move_values, min(values.values()) < position.value) == (values, True)
 
@@ -256,8 +254,11 @@ def test_a_sheet_keeps_its_rows_and_only_what_is_new_is_audited(audit, monkeypat
     audit(f"{place.format('ann')}:choose", *words, "--board", "2x2x2")
     assert sorted(audited) == ["ann", "bob", "cy", "di", "stopped"]
     sheet = pd.read_csv("grades/grades.csv")
-    assert (list(sheet.agent), list(sheet.board)) == (["ann", "bob", "cy", "di", "ann"], ["2x3x2"] * 4 + ["2x2x2"])
-    assert len(list(Path("grades/feedback").iterdir())) == 5
+    assert (list(sheet.agent), list(sheet.board)) == (
+        ["ann", "bob", "bob (version 1)", "cy", "di", "ann"],
+        ["2x3x2"] * 5 + ["2x2x2"],
+    )
+    assert len(list(Path("grades/feedback").iterdir())) == 6
 
 
 def test_checkpoints_get_a_curve_of_accuracy(audit, charts):

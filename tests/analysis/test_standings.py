@@ -41,7 +41,7 @@ SKILLED = """
 @pytest.mark.parametrize("games", [2, 20])
 def test_a_class_plays_on_without_its_broken_and_hanging_entrants(capsys, games):
     write({f"subs/{name}/tictactoe.py": text for name, text in CLASS.items()})
-    words = ["entrants=subs/*/tictactoe.py", "boards=3x3x3", "first=alternate", f"games={games}", "move_timeout=1"]
+    words = ["entrants=subs/*/tictactoe.py", "boards=3x3x3", f"games={games}", "move_timeout=1", "opening_moves=0"]
     assert main([*words, "engine=inline", "hydra.run.dir=class", "record=all"]) == 0
     table, out = pd.read_csv("class/standings.csv", index_col="agent"), capsys.readouterr().out
     assert list(table)[:7] == ["board", "games", "wins", "draws", "losses", "forfeits", "points"]

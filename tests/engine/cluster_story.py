@@ -55,7 +55,7 @@ class Node:
         end_family(self.process.pid, self.home)
 
 
-def story(start):
+def story(start, temporary):
     Path("own").mkdir()
     shutil.copy("bots.py", "own")
     Path("own/bot.py").write_text(BOT)
@@ -79,6 +79,19 @@ def story(start):
     assert counts(pipeline.load("nodes")) == expected
     assert_batches_sum_to(pipeline.load("nodes"), "nodes")
 
+    asking = ("agents.big=bots.py:slow", "agents.big.gpus=1", "matchups=[big-vs-ai2,ai2-vs-ai1]", "games=100")
+    with sweep_command(
+        *asking,
+        "boards=3x3x3",
+        "engine.address=auto",
+        "max_time=4",
+        "hydra.run.dir=asking",
+        RAY_ADDRESS="127.0.0.9:1",
+        RAY_TMPDIR=str(temporary),
+    ) as run:
+        assert (run.finish(), "no node has the 1 cpus and 1 gpus" in run.err) == (0, True), run.err
+    assert list(pipeline.load("asking").stop_reason) == ["max_time", "games"]
+
     with mock.patch.object(solving, "ALONE_SECONDS", -math.inf):
         assert solve.main(["4x6x4-gravity", "--address", HEAD, "--out", "table.csv"]) == 0
     assert "4x6x4-gravity,-1," in Path("table.csv").read_text()
@@ -101,7 +114,7 @@ def main():
         return nodes[-1]
 
     try:
-        story(start)
+        story(start, temporary)
     finally:
         for node in nodes:
             node.kill()

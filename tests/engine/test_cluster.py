@@ -50,11 +50,11 @@ def test_an_address_where_nothing_listens_fails_with_the_cause(capsys):
 def test_tasks_in_flight_keep_to_engine_workers(monkeypatch, cores, limit, tasks):
     monkeypatch.setattr(RayEngine, "_start", lambda engine: None)
     engine = RayEngine(EngineKeys("cluster", limit, None), False)
-    engine._child = SimpleNamespace(receive=lambda timeout: ("workers", cores, 0))
+    engine._child = SimpleNamespace(receive=lambda timeout: ("nodes", [(cores, 0)]))
     engine._send = lambda *_: None
     engine.poll(0)
     while engine.has_room:
-        engine.submit(SimpleNamespace(cpus=1))
+        engine.submit(SimpleNamespace(cpus=1, gpus=0))
     assert len(engine.in_flight) == tasks
 
 

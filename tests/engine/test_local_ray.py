@@ -79,3 +79,10 @@ def test_ctrl_c_while_ray_starts_leaves_no_process():
         command.process.send_signal(signal.SIGINT)
         assert (command.finish(), command.err.strip(), command.family()) == (130, "", [])
     assert "(partial)" in report_of("early")
+
+
+def test_a_node_without_memory_ends_the_run_with_the_cause():
+    words = ("boards=3x3x3", "matchups=ai2-vs-heuristic", "games=1e6", "engine.workers=1")
+    with sweep_command(*words, RAY_memory_usage_threshold="0.001") as command:
+        assert command.finish() == 1
+    assert "note: a node is short of memory" in command.err and "out of memory" in command.err.splitlines()[-1]

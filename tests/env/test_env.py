@@ -148,6 +148,6 @@ def test_pettingzoo_takes_a_dead_step_after_truncation():
 
 
 def test_a_size_that_cannot_fit_is_refused(monkeypatch):
-    monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"available": 10**9}))
+    monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"available": 10**9, "total": 10**9}))
     with pytest.raises(ValueError, match=r"takes about 4,... MB, and 1,000 MB are free"):
         mnk.Env("15x15x5", size=10**6)

@@ -29,7 +29,7 @@ def zipped(files):
 
 
 def rows_of(out):
-    with Path(out, "grades.csv").open(encoding="utf-8", newline="") as file:
+    with Path(out, "grades.csv").open(encoding="utf-8-sig", newline="") as file:
         return {row.pop("student"): row for row in csv.DictReader(file)}
 
 

@@ -68,7 +68,7 @@ EXPORTS = {
 
 def students_in(files):
     hand_in(files)
-    return read_export(Path("export.zip"), Path("grades"))
+    return read_export(Path("export.zip"))
 
 
 def unpacked(student):
@@ -86,7 +86,8 @@ def test_each_student_is_found_with_their_newest_agent(system):
 def test_a_folder_is_read_without_its_links_and_without_the_grades():
     write({"subs/ann/bot.py": RANDOM, "subs/bo/notes.txt": "", "subs/grades/grades.csv": ""})
     Path("subs/bo/bot.py").symlink_to(Path("subs/ann/bot.py").absolute())
-    ann, bo = read_export(Path("subs").absolute(), Path("subs/grades").absolute())
+    Path("subs/grades/.mnk-grade").touch()
+    ann, bo = read_export(Path("subs").absolute())
     assert [[entry.parts for entry in student.entries] for student in (ann, bo)] == [[("bot.py",)], [("notes.txt",)]]
 
 

@@ -58,9 +58,9 @@ def test_only_what_is_new_is_played_and_the_result_is_a_fresh_runs(matches):
     grade(CLASS)
     assert len(matches) == 9
     later = {"ann_1_1_bot.py": RANDOM, "bo_2_2_bot.py": LEFTMOST, "di_LATE_4_4_bot.py": f"{LEFTMOST}# late\n"}
-    rows = grade(later)
+    rows = grade(later, "--no-aliases")
     assert len(matches) == 9 + 2 + 2
-    assert rows == grade(later, out="fresh") and rows["di"]["late"] == "True"
+    assert rows == grade(later, "--no-aliases", out="fresh") and rows["di"]["late"] == "True"
     assert page_of("class") == Path("fresh/class.html").read_text(encoding="utf-8")
     assert sorted(path.stem for path in Path("grades/feedback").iterdir()) == ["ann", "bo", "di"]
 
@@ -108,7 +108,7 @@ def test_no_submission_reads_another_or_the_results_in_play_or_in_its_build():
     readers["writer_7_7_bot.py"] = f"open({str(Path('grades/grades.csv').absolute())!r}, 'a')\n{RANDOM}"
     readers["builder_8_8_bot.c"] = f'#include "{theirs[0].absolute()}"\n{C_BOT}'
     rows = grade(CLASS | readers, assignment=WITH_C)
-    assert sum("Permission" in row["note"] for row in rows.values()) == len(readers) == 6
+    assert sum("the sandbox" in row["note"] for row in rows.values()) == len(readers) == 6
 
 
 def test_a_folder_with_other_files_is_not_written_over(capsys):

@@ -124,7 +124,7 @@ def test_a_partial_run_says_so_and_how_to_go_on(browse):
 
 @needs_browser
 def test_the_pages_of_a_class(browse):
-    grade({"ann_1_1_bot.py": RANDOM, "bo_2_2_bot.py": LEFTMOST})
+    grade({"ann_1_1_bot.py": RANDOM, "bo_2_2_bot.py": LEFTMOST}, "--no-aliases")
     page = browse("grades/feedback/ann.html")
     assert_fits_a_phone(page)
     mistake = page.locator(".replay").first

@@ -20,7 +20,7 @@ def test_a_launchers_multirun_is_like_any_other(run, launcher):
     assert list(pipeline.run(["resume=far", "games=200"]).games) == [200, 200]
 
 
-def test_a_sweeper_maximises_the_score_of_a(run):
+def test_a_sweeper_maximises_the_score_of_a_and_the_best_is_played_again(run):
     bot = """
         def choose(state, rng, skill):
             wins = state.winning_moves(state.to_move) or state.winning_moves("XO"[state.to_move == "X"])
@@ -29,9 +29,11 @@ def test_a_sweeper_maximises_the_score_of_a(run):
     write({"bot.py": bot})
     words = ("agents.mine=bot.py:choose", "agents.mine.settings.skill=interval(0,1)", "matchups=mine-vs-ai1")
     summary = run(*WORDS, *words, "hydra/sweeper=optuna", "hydra.sweeper.n_trials=3", "hydra.sweeper.sampler.seed=1")
-    assert (len(summary), summary.overrides.nunique()) == (3, 3)
-    assert f"best_value: {summary.score_a.max():g}" in Path("run0/optimization_results.yaml").read_text()
-    assert list(pipeline.run(["resume=run0", "games=120"]).games) == [120] * 3
+    assert (len(summary), summary.overrides.nunique()) == (4, 4)
+    best = summary.loc[summary.score_a[:3].idxmax()]
+    assert summary.overrides[3] == f"{best.overrides} seed=1" and "from new games" in Path("run0/report.md").read_text()
+    assert f"best_value: {summary.score_a[3]:g}" in Path("run0/optimization_results.yaml").read_text()
+    assert list(pipeline.run(["resume=run0", "games=120"]).games) == [120] * 4
 
 
 def test_a_missing_plug_in_is_named(run):

@@ -8,17 +8,18 @@ from hypothesis import strategies as st
 from mnk.arena.batch import Batch
 from mnk.arena.tally import Tally
 from pipeline.config.arguments import parse_arguments
-from pipeline.config.settings import stopping_rule
 from pipeline.running.plan import make_plan
 from pipeline.running.schedule import Schedule
 from pipeline.running.task import PlayedTask
+from pipeline.store import manifest
 from pipeline.store.ledger import Ledger
 
 
 def prepared(*words):
     settings = make_plan(parse_arguments(words)).jobs[0].settings
-    ledgers = {scenario.id: Ledger(scenario.board, stopping_rule(settings.config)) for scenario in settings.scenarios()}
-    return Schedule(settings, settings.scenarios(), ledgers), ledgers
+    rules = manifest.for_run(settings, None, False).rules
+    ledgers = {scenario.id: Ledger(scenario.board, rules[scenario.id]) for scenario in settings.scenarios()}
+    return Schedule(settings, settings.scenarios(), ledgers, dict.fromkeys(rules, 0)), ledgers
 
 
 def tallies_when_played(workers, random):

@@ -112,7 +112,7 @@ def test_an_agent_is_found_from_any_folder_and_refused_once_it_has_changed(run, 
     Path("../bots.py").write_text(Path("../bots.py").read_text() + "\n")
     with pytest.raises(InputError, match='agent "mine" has changed'):
         resume("games=70", folder=".")
-    assert (report.main(["."]), replay.main([".", "--game", "55"])) == (0, 2)
+    assert (report.main(["."]), replay.main([".", "--game", "55"])) == (0, 0)
 
 
 @pytest.mark.parametrize("folder", ["batches", "games"])
@@ -251,7 +251,7 @@ def games_in(folder):
     return {(game.scenario_id, game.game): list(game.moves) for game in recorded(folder).itertuples()}
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-2", "format-3"])
+@pytest.mark.parametrize("name", ["format-1", "format-2", "format-3", "format-4"])
 def test_a_stored_run_opens_whole(name):
     shutil.copytree(DATA / name, "old")
     stored = pd.read_parquet("old/summary.parquet")
@@ -261,7 +261,7 @@ def test_a_stored_run_opens_whole(name):
     assert name != "format-1" or set(pipeline.load("old").rule) == {"free"}
 
 
-@pytest.mark.parametrize("job", ["format-1/0", "format-2", "format-3"])
+@pytest.mark.parametrize("job", ["format-1/0", "format-2", "format-3", "format-4"])
 def test_a_stored_run_extends_and_its_games_come_out_the_same_again(job):
     for folder in ("old", "again"):
         shutil.copytree(DATA / job, folder)

@@ -29,11 +29,16 @@ class ExternalAgent(Agent):
         """Those outside its own that it needs in a sandbox."""
         return []
 
+    @property
+    def main_file(self) -> Path | None:
+        """The file that the user or a pattern named, unless it is installed."""
+        return None
+
     def starting_folder(self) -> Path:
         return Path(self.files.working_folder)
 
-    def kept_apart(self, own_folder: str, hidden: tuple[str, ...]) -> Agent:
-        return replace(self, files=replace(self.files, own_folder=own_folder, hidden=hidden))
+    def kept_apart(self, own_folder: str, hidden: tuple[str, ...], is_confined: bool) -> Agent:
+        return replace(self, files=replace(self.files, own_folder=own_folder, hidden=hidden, is_confined=is_confined))
 
     def working_in(self, folder: Path) -> Self:
         return self if self.files.own_folder else replace(self, files=replace(self.files, working_folder=str(folder)))

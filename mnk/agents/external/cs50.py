@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -38,6 +39,10 @@ class Cs50(ExternalAgent):
         code, data = local_needs(path.parent, [path])
         files = Files.of([*code, *extras], (), data, path.parent)
         return cls(name, files, files.name_of(path), **common)
+
+    @property
+    def main_file(self) -> Path:
+        return self.files.path(self.file)
 
     def config(self) -> Keys:
         return {"cs50": str(self.files.path(self.file))} | super().config()

@@ -19,6 +19,7 @@ from mnk.support.folders import cache_folder
 
 MAX_COPIED_BYTES = 1 << 30
 MAX_FOLDER_FILES = 32  # a setting that names a fuller folder names no model, but a place to keep things
+INSTALLED = {"site-packages", "dist-packages"}
 OUR_PACKAGES = ("mnk", "pipeline")
 NOT_COPIED = {".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", "__MACOSX"}
 Packed = dict[str, tuple[bytes, int]]  # each file's content and mode
@@ -41,7 +42,8 @@ class Files:
     home: str  # the folder of its code
     working_folder: str
     own_folder: str = ""  # of an entrant that has one, all of which belongs to it
-    hidden: tuple[str, ...] = ()  # the folders of its rivals and of the results
+    hidden: tuple[str, ...] = ()  # its rivals' folders and files, and the results
+    is_confined: bool = False  # whether they are run in the sandbox
     is_private: bool = False  # whether these are a copy that only one process uses
 
     @classmethod
@@ -92,13 +94,26 @@ class Files:
 
     def _is_its_code(self, path: Path) -> bool:
         """An entrant's imports cannot reach out of its folder."""
-        return path.is_relative_to(self.own_folder) if self.own_folder else not self._is_hidden(path)
+        if not self.own_folder:
+            return not self._is_hidden(path)
+        if self.is_confined:  # nor can a link
+            return path.resolve().is_relative_to(Path(self.own_folder).resolve())
+        return path.is_relative_to(self.own_folder)
+
+    def _is_its_data(self, path: Path) -> bool:
+        """Whether it gets a file that its code names. In the sandbox, naming a file of the user's is not enough."""
+        if self._is_hidden(path) or not self.is_confined:
+            return not self._is_hidden(path)
+        fence = Path(self.own_folder or self.path(self.home)).resolve()
+        if not path.resolve().is_relative_to(fence) or Path.home().resolve().is_relative_to(fence):
+            return False
+        return not any(part.startswith(".") for part in path.resolve().relative_to(fence).parts)
 
     def _contents(self) -> dict[str, Path]:
         """What a copy holds, by its name there."""
         if not self.root:
             raise InputError(f'the files of the agent in "{self.home}" lie on two drives; put them on one')
-        data = [*map(self.path, self.given), *itertools.filterfalse(self._is_hidden, map(self.path, self.mentioned))]
+        data = [*map(self.path, self.given), *filter(self._is_its_data, map(self.path, self.mentioned))]
         code = [path for path in map(self.path, self.deciding) if path.suffix != ".py" or self._is_its_code(path)]
         paths = [*code, *data, *(_files_in(self.own_folder) if self.own_folder else ())]
         contents = {path: path for path in paths}

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from mnk.agents.external.calls import flat_marks
-from mnk.agents.faults import does_not_load
+from mnk.agents.faults import Fault, does_not_load
 from mnk.rules.board import Board, State
+from mnk.rules.games import FaultKind
+from mnk.support.families import own_time
 
 TIMES = {"episodeSteps": 1000, "actTimeout": 2, "runTimeout": 1200, "agentTimeout": 60, "timeout": 2}
-OVERAGE_SECONDS = 60
+OVERAGE_SECONDS = 60.0
 
 
 class Fields(dict[str, Any]):
@@ -43,6 +45,7 @@ class Kaggle:
         self, function: Callable[..., Any], board: Board, path: str = "", renew: Callable[[], Any] | None = None
     ) -> None:
         self._function, self._renew = function, renew
+        self._overage = OVERAGE_SECONDS  # what is left in this game, for moves that take longer than actTimeout
         self._configuration = TIMES | {
             "columns": board.cols,
             "rows": board.rows,
@@ -64,10 +67,17 @@ class Kaggle:
             ) from None
 
     def new_game(self) -> None:
+        self._overage = OVERAGE_SECONDS
         if self._renew:
             self._function = self._renew()
 
     def __call__(self, state: State, rng: np.random.Generator) -> Any:
         board, mark = flat_marks(state, (0, 1, 2)), 1 + state.ply % 2
-        observation = {"remainingOverageTime": OVERAGE_SECONDS, "step": state.ply, "board": board, "mark": mark}
-        return self._function(*(Fields(observation), Fields(self._configuration))[: self._count])
+        observation = {"remainingOverageTime": self._overage, "step": state.ply, "board": board, "mark": mark}
+        began = own_time()
+        column = self._function(*(Fields(observation), Fields(self._configuration))[: self._count])
+        self._overage -= max(own_time() - began - TIMES["actTimeout"], 0)
+        if self._overage < 0:
+            terms = f"{TIMES['actTimeout']} s a move, and {OVERAGE_SECONDS:g} s more in a game"
+            raise Fault(FaultKind.LOST_ON_TIME, f"lost on time: Kaggle allows {terms}")
+        return column

@@ -9,7 +9,7 @@ import sys
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from mnk.agents.base import Agent, Keys, refuse_unknown
+from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent, Keys, refuse_unknown
 from mnk.agents.external.base import COMMON_KEYS, ExternalAgent, common_fields
 from mnk.agents.external.files import Files, absolute
 from mnk.rules.board import Board
@@ -168,7 +168,18 @@ class Program(ExternalAgent):
         return {"command": self.words, "files": self.files.digest} | self._given_terms()
 
     def within(self, move_timeout: float) -> Agent:
+        """A turn_time that the user chose comes before a move_timeout that they did not."""
+        if move_timeout == DEFAULT_MOVE_TIMEOUT and self.terms.turn_time != self.terms.match_time:
+            return self
         return replace(self, terms=replace(self.terms, turn_time=min(self.terms.turn_time, SAFE_SHARE * move_timeout)))
+
+    def move_timeout(self, usual: float) -> float:
+        return max(usual, round(self.terms.turn_time / SAFE_SHARE, 6))
+
+    @property
+    def uses_chance(self) -> bool | None:
+        """The Gomocup protocol has no seed, and engines that take theirs from the clock share it for a second."""
+        return False if self.protocol == "gomocup" else None
 
     @property
     def is_tried_first(self) -> bool:
@@ -193,6 +204,10 @@ class Program(ExternalAgent):
     def command(self) -> list[str]:
         program, *arguments = self._stored_command()
         return [program, *map(self._from_anywhere, arguments)]
+
+    @property
+    def main_file(self) -> Path | None:
+        return next((self.files.path(word) for word in self.words if word in self.files.deciding), None)
 
     def installed_files(self) -> list[Path]:
         program = shutil.which(self._stored_command()[0])

@@ -18,7 +18,7 @@ from mnk.agents.external import sources
 from mnk.agents.external.base import COMMON_KEYS, ExternalAgent, common_fields
 from mnk.agents.external.calls import Call, Layout, parse_call
 from mnk.agents.external.choosers import build_chooser
-from mnk.agents.external.files import Files, existing_file, local_needs, module_sources, named_files
+from mnk.agents.external.files import INSTALLED, Files, existing_file, local_needs, module_sources, named_files
 from mnk.agents.external.kaggle import Kaggle, is_kaggles, last_callable
 from mnk.agents.external.modules import import_user_module, pickled_from_main, run_file
 from mnk.agents.faults import does_not_load
@@ -28,7 +28,6 @@ from mnk.support import values
 from mnk.support.errors import InputError, suggest
 
 CALL_KEYS = ["call", "marks", "bottom_up"]
-INSTALLED = {"site-packages", "dist-packages"}
 
 
 def _find_module(key: str, module: str, earlier_folder: str | None) -> Path | None:
@@ -104,6 +103,10 @@ class Python(ExternalAgent):
 
     def _folder(self) -> Path:
         return self.files.path(self.files.home)
+
+    @property
+    def main_file(self) -> Path | None:
+        return None if self.is_installed else self._folder() / self.module
 
     def _call_keys(self) -> Keys:
         return (

@@ -1,0 +1,56 @@
+"""Whether the seed varies an agent's games. Where it varies neither side's, more games are no more evidence."""
+
+import numpy as np
+
+from mnk.agents.base import Agent
+from mnk.agents.faults import Fault
+from mnk.agents.levels import Ai2
+from mnk.arena.referee import Referee
+from mnk.players.base import Limits
+from mnk.players.randomness import Seed, seed_from
+from mnk.rules.board import Board
+from mnk.rules.games import FaultKind
+from mnk.rules.memo import start_of
+
+TRIAL_GAMES, TRIAL_PLIES = 4, 16
+SLOW = (FaultKind.TIMEOUT, FaultKind.LOST_ON_TIME)
+
+
+def _trial_game(referee: Referee, number: int, share: float) -> tuple[list[int], FaultKind | None]:
+    """The start of a game against ai2, whose dice follow from `number`. The agent's follow from `share`."""
+    board, dice = referee.board, np.random.default_rng(number)
+    opponent, state, moves = Ai2("").chooser(board), start_of(board), list[int]()
+    seed: Seed | None = seed_from(share)
+    referee.new_game()
+    while not state.is_over and len(moves) < TRIAL_PLIES:
+        if len(moves) % 2 == number % 2:
+            cell, seed = referee.move(state, moves, seed), None
+        else:
+            cell = board.numbers[opponent(state, dice)]
+        if isinstance(cell, Fault):
+            return moves, cell.kind
+        moves.append(cell)
+        state = state.play_cell(cell)
+    return moves, None
+
+
+def uses_chance(agent: Agent, board: Board, limits: Limits) -> bool:
+    """A user's agent plays the same few games in two fresh processes, with different seeds.
+
+    So one that seeds a generator of its own has no chance: each of its processes would play the same games again.
+    """
+    if agent.uses_chance is not None:
+        return agent.uses_chance
+    shares = np.random.default_rng(0).random((TRIAL_GAMES, 2)).tolist()
+    with Referee(agent, board, limits, is_fresh=True) as one, Referee(agent, board, limits, is_fresh=True) as other:
+        for number, (share, others_share) in enumerate(shares):
+            game = _trial_game(one, number, share)
+            if game[1] in SLOW or (others_game := _trial_game(other, number, others_share))[1] in SLOW:
+                return False  # the machine may have caused that, and openings are right for any agent
+            if game != others_game:
+                return True
+    return False
+
+
+def seed_varies(a: Agent, b: Agent, board: Board, limits: Limits) -> bool:
+    return bool(a.uses_chance or b.uses_chance) or any(uses_chance(agent, board, limits) for agent in (a, b))
