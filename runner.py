@@ -1,4 +1,4 @@
-"""Tic-tac-toe in a window, against the minimax of mnk/tictactoe.py."""
+"""Tic-tac-toe in a window, against the minimax of the tictactoe.py beside this file, or else of mnk/tictactoe.py."""
 
 import sys
 

@@ -10,11 +10,11 @@ from benchmarks.tools import print_table
 from mnk.players import pool
 from pipeline.stats.intervals import intervals
 from pipeline.stats.precision import Precision
-from pipeline.stats.scores import Score, score_of
+from pipeline.stats.scores import Score, difference, score_of
 from pipeline.stats.sprt import pair_scores
 from pipeline.stats.stopping import LADDER
 
-RUNS, SEEDS, GAMES = 10_000, 400, 200
+RUNS, SEEDS, GAMES = 10_000, 200, 100
 BOTS = """
 import random
 own = random.Random(42)
@@ -51,9 +51,22 @@ def cover_without_chance(a: str, b: str) -> list[str]:
         pool.close()
         return score_of(pair_scores(mnk.simulate("connect4", a, b, games, seed).pairs), 0.95)
 
-    truth = score(SEEDS, 20 * 2 * 4263).mean  # every opening, twenty times
+    truth = score(SEEDS, 5 * 2 * 4263).mean  # every opening, five times
     covered = np.mean([(found := score(seed, GAMES)).low <= truth <= found.high for seed in range(SEEDS)])
     return [f"{a.rpartition(':')[2]} against {b.rpartition(':')[2]}", f"{truth:.1%}", f"{covered:.1%}"]
+
+
+def cover_between_runs(rng: np.random.Generator) -> list[str]:
+    """Runs of 20 to 2,000 games. Those that are pooled have different seeds, since others share their games."""
+    pooled, compared = [], []
+    for _ in range(RUNS):
+        truths, games = rng.dirichlet([1, 1, 1], 2), np.round(20 * 100 ** rng.random(2)).astype(int)
+        means = truths @ [0, 0.5, 1]
+        both = score_of(rng.multinomial(games[0], truths[0]) + rng.multinomial(games[1], truths[0]), 0.95)
+        _, low, high = difference(*(score_of(counts, 0.95) for counts in rng.multinomial(games, truths)))
+        pooled.append(both.low <= means[0] <= both.high)
+        compared.append(low <= means[0] - means[1] <= high)
+    return [f"{np.mean(pooled):.1%}", f"{np.mean(compared):.1%}"]
 
 
 def main() -> None:
@@ -64,6 +77,7 @@ def main() -> None:
             within, covered, games = repeat_rule(np.array([odds.a, odds.b, odds.draw]), RUNS, rng)
             rows.append([f"{board} {a}-vs-{b}", f"{games:,.0f}", f"{within:.1%}", f"{covered:.1%}"])
     print_table(["scenario", "mean games", "all three within 5%", "all three intervals cover"], rows)
+    print_table(["a pooled score covers", "a difference covers"], [cover_between_runs(rng)])
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "bots.py")).write_text(BOTS)
         rows = [cover_without_chance(f"{path}:{a}", f"{path}:{b}") for a, b in (("central", "low"), ("seeded", "low"))]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,11 +25,18 @@ def run(overrides: Sequence[str] = ()) -> pd.DataFrame:
     return load(sweep(parse_arguments([overrides] if isinstance(overrides, str) else overrides)).path)
 
 
-def load(folder: str | PathLike[str]) -> pd.DataFrame:
-    """The summary of a stored run or multirun. It changes nothing in the folder."""
-    from pipeline.analysis.summary import load_summary
+def load(folders: str | PathLike[str] | Iterable[str | PathLike[str]], pool: bool = False) -> pd.DataFrame:
+    """The summary of a stored run or multirun, or of several with a column `run`. It changes nothing in the folders.
 
-    return load_summary(Path(folder).expanduser())
+    With `pool`, each experiment has one row whatever its seeds, in which every game counts once.
+    """
+    from pipeline.analysis.pooling import read_runs
+    from pipeline.analysis.summary import load_summary, pooled_frame, summary_frame
+
+    if isinstance(folders, str | PathLike) and not pool:
+        return load_summary(Path(folders).expanduser())
+    paths = [Path(folder).expanduser() for folder in ([folders] if isinstance(folders, str | PathLike) else folders)]
+    return (pooled_frame if pool else summary_frame)(read_runs(paths).rows)
 
 
 def load_games(

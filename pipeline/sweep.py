@@ -1,28 +1,41 @@
 """The pipeline from top to bottom: plan, play, summarise, report."""
 
 import contextlib
+import math
 import threading
+import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import psutil
+
 from mnk.agents.external.base import ExternalAgent
 from mnk.players import pool
-from mnk.support.errors import RunError
+from mnk.support.errors import InputError, RunError
+from mnk.support.outputs import OutputFolder
 from pipeline.analysis.results import Results, read_whole
 from pipeline.config.arguments import Request
+from pipeline.engine.base import Engine
 from pipeline.engine.pool import EnginePool
-from pipeline.report.publish import libraries_loading, publish
+from pipeline.report.publish import MOST_JOBS_WITH_FIGURES, libraries_loading, publish
 from pipeline.report.terminal import TerminalListener
 from pipeline.running import plugins
 from pipeline.running.folders import RunFolders
+from pipeline.running.forecast import Forecast
 from pipeline.running.job import JobInFolder
+from pipeline.running.listener import Listener
 from pipeline.running.plan import Job, Plan, checked, is_plug_in, make_plan
 from pipeline.running.signals import signals_as_usual, stop_request
 from pipeline.store.folder import resume_command
 
 if TYPE_CHECKING:
     from mnk.exact.odds import KnownOdds
+
+
+SAMPLE_SECONDS = 15.0  # of play in a dry run, for all jobs together
+REPORT_SECONDS, JOB_SECONDS = 3.0, 0.1  # measured: for a run's report and its workers' first loading, and for each job
 
 
 class Interrupted(KeyboardInterrupt):
@@ -50,6 +63,15 @@ def sweep(request: Request) -> Results:
     if stop.is_set():
         raise Interrupted(results)
     return results
+
+
+def dry_run(request: Request) -> Forecast:
+    """Time each scenario briefly. No folder is made, and no game is kept."""
+    plan = make_plan(request)
+    if not plan.jobs:
+        raise InputError("a sweeper chooses its jobs as it goes; give --dry-run one of them, without the sweeper")
+    with contextlib.closing(_Run(plan)) as run:
+        return run.sample(run.check(plan.jobs))
 
 
 def _play_elsewhere(folder: Path, max_time: float | None) -> None:
@@ -81,27 +103,45 @@ class _Run:
     def play(self, folders: RunFolders, jobs: list[Job], stop: threading.Event, is_last: bool = False) -> list[float]:
         """Returns A's score in each job."""
         entered = folders.enter(jobs)
-        if is_plug_in(self._plan.first, "launcher"):
+        if is_plug_in(self._plan.first.hydra, "launcher"):
             arguments = [(job.folder.absolute(), job.settings.max_time) for job in entered]
             with signals_as_usual():
                 plugins.launch(self._plan, folders.folder, _play_elsewhere, list(arguments))
             played = [read_whole(job.folder) for job in entered]
             self.latest = played[-1]
             return [results.score for results in played]
-        scores = []
-        for job in entered:
+        scores, has_figures = [], 0 < len(self._plan.jobs) <= MOST_JOBS_WITH_FIGURES
+        for job in (job for job in entered if not (self._plan.is_multirun and job.is_untouched)):
             with folders.working_on(job.folder):
                 self._play_here(job, stop, is_last and job is entered[-1])
-                scores.append(self.report(job.folder).score)
+                scores.append(self.report(job.folder, has_figures).score)
                 job.seal()
             if stop.is_set():
                 raise _Stopped
         return scores
 
+    def _engine_for(self, job: JobInFolder) -> Engine:
+        wants_gpus = any(isinstance(agent, ExternalAgent) and agent.gpus for agent in job.settings.agents.values())
+        return self._engines.get(job.settings.config.engine, wants_gpus)
+
+    def sample(self, jobs: list[Job]) -> Forecast:
+        total = Forecast()
+        for job in jobs:
+            in_folder = JobInFolder(job, self._plan.folder / job.subfolder)
+            engine = self._engine_for(in_folder)
+            while engine.workers is None:
+                engine.poll(0.05)
+            total.other_seconds = total.other_seconds or time.time() - psutil.Process().create_time() + REPORT_SECONDS
+            found = in_folder.sample(engine, SAMPLE_SECONDS / len(jobs), Listener())
+            total.costs += [replace(cost, label=f"{cost.label} {job.overrides}".strip()) for cost in found.costs]
+            total.workers, total.other_seconds = found.workers, total.other_seconds + JOB_SECONDS
+            if found.seconds > (limit := job.settings.max_time or math.inf):
+                total.cut_short.append(limit)
+        return total
+
     def _play_here(self, job: JobInFolder, stop: threading.Event, is_last: bool) -> None:
         job.open(self._listener)
-        wants_gpus = any(isinstance(agent, ExternalAgent) and agent.gpus for agent in job.settings.agents.values())
-        engine = self._engines.get(job.settings.config.engine, wants_gpus) if job.has_games_to_play else None
+        engine = self._engine_for(job) if job.has_games_to_play else None
         try:
             with libraries_loading():
                 job.play(engine, self._known_odds, self._listener, stop)
@@ -112,7 +152,7 @@ class _Run:
             self._engines.close()
         job.settle()
 
-    def report(self, folder: Path) -> Results:
+    def report(self, folder: Path, has_figures: bool = True) -> Results:
         self.latest = read_whole(folder)
-        publish(self.latest, self._listener.note)
+        publish(self.latest, OutputFolder(folder, self._listener.note), has_figures)
         return self.latest

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
@@ -45,6 +46,7 @@ class Agent:
     name: str
 
     kind: ClassVar[str]
+    summary: ClassVar[str] = ""  # how a built-in agent plays, in words that follow its name
     revision: ClassVar[int] = 1  # raise it when a seed gives other games: runs with this agent are then not extended
     level: ClassVar[int | None] = None  # its number in the compiled playouts and the exact odds, if they know it
     is_external: ClassVar[bool] = False  # a user's code, whose faults forfeit a game
@@ -105,6 +107,10 @@ class Agent:
 
     def working_in(self, folder: Path) -> Agent:
         """Itself, with that as the working folder of any process of its own."""
+        return self
+
+    def with_environment(self, variables: Mapping[str, str]) -> Agent:
+        """Itself, with these variables set in any process of its own."""
         return self
 
     def kept_apart(self, own_folder: str, hidden: tuple[str, ...], is_confined: bool) -> Agent:

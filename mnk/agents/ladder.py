@@ -38,10 +38,12 @@ class Level(Agent):
 
 class Level1(Level):
     kind, oversight = "level1", 0.55
+    summary = "is the first of eight rungs made for people, and overlooks half the wins and blocks"
 
 
 class Level2(Level):
     kind, oversight = "level2", 0.39
+    summary = "is the second of eight rungs made for people, and often overlooks a win or a block"
 
 
 class Level3(Level):

@@ -16,6 +16,7 @@ class Ai0(Agent):
     """Takes any legal move."""
 
     kind, level = "ai0", 0
+    summary = "takes a random legal move"
 
     @staticmethod
     def candidates(state: State) -> tuple[Move, ...]:
@@ -35,6 +36,7 @@ class Ai1(Ai0):
     """Wins if it can."""
 
     kind, level = "ai1", 1
+    summary = "wins if it can and otherwise plays at random"
 
     @staticmethod
     def candidates(state: State) -> tuple[Move, ...]:
@@ -45,6 +47,7 @@ class Ai2(Ai0):
     """Wins if it can, and otherwise blocks a cell on which the opponent would win."""
 
     kind, level = "ai2", 2
+    summary = "wins if it can, else blocks the opponent's win, else plays at random"
 
     @staticmethod
     def candidates(state: State) -> tuple[Move, ...]:

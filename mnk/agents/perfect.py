@@ -8,6 +8,7 @@ class Perfect(Agent):
     """Picks uniformly among the moves that keep the game's value; against a person, among the quickest wins."""
 
     kind, level = "perfect", PERFECT_LEVEL
+    summary = "takes a random move among those that keep the value of the game"
     wins_quickest = False
 
     def check(self, board: Board) -> None:

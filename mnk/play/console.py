@@ -116,6 +116,9 @@ class Console:
         rule = "" if board.is_free else f" Rule: {board.variant.summary}."
         rule += f" Forbidden cells are shown as {FORBIDDEN}." if board.variant.has_forbidden_cells else ""
         print(f"Get {board.k} in a row.{rule} Commands: hint, undo, redo, analyse, save, help, quit.")
+        if match.has_agent:
+            summary = f", which {match.opponent_summary}" if match.opponent_summary else ""
+            print(f"Your opponent is {match.opponent_word}{summary}.")
         match.take_sides(first)
         match.human = human or match.human
         while self._game():

@@ -35,6 +35,7 @@ class Match:
         """Without an `agent`, people play both sides."""
         self.board, self.opponent, self.has_agent = board, agent.name if agent else HUMAN, agent is not None
         self.opponent_word = agent.word if agent else HUMAN
+        self.opponent_summary = agent.summary if agent else ""
         self.game_id = uuid.uuid4().hex  # a saved game replaces only an earlier state of itself
         self.human = "X"
         self.fault: Fault | None = None

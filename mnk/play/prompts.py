@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from mnk.agents.base import Agent
 from mnk.agents.ladder import LADDER, MIDDLE
-from mnk.agents.registry import RESERVED, parse_agent
+from mnk.agents.registry import BUILT_IN, KINDS, RESERVED, parse_agent
 from mnk.arena.loading import check_playable
 from mnk.play.match import HUMAN
 from mnk.players.base import Limits
@@ -55,13 +55,42 @@ def ask_board() -> Board:
     if isinstance(rows, Board):
         return rows
     cols = ask(f"Columns, n (1 to {MAX_SIDE}): ", lambda line: values.whole("the number of columns", line, 1, MAX_SIDE))
-    return Board(rows, cols, ask("In a row to win, k: ", lambda line: values.whole("k", line, 1, 10**6)))
+
+    def read_k(line: str) -> Board:
+        board = Board(rows, cols, values.whole("k", line, 1, 10**6))
+        if not board.is_winnable:
+            raise InputError(
+                f"no line of {board.k} fits on this board, so nobody could win; give up to {max(rows, cols)}"
+            )
+        return board
+
+    return ask("In a row to win, k: ", read_k)
+
+
+class TwoReadings(InputError):
+    def __init__(self, number: str) -> None:
+        self.names = f"ai{number}", f"level{number}"
+        super().__init__(
+            f'"level {number}" may be AI level {number} or a rung of the ladder; write {" or ".join(self.names)}'
+        )
+
+
+def _name_of(text: str) -> str:
+    """A number alone is an AI level. With "level" and a space before it, it may also be one of the ladder's."""
+    match = re.fullmatch(r"(ai[\s_-]*)?(level[\s_-]*)?(\d+)", text.strip().lower())
+    if not match or match[0] in BUILT_IN:
+        return text.strip()
+    is_ai, is_on_ladder = f"ai{match[3]}" in BUILT_IN, not match[1] and match[2] and f"level{match[3]}" in BUILT_IN
+    if is_ai and is_on_ladder:
+        raise TwoReadings(match[3])
+    if not (is_ai or is_on_ladder):
+        raise InputError(f"the AI levels are 0, 1 and 2; for the ladder, write {LADDER[0].kind} to {LADDER[-1].kind}")
+    return f"{'ai' if is_ai else 'level'}{match[3]}"
 
 
 def opponent_for(board: Board | None, text: str, limits: Limits) -> Agent | None:
     """None for another person."""
-    word = f"ai{text}" if text in ("0", "1", "2") else text.strip()
-    if word.lower() == HUMAN:
+    if (word := _name_of(text)).lower() == HUMAN:
         return None
     agent = parse_agent(word)
     if board:
@@ -70,9 +99,20 @@ def opponent_for(board: Board | None, text: str, limits: Limits) -> Agent | None
 
 
 def ask_opponent(board: Board, limits: Limits) -> Agent | None:
-    names = [name for name in RESERVED if name != "perfect" or board.fits_a_table]
-    print(f"Opponents: {LADDER[0].kind} to {LADDER[-1].kind}, {HUMAN}, or {', '.join(names)}.")
-    return ask(f"Opponent (Enter for {MIDDLE.kind}): ", lambda line: opponent_for(board, line or MIDDLE.kind, limits))
+    def read(line: str) -> Agent | None:
+        try:
+            return opponent_for(board, line or MIDDLE.kind, limits)
+        except TwoReadings as readings:
+            for name in readings.names:
+                print(f"  {name} {KINDS[name].summary}")
+            return ask(f"Do you mean {' or '.join(readings.names)}? ", lambda line: opponent_for(board, line, limits))
+
+    print("AI levels:")
+    for number in range(3):
+        print(f"  {number}  {KINDS[f'ai{number}'].summary}")
+    others = [name for name in RESERVED[3:] if name != "perfect" or board.fits_a_table]
+    print(f"Others, by name: {HUMAN}, the ladder {LADDER[0].kind} to {LADDER[-1].kind}, {', '.join(others)}.")
+    return ask(f"Opponent (Enter for {MIDDLE.kind}): ", read)
 
 
 def read_yes(line: str) -> bool:

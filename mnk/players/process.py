@@ -75,7 +75,7 @@ class AgentProcess:
             self.agent.command(),
             folder if folder.is_dir() else scratch,
             scratch,
-            environment | {child.SCRATCH_VARIABLE: str(scratch)},
+            environment | dict(self.agent.environment) | {child.SCRATCH_VARIABLE: str(scratch)},
             child.python_path(),
             None,
             self.agent.cpus,

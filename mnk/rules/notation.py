@@ -35,6 +35,10 @@ def cell_name(grid: Grid, move: Move) -> str:
 
 def read_offsets(grid: Grid, text: str) -> list[Move]:
     """From the centre, as in "8,-3, 6,-4"."""
+    if found := re.search(r"\(\s*\d+\s*\)", text):
+        raise InputError(
+            f'"{found[0]}" may be a spreadsheet\'s negative number; write it with a minus, or without brackets'
+        )
     words = _words(text)
     if not words or len(words) % 2 or not all(re.fullmatch(r"[-+]?\d{1,3}", word) for word in words):
         forms = 'moves such as "h8 i9 j7", nor offsets such as "8,-3, 6,-4", nor with gravity columns such as "4453"'

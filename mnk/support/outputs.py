@@ -81,9 +81,9 @@ class OutputFile:
 class OutputFolder:
     """A folder that a command fills, and holds the lock of. One of a release without the record is taken as it is."""
 
-    def __init__(self, path: Path, note: Callable[[str], None]) -> None:
+    def __init__(self, path: Path, note: Callable[[str], None], may_be_older: bool = True) -> None:
         self.path, self._note = path, note
-        self._record, self._is_adopted = _Record.read(path / RECORD), not (path / RECORD).exists()
+        self._record, self._is_adopted = _Record.read(path / RECORD), may_be_older and not (path / RECORD).exists()
 
     @property
     def job(self) -> Any:
@@ -131,6 +131,11 @@ class OutputFolder:
 
     def _is_cut(self, name: str, content: bytes | str) -> bool:
         return as_bytes(content).startswith((self.path / name).read_bytes())
+
+    def has_written(self, subfolder: str) -> bool:
+        return (
+            any(name.startswith(f"{subfolder}/") for name in self._record.digests) and (self.path / subfolder).is_dir()
+        )
 
     def remove_others(self, subfolder: str, kept: Collection[str]) -> None:
         """Remove the files that we wrote there earlier, unless a person has changed them."""

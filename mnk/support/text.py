@@ -15,10 +15,11 @@ MAX_STEM = 180  # bytes
 
 
 def decoded(content: bytes) -> str:
-    """In whichever common encoding it was saved."""
+    """As UTF-8 if it is valid as that, and otherwise in whichever common encoding it was saved."""
     import charset_normalizer
 
-    text = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf).best()
+    readings = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
+    text = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
     if text is None:
         raise InputError("it is not text; save it as plain text in UTF-8")
     return str(text)
@@ -67,7 +68,8 @@ def megabytes(size: float) -> str:
 
 def spreadsheet_text(text: str) -> str:
     """`text` for a CSV cell, in which a spreadsheet would run anything that starts like a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-\d+(\.\d+)?", text)
+    return f"'{text}" if is_formula else text
 
 
 def percent(share: float, width: float | None = None) -> str:

@@ -1,5 +1,7 @@
 """Strength against a value: of a setting that a multirun sweeps, or of the number in the names of checkpoints."""
 
+import itertools
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,7 +10,7 @@ import numpy as np
 
 from mnk.agents.entrants import NUMBER, checkpoint_numbers, names_a_model, varying_numbers
 from mnk.support.arrays import Numbers
-from pipeline.analysis.results import BoardRatings, JobResult, Results, ScenarioResult, rounded
+from pipeline.analysis.results import BoardRatings, Results, ScenarioResult, rounded
 from pipeline.stats.scores import rivals_of_best, score_of
 
 
@@ -30,6 +32,7 @@ class Curve:
     best: int
     rivals: list[int]  # those that cannot be told from the best
     is_confirmed: bool = False  # the best is a sweeper's, and its figure is from new games
+    is_self_play: bool = False  # then it is of the first mover's score, of which none is the best
 
 
 def _numbers_in(label: str) -> list[float]:
@@ -61,7 +64,7 @@ def _score_curves(setting: str, entries: list[tuple[str, str, ScenarioResult, in
     confirmations: dict[str, tuple[str, Numbers]] = {}  # by title
     for title, label, row, side in entries:
         if row.has_estimates or (row.games and row.config.anchor):
-            counts = row.rule.scores(row.tally)
+            counts = (row.rule.first_movers_scores if row.a == row.b else row.rule.scores)(row.tally)
             counts = counts if len(counts) == 5 else np.insert(counts, [1, 2], 0)  # on the scale of pairs
             counts = counts[::-1] if side else counts
             if row.job.is_confirmation:
@@ -77,24 +80,36 @@ def _score_curves(setting: str, entries: list[tuple[str, str, ScenarioResult, in
             yield _confirmed(curve, *confirmations[title], confidence) if title in confirmations else curve
 
 
-def _swept(job: JobResult) -> dict[str, str]:
-    pairs = re.findall(r"(agents\.[^ =]+)=('(?:\\.|[^'])*'|\S*)", rounded(job.overrides))
-    return {key: text.strip("'") for key, text in pairs}
+def _swept(results: Results, name: str) -> tuple[str, dict[int | None, str]]:
+    """In what an agent differs from job to job, and how it is in each: in its settings, or else in its code."""
+    jobs = [job for job in results.jobs if name in job.manifest.agents]
+    settings = [job.settings_of(name) for job in jobs]
+    keys = [
+        key for key in dict.fromkeys(itertools.chain(*settings)) if len({str(own.get(key)) for own in settings}) > 1
+    ]
+    labels = [rounded(", ".join(str(own.get(key, "default")) for key in keys)) for own in settings]
+    versions = {json.dumps(job.manifest.agents[name]) for job in jobs}
+    if len(set(labels)) < len(versions):
+        keys, labels = [name], [re.sub(r"(^| )seed=\S+", "", job.tag).strip() for job in jobs]
+    return ", ".join(keys), {job.number: label for job, label in zip(jobs, labels, strict=True) if keys}
 
 
 def _over_jobs(results: Results) -> Iterator[Curve]:
-    keys = list(_swept(results.jobs[0]))
-    owners, entries = {key.split(".")[1].lower() for key in keys}, []
-    short = [key.rpartition(".")[2] for key in keys]
+    swept = {name: _swept(results, name) for name in {name for row in results.rows for name in (row.a, row.b)}}
+    entries: dict[tuple[str, bool], list[tuple[str, str, ScenarioResult, int]]] = {}
+    starts_vary = len({job.manifest.keys.first for job in results.jobs}) > 1
     for row in results.rows:
-        names, swept = (row.a, row.b), list(_swept(row.job).values())
-        label = ", ".join(swept)
-        for side in [side for side in range(2) if names[side].lower() in owners and row.a != row.b][:1]:
-            starts = (
-                "" if len({job.manifest.keys.first for job in results.jobs}) == 1 else f", first={row.config.first}"
-            )
-            entries.append((f"{names[side]} against {names[1 - side]} on {row.board}{starts}", label, row, side))
-    yield from _score_curves(", ".join(short), entries)
+        names = row.a, row.b
+        if not (sides := [side for side in range(2) if swept[names[side]][1]]):
+            continue
+        side, owners = sides[0], dict.fromkeys(names[side] for side in sides)
+        setting = ", ".join(swept[name][0] for name in owners)
+        label = ", ".join(swept[name][1][row.job.number] for name in owners)
+        who = f"{row.a} against itself" if row.a == row.b else f"{names[side]} against {names[1 - side]}"
+        title = f"{who} on {row.board}" + (f", first={row.config.first}" if starts_vary else "")
+        entries.setdefault((setting, row.a == row.b), []).append((title, label, row, side))
+    for (setting, is_self_play), found in entries.items():
+        yield from (replace(curve, is_self_play=is_self_play) for curve in _score_curves(setting, found))
 
 
 def _over_entrants(group: BoardRatings) -> Iterator[Curve]:
@@ -120,4 +135,5 @@ def _over_entrants(group: BoardRatings) -> Iterator[Curve]:
 
 
 def curves(results: Results) -> list[Curve]:
-    return [*_over_jobs(results), *(curve for group in results.tournaments for curve in _over_entrants(group))]
+    over_jobs = _over_jobs(results) if results.is_multirun else ()
+    return [*over_jobs, *(curve for group in results.tournaments for curve in _over_entrants(group))]

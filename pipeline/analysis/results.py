@@ -14,7 +14,7 @@ from mnk.arena.tally import Tally
 from mnk.rules.board import Board
 from mnk.support.arrays import Floats
 from mnk.support.errors import RunError
-from pipeline.config.keys import Config
+from pipeline.config.keys import Config, Plain, flat_keys
 from pipeline.stats.intervals import intervals, is_beyond_chance
 from pipeline.stats.ratings import Pairing, Rating, rate
 from pipeline.stats.scores import Score, score_of
@@ -24,6 +24,8 @@ from pipeline.store.folder import resume_command
 from pipeline.store.ledger import Ledger
 from pipeline.store.manifest import RunManifest, ScenarioEntry
 from pipeline.store.run import RunStore
+
+NO_SETTINGS = ("kind", "cs50", "command", "protocol", "log", "outputs", "files", "cpus", "gpus")
 
 
 def rounded(text: str) -> str:
@@ -37,13 +39,23 @@ class JobResult:
     overrides: str
     manifest: RunManifest
     folder: str  # within a multirun's
-    is_confirmation: bool = False
+    is_confirmation: bool
+    run: Path  # the folder of its run or multirun
+    run_name: str  # empty unless several runs are read together
 
     @cached_property
     def tag(self) -> str:
         """What sets it apart, in short: agents.deep.settings.depth=3 as depth=3."""
         short = re.sub(r"(^| )agents\.[^.=]+\.(settings\.)?", r"\1", rounded(self.overrides))
-        return "" if self.number is None else short or f"job {self.number}"
+        job = "" if self.number is None else short or f"job {self.number}"
+        return " ".join(filter(None, [self.run_name, job]))
+
+    def settings_of(self, name: str) -> Plain:
+        """Of one of its agents."""
+        keys = self.manifest.config["agents"].get(name) or self.manifest.entrants.keys.get(name, {})
+        if "python" in keys:
+            return flat_keys(keys.get("settings", {}))
+        return flat_keys({key: value for key, value in keys.items() if key not in NO_SETTINGS})
 
     def named(self, text: str) -> str:
         return f"{text} ({self.tag})" if self.tag else text
@@ -156,6 +168,11 @@ class ScenarioResult:
         return score_of(self.rule.scores(self.tally), self.rule.precision.confidence) if self.has_estimates else None
 
     @cached_property
+    def first_movers_score(self) -> Score | None:
+        trials = self.rule.first_movers_scores(self.tally)
+        return score_of(trials, self.rule.precision.confidence) if self.has_estimates else None
+
+    @cached_property
     def ratio(self) -> float | None:
         return self.rule.ratio(self.tally) if self.has_estimates else None
 
@@ -213,6 +230,11 @@ class Results:
     lost_records: int = 0  # games that should be in games/ and are not, if that was looked into
 
     @property
+    def run_names(self) -> list[str]:
+        """If these are several runs."""
+        return list(dict.fromkeys(job.run_name for job in self.jobs if job.run_name))
+
+    @property
     def is_complete(self) -> bool:
         return all(row.ledger.stop_reason for row in self.rows)
 
@@ -234,9 +256,9 @@ class Results:
 
     @cached_property
     def ratings(self) -> list[BoardRatings]:
-        groups: dict[tuple[int | None, Board], list[ScenarioResult]] = {}
+        groups: dict[tuple[str, int | None, Board], list[ScenarioResult]] = {}
         for row in self.rows:
-            groups.setdefault((row.job.number, row.board), []).append(row)
+            groups.setdefault((row.job.run_name, row.job.number, row.board), []).append(row)
         found = []
         for rows in groups.values():
             anchor, confidence = rows[0].config.anchor or rows[0].b, rows[0].rule.precision.confidence
@@ -264,12 +286,18 @@ def _rows_of(job: JobResult, store: RunStore) -> list[ScenarioResult]:
     ]
 
 
-def read_results(path: Path, counts_records: bool = False) -> Results:
+def read_results(path: Path, counts_records: bool = False, run_name: str = "") -> Results:
     entries = manifest.read_jobs(path)
     results = Results(path, [], [], bool(entries[0][0].folder), [])
     for number, (entry, stored) in enumerate(entries):
         job = JobResult(
-            number if results.is_multirun else None, entry.overrides, stored, entry.folder, entry.is_confirmation
+            number if results.is_multirun else None,
+            entry.overrides,
+            stored,
+            entry.folder,
+            entry.is_confirmation,
+            path,
+            run_name,
         )
         store = RunStore(path / entry.folder, stored.boards)
         results.jobs.append(job)
@@ -281,9 +309,9 @@ def read_results(path: Path, counts_records: bool = False) -> Results:
     return results
 
 
-def read_whole(path: Path, counts_records: bool = False) -> Results:
+def read_whole(path: Path, counts_records: bool = False, run_name: str = "") -> Results:
     """The results, or RunError if games that were counted are gone."""
-    results = read_results(path, counts_records)
+    results = read_results(path, counts_records, run_name)
     is_short = any(row.job.manifest.complete and not row.ledger.stop_reason for row in results.rows)
     if results.damaged or is_short:
         what = f'"{results.damaged[0]}" is damaged' if results.damaged else f'batch files of "{path}" are missing'

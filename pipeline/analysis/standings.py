@@ -41,7 +41,7 @@ def standings(group: BoardRatings) -> list[Standing]:
     """Ranked by points where all have had as many games, and else by rating. Equals share a rank."""
     table: dict[str, Standing] = {}
     forfeits: defaultdict[str, list[Game]] = defaultdict(list)
-    for row in group.rows:
+    for row in (row for row in group.rows if row.a != row.b):  # games against itself say nothing of its standing
         outcomes = row.tally.outcomes.tolist()
         for side, name in ((A, row.a), (B, row.b)):
             line = table.setdefault(name, Standing(name, group.ratings.get(name)))

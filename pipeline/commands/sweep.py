@@ -1,9 +1,13 @@
 """mnk-sweep, which is also `python -m pipeline`."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from mnk.support.command import DONE, FAILED, INTERRUPTED, command
 from mnk.support.errors import InputError
+
+if TYPE_CHECKING:
+    from pipeline.config.arguments import Request
 
 
 @command
@@ -12,23 +16,16 @@ def main(arguments: Sequence[str]) -> int:
     from pipeline.config.arguments import parse_arguments
 
     request = parse_arguments(arguments)
-    if request.completion:
-        return _complete(request.completion)
-
-    import yaml
-    from omegaconf import OmegaConf
-
-    from pipeline.report.terminal import show
-    from pipeline.running.plan import make_plan
-    from pipeline.sweep import Interrupted, sweep
-
+    if request.completion or request.info:
+        return _ask_hydra(request)
     if request.show:
-        plan = make_plan(request)
-        jobs = [job.settings.shared_config for job in plan.jobs] or [plan.first.keys]
-        shown = (
-            jobs if request.show == "job" else [{"hydra": OmegaConf.to_container(plan.first.hydra, enum_to_str=True)}]
-        )
-        print(yaml.safe_dump_all(shown, sort_keys=False, allow_unicode=True), end="")
+        return _print_config(request)
+
+    from pipeline.report.terminal import show, show_forecast
+    from pipeline.sweep import Interrupted, dry_run, sweep
+
+    if request.is_dry_run:
+        show_forecast(dry_run(request))
         return DONE
     try:
         show(results := sweep(request))
@@ -38,15 +35,40 @@ def main(arguments: Sequence[str]) -> int:
     return FAILED if results.has_failed else DONE
 
 
-def _complete(question: str) -> int:
+def _print_config(request: "Request") -> int:
+    from omegaconf import OmegaConf
+
+    from pipeline.config.references import masked
+    from pipeline.running.plan import make_plan
+    from pipeline.store.hydra_files import as_yaml
+
+    plan = make_plan(request)
+    jobs = [job.settings.shared_config for job in plan.jobs] or [masked(plan.first.keys, plan.first.secrets)]
+    shown = (
+        jobs
+        if request.show == "job"
+        else [{"hydra": OmegaConf.to_container(plan.first.hydra, resolve=request.resolves, enum_to_str=True)}]
+    )
+    print("---\n".join(map(as_yaml, shown)), end="")
+    return DONE
+
+
+def _ask_hydra(request: "Request") -> int:
     from unittest import mock
 
-    from pipeline.config.compose import PRIMARY, own_hydra
+    from pipeline.config.compose import PRIMARY, Composer
 
+    composer = Composer(request)
     # Python 3.14 checks the help texts of the parser that Hydra makes here, and refuses one.
-    with own_hydra() as hydra, mock.patch("argparse.ArgumentParser._check_help", create=True):
+    with composer.hydra(with_keys=True) as hydra, mock.patch("argparse.ArgumentParser._check_help", create=True):
+        if request.info:
+            words = composer.hydra_words(request.overrides)
+            words += [f"++{key}={text}" for key, text in composer.values(request.overrides).items()]
+            hydra.show_info(request.info, PRIMARY, words)
+            return DONE
         try:
-            hydra.shell_completion(PRIMARY, [question])
+            hydra.shell_completion(PRIMARY, [str(request.completion)])
         except (ValueError, KeyError):
-            raise InputError(f'-sc cannot do "{question}"; write install=bash, install=zsh or install=fish') from None
+            mend = "write install=bash, install=zsh or install=fish"
+            raise InputError(f'-sc cannot do "{request.completion}"; {mend}') from None
     return DONE

@@ -2,10 +2,11 @@
 
 import argparse
 import contextlib
+import functools
 import itertools
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ from hydra.errors import HydraException
 
 from mnk.support.command import Parser
 from mnk.support.errors import InputError
-from pipeline.config.keys import DECLARED, LIST_KEYS, clean_key
+from pipeline.config.keys import DECLARED, GROUPS, LIST_KEYS, TOP_KEYS, clean_key
 
 FOLDER_KEYS = ("resume", "hydra.run.dir", "hydra.sweep.dir")
+INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 MAX_BRACKETS = 20  # within one another
 REMOVED = "~"  # in place of a value: the key is to have its default
 HELP = """\
@@ -25,7 +27,7 @@ examples:
   mnk-sweep                                    the standard study
   mnk-sweep boards=15x15x5 matchups=ai2-vs-ai1 games=1e6
   mnk-sweep agents.mine=bot.py:choose matchups=mine-vs-all boards=3x3x3
-  mnk-sweep entrants='subs/*/tictactoe.py' boards=3x3x3 first=alternate games=2
+  mnk-sweep entrants='subs/*/tictactoe.py' boards=3x3x3 games=2
   mnk-sweep experiment=tournament
   mnk-sweep -m seed=1,2,3                      three jobs and a combined table
   mnk-sweep resume=outputs/DATE/TIME           carry on, or extend, a stored run
@@ -37,10 +39,15 @@ examples:
 class Request:
     overrides: dict[str, str]  # each key's value, or sweep of values, in Hydra's syntax
     is_multirun: bool = False
-    config_dir: Path | None = None
+    config_dirs: tuple[Path, ...] = ()
+    config_name: str | None = None
+    groups: dict[str, str] = field(default_factory=dict)  # the keys that name a config group, each as it was typed
     resume: Path | None = None
     show: str | None = None  # the part of the config to print, in place of playing
+    resolves: bool = False  # whether that has its interpolations resolved, as the job's always has
+    info: str | None = None  # what Hydra is to tell of itself, likewise
     completion: str | None = None  # what to ask of Hydra's tab completion, likewise
+    is_dry_run: bool = False
 
 
 def quoted(text: str) -> str:
@@ -59,6 +66,7 @@ def hydra_text(value: Any) -> str:
     return "null" if value is None else str(value).lower()
 
 
+@functools.lru_cache(maxsize=4096)
 def parse_value(text: str) -> Override:
     return OverridesParser.create().parse_override(f"key={text}")
 
@@ -103,7 +111,7 @@ def _assignments(words: Sequence[str]) -> list[tuple[str, str]]:
         if "=" not in word and not word.startswith(REMOVED):
             raise InputError(f'"{word}" is not a setting; write key=value, as in boards=3x3x3 or resume=FOLDER')
     pairs = (word.partition("=")[::2] for word in joined)
-    return [(clean_key(key.lstrip("+~")), REMOVED if key[:1] == REMOVED else value.strip()) for key, value in pairs]
+    return [(key.strip(), REMOVED if key[:1] == REMOVED else value.strip()) for key, value in pairs]
 
 
 def _options(words: Sequence[str]) -> argparse.Namespace:
@@ -116,8 +124,15 @@ def _options(words: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument("overrides", nargs="*", metavar="key=value", help="Hydra overrides")
     parser.add_argument("-m", "--multirun", action="store_true", help="a job for each combination of key=one,two")
-    parser.add_argument("-cd", "--config-dir", type=Path, metavar="DIR", help="a folder with your experiment files")
+    parser.add_argument("--dry-run", action="store_true", help="print the plan and its cost, and keep nothing")
+    folder = "a folder with your experiment files and config groups"
+    parser.add_argument(
+        "-cd", "--config-dir", "-cp", "--config-path", type=Path, action="append", metavar="DIR", help=folder
+    )
+    parser.add_argument("-cn", "--config-name", metavar="NAME", help="a config in that folder to start from")
     parser.add_argument("-c", "--cfg", choices=["job", "hydra"], help="print the resolved config and play nothing")
+    parser.add_argument("--resolve", action="store_true", help="with --cfg hydra, resolve its interpolations too")
+    parser.add_argument("-i", "--info", nargs="?", const="all", choices=INFO, help="print what Hydra composed, and how")
     completion = 'for tab completion: eval "$(mnk-sweep -sc install=bash)"'
     parser.add_argument("-sc", "--shell-completion", metavar="install=SHELL", help=completion)
     options, unknown = parser.parse_known_intermixed_args([str(word) for word in words])
@@ -126,13 +141,37 @@ def _options(words: Sequence[str]) -> argparse.Namespace:
     return options
 
 
-def read_overrides(words: Sequence[str]) -> dict[str, str]:
-    return {key: text if text == REMOVED else _in_hydras_syntax(key, text) for key, text in _assignments(words)}
+def _is_group(key: str, text: str, folders: Sequence[Path]) -> bool:
+    """Whether the key names a folder of the user's, from which the value picks a file."""
+    group = key.partition("@")[0]
+    is_ours = group in TOP_KEYS and (group not in GROUPS or group == "engine" or text.startswith("{"))
+    return not is_ours and not group.startswith("hydra") and any((folder / group).is_dir() for folder in folders)
+
+
+def with_overrides(request: Request, words: Sequence[str]) -> Request:
+    overrides, groups = dict(request.overrides), dict(request.groups)
+    for typed, text in _assignments(words):
+        if _is_group(key := typed.lstrip("+~"), text, request.config_dirs):
+            groups[key] = typed
+        else:
+            key = clean_key(key)
+        overrides[key] = text if text == REMOVED else _in_hydras_syntax(key, text)
+    return replace(request, overrides=overrides, groups=groups)
 
 
 def parse_arguments(words: Sequence[str]) -> Request:
     options = _options(words)
-    overrides = read_overrides(options.overrides)
-    resume = overrides.pop("resume", REMOVED)
-    folder = None if resume in (REMOVED, "'null'") else Path(parse_value(resume).value()).expanduser()  # type: ignore[arg-type]
-    return Request(overrides, options.multirun, options.config_dir, folder, options.cfg, options.shell_completion)
+    folders = tuple(folder.expanduser() for folder in options.config_dir or [Path()] * bool(options.config_name))
+    for folder in (folder for folder in folders if not folder.is_dir()):
+        raise InputError(f'--config-dir "{folder}" is not a folder; name the one that holds your config files')
+    request = with_overrides(Request({}, options.multirun, folders, options.config_name), options.overrides)
+    resume = request.overrides.pop("resume", REMOVED)
+    return replace(
+        request,
+        resume=None if resume in (REMOVED, "'null'") else Path(str(parse_value(resume).value())).expanduser(),
+        show=options.cfg,
+        resolves=options.resolve,
+        info=options.info,
+        completion=options.shell_completion,
+        is_dry_run=options.dry_run,
+    )

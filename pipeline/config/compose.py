@@ -1,66 +1,60 @@
-"""Hydra composes one job: the defaults, then a stored run or an experiment, then the overrides."""
+"""One job's config: the defaults, then a stored run, then the files that Hydra composes, then the overrides."""
 
 import contextlib
 import importlib.util
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import hydra
+from hydra import version
 from hydra._internal.hydra import Hydra
+from hydra._internal.utils import create_config_search_path
 from hydra.core.config_store import ConfigStore
+from hydra.core.default_element import GroupDefault
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.errors import HydraException
+from hydra.core.utils import JobRuntime, setup_globals
+from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
-from mnk.support import values
-from mnk.support.errors import InputError
-from pipeline.config.arguments import REMOVED, hydra_text, parse_value
-from pipeline.config.experiments import CONF, find_experiment, read_experiment
-from pipeline.config.keys import ENGINES, Plain, defaults, flat_keys, is_one_agent
-from pipeline.config.lineup import ONE_WORD
+from mnk.support.errors import InputError, suggest
+from pipeline.config.arguments import REMOVED, Request, parse_value
+from pipeline.config.keys import Plain, cleaned_keys, defaults, flat_keys, nested
 from pipeline.config.references import Secrets, secrets_in
+from pipeline.config.source import CONF, ConfigFolder
 
-PRIMARY, GIVEN = "config", "_given"
+PRIMARY, KEYS = "mnk_job", "mnk_keys"
 RAY_JOB_VARIABLE = "RAY_JOB_CONFIG_JSON_ENV_VAR"  # set by `ray job submit`
 PLUG_INS = {"launcher": "joblib", "sweeper": "optuna"}  # with an example of each
-ConfigStore.instance().store("mnk_keys", defaults())
+ConfigStore.instance().store(KEYS, defaults())
 
 
 @dataclass(frozen=True)
 class Composed:
     keys: Plain
     hydra: DictConfig
-    hydra_words: list[str]  # the overrides that make its part of the config
     run_folder: str
     sweep_folder: str
     job_folder: str
-    secrets: Secrets  # that the agents' keys took from the environment
+    environment: dict[str, str]  # from hydra.job.env_set
+    secrets: Secrets  # that these keys took from the environment
 
 
-@contextlib.contextmanager
-def own_hydra() -> Iterator[Hydra]:
-    """The calling program may be a Hydra application itself, and gets its own back. Hydra's errors become ours."""
-    outer, outer_config = GlobalHydra.instance().hydra, HydraConfig.instance().cfg
-    GlobalHydra.instance().clear()
-    try:
-        with hydra.initialize_config_dir(str(CONF), job_name="mnk", version_base="1.3"):
-            instance = GlobalHydra.instance().hydra
-            assert instance
-            yield instance
-    except (HydraException, OmegaConfBaseException) as error:
-        cause = error.__cause__ or error
-        key, text = getattr(cause, "full_key", None), (str(cause) or str(error)).splitlines()[0]
-        if kind := next((kind for kind in PLUG_INS if f"Could not find 'hydra/{kind}/" in text), None):
-            text = f"{text.rpartition(': ')[2]}; install its plug-in, as in pip install hydra-{PLUG_INS[kind]}-{kind}"
-        raise InputError(f"{f'{key}: ' if key else ''}{text}") from None
-    finally:
-        GlobalHydra.instance().hydra, HydraConfig.instance().cfg = outer, outer_config
+def _in_our_words(error: Exception) -> InputError:
+    cause = error.__cause__ or error
+    key, text = getattr(cause, "full_key", None), " ".join((str(cause) or str(error)).partition("\n\n")[0].split())
+    if isinstance(error, MissingConfigException):
+        group, _, name = (error.missing_cfg_file or "").rpartition("/")
+        if kind := next((kind for kind in PLUG_INS if group == f"hydra/{kind}"), None):
+            text = f"there is no {kind} {name}; install its plug-in, as in pip install hydra-{PLUG_INS[kind]}-{kind}"
+        elif name:
+            choices = f"{suggest(name, error.options)} (or add" if error.options else "(give its folder with"
+            text = f'there is no {group or "config"} "{name}"; {choices} --config-dir DIR)'
+    return InputError(f"{key}: {text.partition(' full_key')[0]}" if key else text)
 
 
 def _literal(value: Any) -> Any:
@@ -70,73 +64,133 @@ def _literal(value: Any) -> Any:
     return value.replace("${", r"\${") if isinstance(value, str) else value
 
 
-def _carried_over(stored: Plain, given: set[str]) -> Plain:
+def _is_under(key: str, other: str) -> bool:
+    return f"{key}.".startswith(f"{other}.")
+
+
+def _without(keys: Plain, dropped: list[str]) -> Plain:
+    return {key: value for key, value in keys.items() if not any(_is_under(key, other) for other in dropped)}
+
+
+def _carried_over(stored: Plain, given: Plain) -> Plain:
     """A stored run's keys, without those that would silently overrule the ones given now."""
     dropped = ["max_time"]  # it limits one command, not the run
     if any(key.startswith("sprt") for key in given):
         dropped += ["games"]
     if any(key.startswith("precision") for key in given):
         dropped += ["games", "sprt"]
-    if given & {"engine", "engine.kind", "engine.address"}:
+    if given.keys() & {"engine.kind", "engine.address"}:
         dropped += ["engine"]
-    flat = flat_keys(stored).items()
-    return {key: _literal(value) for key, value in flat if not any(_is_under(key, other) for other in dropped)}
+    return {key: _literal(value) for key, value in _without(flat_keys(stored), dropped).items()}
 
 
-def _is_under(key: str, other: str) -> bool:
-    return f"{key}.".startswith(f"{other}.")
+def _usual_engine(keys: Plain) -> str:
+    if keys.get("engine.address", RAY_JOB_VARIABLE in os.environ):
+        return "cluster"
+    return "local" if importlib.util.find_spec("ray") else "inline"
 
 
-def _name(text: str) -> str:
-    return "null" if text == REMOVED else text.strip("'\"")
+class Composer:
+    """Hydra takes a tenth of a second to compose, so it does so once for all jobs that choose the same files."""
 
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self._composed: dict[tuple[str, ...], tuple[Plain, DictConfig]] = {}
 
-def experiment_keys(overrides: Mapping[str, str], config_dir: Path | None, usual: str = "study") -> Plain:
-    name = _name(overrides.get("experiment", usual))
-    return {} if name == "null" else read_experiment(find_experiment(name, config_dir), config_dir)
+    @contextlib.contextmanager
+    def hydra(self, with_keys: bool = False) -> Iterator[Hydra]:
+        """The calling program may be a Hydra application itself, and gets its own back. Hydra's errors become ours."""
+        outer = GlobalHydra.instance().hydra, HydraConfig.instance().cfg
+        GlobalHydra.instance().clear()
+        try:
+            version.setbase("1.3")
+            setup_globals()
+            JobRuntime().set("name", "mnk")
+            search_path = create_config_search_path(None)
+            for folder in (CONF, *self.request.config_dirs):
+                search_path.prepend("main", f"{ConfigFolder.scheme()}://{folder.absolute()}")
+            instance = Hydra.create_main_hydra2("mnk", search_path)
+            ConfigStore.instance().store(PRIMARY, {"defaults": self._defaults_list(instance, with_keys)})
+            yield instance
+        except RecursionError:
+            raise InputError("a config's defaults lead back to itself; remove that entry") from None
+        except (HydraException, OmegaConfBaseException) as error:
+            raise _in_our_words(error) from None
+        finally:
+            GlobalHydra.instance().hydra, HydraConfig.instance().cfg = outer
 
+    def _defaults_list(self, instance: Hydra, with_keys: bool) -> list[object]:
+        """The user's own config lies between our two groups, unless it gives those a place itself."""
+        name = self.request.config_name and re.sub(r"\.ya?ml$", "", self.request.config_name)
+        found = name and instance.config_loader.repository.load_config(name)  # type: ignore[attr-defined]
+        listed = [entry for entry in (found.defaults_list if found else ()) if isinstance(entry, GroupDefault)]
+        placed = {entry.group for entry in listed if not entry.is_override()}
+        engine, experiment = (None if group in placed else {group: None} for group in ("engine", "experiment"))
+        return list(filter(None, ["_self_", with_keys and KEYS, "mnk", engine, name, experiment]))
 
-def _in_one_word(key: str, value: object) -> str:
-    return f"{key}.{ONE_WORD}" if is_one_agent(key) and isinstance(value, str) else key
+    def hydra_words(self, overrides: Mapping[str, str]) -> list[str]:
+        """The overrides that choose files, or set Hydra's own keys."""
+        words = []
+        for key, text in overrides.items():
+            if key in self.request.groups:
+                words.append(self.request.groups[key] if text == REMOVED else f"{self.request.groups[key]}={text}")
+            elif key == "experiment" and text != REMOVED:
+                words.append(f"experiment={text}")
+            elif key.startswith("hydra") and text != REMOVED:
+                words.append(f"{'++' if key.count('.') > 2 else ''}{key}={text}")
+        return words
 
+    def values(self, overrides: Mapping[str, str]) -> dict[str, str]:
+        """The other overrides, which set one of our keys."""
+        others = {"experiment", *self.request.groups, *(key for key in overrides if key.startswith("hydra"))}
+        return {key: text for key, text in overrides.items() if key not in others and text != REMOVED}
 
-def compose(
-    overrides: Mapping[str, str], config_dir: Path | None, stored: Plain | None = None, number: int = 0
-) -> Composed:
-    """`number` is the job's in a multirun."""
-    keys = experiment_keys(overrides, config_dir, "null" if stored else "study")
-    keys = (_carried_over(stored, {*overrides, *keys}) if stored else {}) | keys
-    removed = [key for key, text in overrides.items() if text == REMOVED]
-    keys = {
-        _in_one_word(key, value): value for key, value in keys.items() if not any(_is_under(key, r) for r in removed)
-    }
-    typed = {key: text for key, text in overrides.items() if key not in (*removed, "experiment")}
-    is_on_cluster = RAY_JOB_VARIABLE in os.environ or typed.get("engine.address", keys.get("engine.address"))
-    here = "local" if importlib.util.find_spec("ray") else "inline"
-    engine = keys.pop("engine.kind", "cluster" if is_on_cluster and typed.get("engine.address") != "null" else here)
-    engine = values.choice("engine", _name(typed.pop("engine", typed.pop("engine.kind", str(engine)))), ENGINES)
+    def _files(self, overrides: Mapping[str, str]) -> tuple[Plain, DictConfig]:
+        """The keys that the files set, not yet resolved, and Hydra's part of the config."""
+        if (words := tuple(self.hydra_words(overrides))) not in self._composed:
+            with self.hydra() as instance:
+                config = instance.config_loader.load_configuration(PRIMARY, list(words), RunMode.RUN, False)
+            plain: Any = OmegaConf.to_container(
+                OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+            )
+            self._composed[words] = cleaned_keys(plain), config.hydra
+        return self._composed[words]
 
-    for_hydra = {
-        key: hydra_text(keys.pop(key)).replace(r"\${", "${")
-        for key in list(keys)
-        if key.startswith("hydra") and key != "hydra.sweeper.params"
-    }
-    keys.pop("hydra.sweeper.params", None)
-    for_hydra |= {key: typed.pop(key) for key in list(typed) if key.startswith("hydra")}
-    hydra_words = [f"{'++' if key.count('.') > 2 else ''}{key}={text}" for key, text in for_hydra.items()]
-    # "++" sets a key whether or not it exists, so users may leave out Hydra's "+". Spelling is checked already.
-    words = [f"++{_in_one_word(key, parse_value(text).value())}={text}" for key, text in typed.items()]
-    with own_hydra() as instance:
-        given = OmegaConf.create()
-        for key, value in keys.items():
-            OmegaConf.update(given, key, value)
-        ConfigStore.instance().store(GIVEN, given, group="experiment", package="_global_")
-        words = [f"engine={engine}", f"experiment={GIVEN}", *hydra_words, *words]
-        config = instance.compose_config(PRIMARY, words, RunMode.RUN)
-        HydraConfig.instance().set_config(config)
-        OmegaConf.set_readonly(config.hydra, False)
-        config.hydra.job.num, run, sweep = number, config.hydra.run, config.hydra.sweep
-        config.hydra.job.override_dirname = ",".join(sorted(f"{key}={text}" for key, text in typed.items()))
-        plain: Any = OmegaConf.to_container(OmegaConf.masked_copy(config, list(defaults())), resolve=True)
-        secrets = secrets_in(OmegaConf.to_container(OmegaConf.masked_copy(config, ["agents", "entrants"])))
-        return Composed(plain, config.hydra, hydra_words, str(run.dir), str(sweep.dir), str(sweep.subdir), secrets)
+    def hydras_part(self, overrides: Mapping[str, str]) -> DictConfig:
+        return self._files(overrides)[1]
+
+    def compose(self, overrides: Mapping[str, str], stored: Plain | None = None, number: int = 0) -> Composed:
+        """`number` is the job's in a multirun."""
+        keys, hydra = self._files(overrides)
+        typed = {key: text for key, text in overrides.items() if not key.startswith("hydra")}
+        for key, text in self.values(overrides).items():
+            keys = keys | cleaned_keys({key: parse_value(text).value()})
+        keys = (_carried_over(stored, keys) if stored else {}) | keys
+        keys = _without(keys, [key for key, text in typed.items() if text == REMOVED])
+        plain = nested(flat_keys(defaults()) | {"engine.kind": _usual_engine(keys)} | keys)
+        naming = hydra.job.config.override_dirname
+        named = sorted(f"{key}{naming.kv_sep}{text}" for key, text in typed.items() if key not in naming.exclude_keys)
+        hydra.job.num, hydra.job.override_dirname = number, naming.item_sep.join(named)
+        return self._resolved(plain, hydra)
+
+    def _resolved(self, plain: Plain, hydra: DictConfig) -> Composed:
+        """Our keys and Hydra's may refer to each other, so they are put under one root."""
+        outer, root = HydraConfig.instance().cfg, hydra._get_root()
+        try:
+            with open_dict(root):
+                for key, value in plain.items():
+                    root[key] = value
+            HydraConfig.instance().cfg = root  # type: ignore[assignment]
+            keys = {
+                key: OmegaConf.to_container(root[key], resolve=True) if OmegaConf.is_config(root[key]) else root[key]
+                for key in plain
+            }
+            environment = {name: str(value) for name, value in hydra.job.env_set.items()}
+            secrets = secrets_in([plain["agents"], plain["entrants"], plain["vars"], hydra.job.env_set])
+            secrets |= {name: environment[name] for name in hydra.job.env_copy}
+            folders = str(hydra.run.dir), str(hydra.sweep.dir), str(hydra.sweep.subdir)
+            return Composed(keys, hydra, *folders, environment, secrets)
+        except (HydraException, OmegaConfBaseException) as error:
+            raise _in_our_words(error) from None
+        finally:
+            HydraConfig.instance().cfg = outer

@@ -22,6 +22,7 @@ from pipeline.stats.sprt import Sprt
 
 Plain: TypeAlias = dict[str, Any]  # keys with their values as YAML or JSON holds them
 MAX_ELO = 2000
+ONE_WORD = "word"  # the key under which `agents.NAME=WORD` is kept, so that other keys can stand beside it
 ENGINES = ("cluster", "inline", "local")
 
 
@@ -63,6 +64,7 @@ class Config:
     players: tuple[str, ...] | None = key(None, optional(readers.listed), is_list=True)
     entrants: tuple[str, ...] | None = key(None, optional(readers.texts), is_list=True, is_path=True)
     agents: dict[str, Keys] = key({}, lambda name, value: value or {})
+    vars: dict[str, Any] = key({}, lambda name, value: value or {})
     anchor: str | None = key(None, lambda name, value: None if value is None else str(value))
     first: str = key("auto", lambda name, value: values.choice(name, value, [*FIRST_MOVERS, "auto"]))
     opening_moves: int | str = key("auto", or_word("auto", optional(whole(0, MAX_SIDE**2), 0)))
@@ -94,7 +96,7 @@ def _declared(group: Any, prefix: str = "") -> Iterator[tuple[str, Mapping[str, 
 
 DECLARED = dict(_declared(Config))
 LIST_KEYS = tuple(name for name, traits in DECLARED.items() if traits["is_list"])
-GROUPS = {"agents", *(name.partition(".")[0] for name in DECLARED if "." in name)}
+GROUPS = {"agents", "vars", *(name.partition(".")[0] for name in DECLARED if "." in name)}
 TOP_KEYS = [*(field.name for field in dataclasses.fields(Config)), "experiment", "resume"]
 
 
@@ -137,8 +139,8 @@ def clean_key(typed: str) -> str:
     """A dotted key in its one spelling; InputError if there is no such key."""
     parts = [part.strip() for part in typed.split(".")]
     top = parts[0].lower().replace("-", "_").replace(" ", "_")
-    if top == "agents":  # an agent's name and its own settings keep their letter case
-        return ".".join([top, *parts[1:2], *(part.lower() for part in parts[2:3]), *parts[3:]])
+    if top in ("agents", "vars"):  # the user's own names keep their letter case
+        return ".".join([top, *parts[1:]])
     if top.partition("/")[0] == "hydra":
         return ".".join([top, *(part.lower() for part in parts[1:2]), *parts[2:]])
     cleaned = ".".join([top, *(part.lower() for part in parts[1:])])
@@ -146,7 +148,7 @@ def clean_key(typed: str) -> str:
         meant = [name for name in DECLARED if name.endswith(f".{cleaned}")]
         siblings = [name for name in DECLARED if name.startswith(f"{top}.")]
         mend = f'did you mean "{meant[0]}"?' if meant else suggest(cleaned, siblings or TOP_KEYS)
-        raise InputError(f'there is no key "{typed}"; {mend}')
+        raise InputError(f'there is no key "{typed}"; {mend} (keys of your own go under vars)')
     return cleaned
 
 
@@ -157,11 +159,42 @@ def is_one_agent(name: str) -> bool:
 def check_shape(name: str, value: object) -> None:
     """Refuse a single value where keys belong, and the reverse, in better words than Hydra's."""
     if (name in GROUPS and not isinstance(value, dict)) or (is_one_agent(name) and not isinstance(value, dict | str)):
-        usual = "agents.mine.python" if name == "agents" else f"{name}.kind"
+        usual = {"agents": "agents.mine.python", "vars": "vars.n"}.get(name, f"{name}.kind")
         example = next((known for known in DECLARED if known.startswith(f"{name}.")), usual)
         raise InputError(f'{name} holds keys, not the value "{value}"; set one, as in {example}=...')
-    if name not in GROUPS and not name.startswith(("agents.", "hydra")):
+    if name not in GROUPS and not name.startswith(("agents.", "vars.", "hydra")):
         if isinstance(value, dict) or (isinstance(value, list) and name not in LIST_KEYS):
             raise InputError(f"{name} takes {'a list' if name in LIST_KEYS else 'one value'}, not {value}")
         if isinstance(value, bool) and not DECLARED.get(name, {}).get("is_switch"):
             raise InputError(f'{name} cannot be "{str(value).lower()}"; see docs/configuration.md for its values')
+
+
+def cleaned_keys(content: Mapping[Any, Any], prefix: str = "") -> Plain:
+    """Nested keys as dotted ones, each in its one spelling; InputError for a misspelt one, or a wrong shape."""
+    flat: Plain = {}
+    for name, value in content.items():
+        key = clean_key(f"{prefix}{name}")
+        if value is None and (key in GROUPS or key == "hydra" or is_one_agent(key)):
+            continue
+        if isinstance(value, str) and (key == "engine" or is_one_agent(key)):
+            key += ".kind" if key == "engine" else f".{ONE_WORD}"
+        check_shape(key, value)
+        is_leaf = not isinstance(value, dict) or key == "hydra.sweeper.params" or ".settings." in key
+        entries = {key: value} if is_leaf else cleaned_keys(value, f"{key}.")
+        if twice := flat.keys() & entries.keys():
+            raise InputError(f'the key "{twice.pop()}" is given twice; keep one')
+        flat |= entries
+    return flat
+
+
+def nested(flat: Plain) -> Plain:
+    """The reverse of `flat_keys`. Of two keys that overlap, the later wins."""
+    config: Plain = {}
+    for key, value in flat.items():
+        *groups, name = key.split(".")
+        node = config
+        for group in groups:
+            node[group] = dict(node[group]) if isinstance(node.get(group), dict) else {}
+            node = node[group]
+        node[name] = value
+    return config

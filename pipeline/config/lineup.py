@@ -9,16 +9,16 @@ from dataclasses import dataclass, field
 
 from mnk.agents.base import Agent, Keys
 from mnk.agents.entrants import expand, name_key, names_for, own_folders, picks_code
+from mnk.agents.external.base import COMMON_KEYS
 from mnk.agents.registry import BUILT_IN, OWN_NAME, RESERVED, keys_of, make_agent
 from mnk.support.errors import InputError, suggest
 from mnk.support.text import some
-from pipeline.config.keys import Config
+from pipeline.config.keys import ONE_WORD, Config
 from pipeline.config.readers import MAX_SCENARIOS
 
 Matchup = tuple[Agent, Agent]
 LEVELS = ("ai0", "ai1", "ai2")
 STUDY = ("ai1-vs-ai0", "ai2-vs-ai0", "ai2-vs-ai1")
-ONE_WORD = "word"  # the key under which `agents.NAME=WORD` is kept, so that other keys can stand beside it
 
 
 @dataclass(frozen=True)
@@ -74,13 +74,24 @@ def find_entrants(config: Config, patterns: Iterable[str], earlier: Entrants | N
     return found
 
 
+def _own_keys(config: Keys) -> Keys:
+    """Ours, in lower case. Beside Hydra's `_target_`, any other key is an argument of that class or function."""
+    if "_target_" not in config:
+        return {key.lower(): value for key, value in config.items()}
+    path = str(config["_target_"])
+    module, name = re.split(r"\.(?=[A-Z]|\w+$)|$", path, maxsplit=1)
+    ours = {key: value for key, value in config.items() if key in (*COMMON_KEYS, "path")}
+    settings = {key: value for key, value in config.items() if key not in ours and not re.fullmatch(r"_\w+_", key)}
+    return {"python": f"{module}:{name}", "settings": settings.pop("settings", {}) | settings, **ours}
+
+
 def _defined_agents(configs: Mapping[str, Keys]) -> dict[str, Agent]:
     """The built-in agents and those under `agents`, by their `name_key`."""
     merged: dict[str, tuple[str, Keys]] = {name: (name, {}) for name in RESERVED}
     for name, config in configs.items():
         if not re.fullmatch(r"\w+(-\w+)*", name, re.ASCII) or re.search(r"^all$|(^|[-_])vs([-_]|$)", name.lower()):
             raise InputError(f'"{name}" cannot name an agent; use letters, digits, "_" and "-", and not "vs" or "all"')
-        keys = {ONE_WORD: config} if isinstance(config, str) else dict(config or {})
+        keys = {ONE_WORD: config} if isinstance(config, str) else _own_keys(config or {})
         word = keys_of(str(keys.pop(ONE_WORD))) if ONE_WORD in keys else {}
         nested = {
             key: word[key] | keys[key]
@@ -93,6 +104,8 @@ def _defined_agents(configs: Mapping[str, Keys]) -> dict[str, Agent]:
 
 
 def _named(text: str, agents: Mapping[str, Agent]) -> Agent:
+    if ":" in text and name_key(text) not in agents:
+        raise InputError(f'a matchup holds names; give "{text}" one, as in agents.mine={text} matchups=mine-vs-ai2')
     if (name := name_key(text)) not in agents:
         mend = f"{suggest(name, agents)} (define your own as in +agents.mine.python=bot.py:choose)"
         raise InputError(f'there is no agent "{text}"; {mend}')

@@ -51,6 +51,9 @@ class Settings:
     notes: tuple[str, ...]  # about keys that have no effect
     starts: dict[tuple[Board, str, str], Start] = field(default_factory=dict)  # by board and the agents' names
     secrets: Secrets = field(default_factory=dict, repr=False)
+    environment: dict[str, str] = field(
+        default_factory=dict, repr=False
+    )  # that users' agents get, from Hydra's env_set
 
     @property
     def shared_config(self) -> Plain:
@@ -58,7 +61,7 @@ class Settings:
         plain, secrets = as_plain(self.config), self.secrets
         return plain | {
             "agents": masked_agents(plain["agents"], secrets),
-            "entrants": masked(plain["entrants"], secrets),
+            **{key: masked(plain[key], secrets) for key in ("entrants", "vars")},
         }
 
     @property
@@ -87,6 +90,7 @@ class Settings:
         agents = kept_apart(
             self.agents, entrants.own_folders, set(confined), map(absolute, (str(results), DEFAULT_RESULTS))
         )
+        agents = {name: agent.with_environment(self.environment) for name, agent in agents.items()}
         matchups = tuple((agents[a.name], agents[b.name]) for a, b in self.lineup.matchups)
         return replace(self, lineup=replace(self.lineup, matchups=matchups))
 

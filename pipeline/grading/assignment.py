@@ -16,7 +16,7 @@ from mnk.rules.board import Board, as_board
 from mnk.support import values
 from mnk.support.errors import InputError, suggest
 from pipeline.config import readers
-from pipeline.config.experiments import errors_of, read_yaml
+from pipeline.config.yaml_files import errors_of, read_yaml
 
 KEYS = [
     "board",

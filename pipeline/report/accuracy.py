@@ -14,6 +14,7 @@ from pipeline.report.words import OUTCOME_HEADS, goal, outcome_name
 from pipeline.stats.intervals import covers, relative_error, z_score
 
 MAX_WORKED_EXAMPLES = 3
+LEAST_COUNT = 10  # of an outcome; with fewer, its relative error says nothing
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,9 @@ def _number(count: float) -> str:
 
 
 def _error(share: float) -> str:
-    return f"{share:,.0%}" if share > 1 else f"{share:.2%}" if share > 1e-4 else percent(share)
+    if share > 1:
+        return "over 100%"
+    return f"{share:.2%}" if share > 1e-4 else percent(share)
 
 
 def _status(row: ScenarioResult) -> list[str]:
@@ -79,6 +82,8 @@ def _cells(row: ScenarioResult) -> list[Cell]:
     floor = f"the floor is {goal(precision.floor)}" if precision.floor else "there is no floor"
     if not count or _status(row)[outcome] == "floor":
         return [OUTCOME_HEADS[outcome], _number(count), "–", (f"its chance is under {bound}", floor)]
+    if count < LEAST_COUNT and not _status(row)[outcome]:
+        return [OUTCOME_HEADS[outcome], f"{row.tally.outcomes[outcome]:,}", "–", "too few games"]
     needed = precision.count_needed(count / row.evidence.sum())
     error = relative_error(row.evidence / row.evidence.sum(), *row.intervals)[outcome]
     return [OUTCOME_HEADS[outcome], _number(count), f"{needed:,}" if needed else "out of reach", _error(float(error))]
@@ -99,7 +104,10 @@ def _worked_example(row: ScenarioResult) -> Paragraph:
     z, share = z_score(precision.confidence), rarest.count / rarest.trials
     unit = "pairs of games" if row.is_paired else "games"
     text = f"{row.label}: "
-    if share < 1:
+    if share < 1 and rarest.count < LEAST_COUNT:
+        seen = counted(row.tally.outcomes[rarest.outcome], "time")
+        text += f"{outcome_name(row, rarest.outcome)} was seen {seen}. That is too few games for a relative error. "
+    elif share < 1:
         in_pairs = f", which counts as {_number(rarest.count)} of {_number(rarest.trials)} pairs" * row.is_paired
         text += (
             f"the rarest outcome seen was {outcome_name(row, rarest.outcome)}, "
@@ -165,30 +173,66 @@ def _method(rows: Sequence[ScenarioResult]) -> list[Block]:
     return blocks
 
 
+def _miss(row: ScenarioResult) -> str:
+    assert row.exact is not None
+    low, high = row.intervals
+    outcome = int(np.argmax(np.maximum(low - row.exact, row.exact - high)))
+    width, truth = (high[outcome] - low[outcome]) / 10, row.exact[outcome]
+    error = _error(abs(row.estimates[outcome] / truth - 1)) if truth else "any size"
+    return (
+        f" In {row.label}, the exact chance of {outcome_name(row, outcome)} is {percent(truth, width)}, outside "
+        f"{percent(low[outcome], width)} to {percent(high[outcome], width)}: an error of {error}."
+    )
+
+
 def _exact_check(rows: Sequence[ScenarioResult]) -> list[Block]:
-    covered = [covers(*row.intervals, row.exact) for row in rows if row.exact is not None]
+    known = [row for row in rows if row.exact is not None]
+    missed = [row for row in known if row.exact is not None and not covers(*row.intervals, row.exact)]
     text = (
         "The exact values come from adding up the probabilities of all positions, and played no part in the "
-        f"simulation. In {sum(covered)} of {counted(len(covered), 'scenario')} with them, all three lie inside their "
-        "intervals."
+        f"simulation. In {len(known) - len(missed)} of {counted(len(known), 'scenario')} with them, all three lie "
+        "inside their intervals."
     )
-    if not all(covered):
+    if missed:
+        text += "".join(map(_miss, missed[:MAX_WORKED_EXAMPLES]))
         text += f" By chance alone, about one scenario in {1 / (1 - rows[0].rule.precision.confidence):,.0f} misses."
-    return [Paragraph(text)] if covered else []
+    return [Paragraph(text)] if known else []
 
 
-def section(all_rows: Sequence[ScenarioResult], fold: Callable[[str, Table], Block]) -> list[Block]:
-    rows = [row for row in all_rows if row.has_estimates and not row.repeats]
-    if not rows:
+def _measured(rows: Sequence[ScenarioResult]) -> list[ScenarioResult]:
+    """The hardest first."""
+    found = [row for row in rows if row.has_estimates and not row.repeats]
+    return sorted(found, key=lambda row: _rarest(row).count / row.evidence.sum())
+
+
+def in_short(rows: Sequence[ScenarioResult]) -> list[Block]:
+    """For the first page of a run that played until its goal."""
+    if not rows or any(row.stop_reason != "precision" or _goal_met(row) != "yes" for row in rows):
         return []
-    hardest = sorted(rows, key=lambda row: _rarest(row).count / row.evidence.sum())[:MAX_WORKED_EXAMPLES]
-    is_reached = all(row.stop_reason == "precision" for row in all_rows)
+    hardest, precision = _measured(rows)[0], rows[0].rule.precision
+    rarest, z = _rarest(hardest), z_score(precision.confidence)
+    text = (
+        f"Games are independent trials, so an outcome that was seen r times has a relative error of at most about "
+        f"{z:.2f} / √r, with {goal(precision.confidence)} confidence. An error of {goal(precision.relative)} thus "
+        f"takes a count of about {(z / precision.relative) ** 2:,.0f}, and each scenario was played until even its "
+        f"rarest outcome was known that well. The rarest of all was {outcome_name(hardest, rarest.outcome)} in "
+        f"{hardest.label}, seen {counted(hardest.tally.outcomes[rarest.outcome], 'time')} in "
+        f"{counted(hardest.games, 'game')}. No estimate has an error of more than "
+        f"{_error(max(_rarest(row).error for row in rows))}."
+    )
+    return [Heading("Why the accuracy was reached"), Paragraph(text), *_exact_check(rows)]
+
+
+def section(all_rows: Sequence[ScenarioResult], fold: Callable[[str, Table], Block], is_summed_up: bool) -> list[Block]:
+    """`is_summed_up` if the report has begun with `in_short`."""
+    if not (rows := [row for row in all_rows if row.has_estimates and not row.repeats]):
+        return []
     return [
-        Heading("Why the accuracy was reached" if is_reached else "How accurate the estimates are"),
+        Heading("The accuracy in detail" if is_summed_up else "How accurate the estimates are"),
         *_method(rows),
         fold("Accuracy", _table(rows)),
-        *_exact_check(rows),
+        *([] if is_summed_up else _exact_check(rows)),
         Heading("The hardest cases, worked through" if len(rows) > 1 else "Worked through", 3),
-        *map(_worked_example, hardest),
-        *charts.errors(rows),
+        *map(_worked_example, _measured(rows)[:MAX_WORKED_EXAMPLES]),
+        charts.errors(rows),
     ]

@@ -1,11 +1,13 @@
-"""The report's charts. Each function returns its figures, or none if there is nothing to draw.
+"""The report's charts. Each public function gives a `Drawing`, of no figures if there is nothing to draw.
 
 A chart is as narrow as a phone, so that its text stays readable there; on a wide screen two stand side by side.
 """
 
+import functools
 import io
 import math
 from collections.abc import Callable, Sequence
+from typing import ParamSpec
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,12 +16,11 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
-from mnk.rules.games import DRAW, A, B
 from mnk.support.arrays import Floats, Numbers
 from mnk.support.text import counted, percent
 from pipeline.analysis.curves import Curve
 from pipeline.analysis.results import BoardRatings, ScenarioResult
-from pipeline.report.document import Figure
+from pipeline.report.document import Drawing, Figure
 from pipeline.report.words import OUTCOME_HEADS, goal
 from pipeline.stats.intervals import intervals, relative_error
 
@@ -31,34 +32,67 @@ MAX_ROWS, MAX_RATED = 20, 40  # as many as fit on a sheet of paper
 MAX_NAMED_LINES = 10
 LEAST_POINTS = 4  # fewer show no trend
 MAX_LABEL, MAX_NAME = 52, 18  # characters, across the chart and beside it
-MIN_HEAT_BOARDS, MAX_HEAT_PANELS, MAX_HEAT_SHAPES = 6, 6, 40
 STYLE = {"font.size": 10, "axes.spines.top": False, "axes.spines.right": False, "text.parse_math": False}
+STYLE |= {"pdf.fonttype": 42}  # publishers refuse the default kind of font
+Arguments = ParamSpec("Arguments")
+Data = list[dict[str, object]]
 
 
-def _canvas(height: float) -> tuple[Canvas, Axes]:
+def deferred(draw: Callable[Arguments, list[Figure]]) -> Callable[Arguments, Drawing]:
+    return functools.wraps(draw)(lambda *arguments, **keys: Drawing(functools.partial(draw, *arguments, **keys)))
+
+
+def _scenario(row: ScenarioResult) -> dict[str, object]:
+    return {"board": str(row.board), "matchup": row.matchup} | ({"job": row.job.tag} if row.job.tag else {})
+
+
+def _outcome_data(rows: Sequence[ScenarioResult]) -> Data:
+    return [
+        _scenario(row)
+        | {
+            "outcome": head,
+            "share": row.estimates[outcome],
+            "low": row.intervals[0][outcome],
+            "high": row.intervals[1][outcome],
+        }
+        | {"exact": "" if row.exact is None else row.exact[outcome]}
+        for row in rows
+        for outcome, head in enumerate(OUTCOME_HEADS)
+    ]
+
+
+def _line_data(lines: Sequence[tuple[str, Floats]], column: str) -> Data:
+    return [
+        {"scenario": label, "games": int(games), column: value} for label, points in lines for games, value in points
+    ]
+
+
+def new_canvas(height: float) -> tuple[Canvas, Axes]:
     canvas = Canvas(figsize=(WIDTH, height), layout="constrained")
     return canvas, canvas.subplots()
 
 
-def _finish(canvas: Canvas, name: str, caption: str) -> Figure:
+def finish(canvas: Canvas, name: str, caption: str, data: Data) -> Figure:
     image = io.BytesIO()
     canvas.savefig(image, format="png", dpi=DPI, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
-    return Figure(name, caption, image.getvalue())
+    return Figure(name, caption, image.getvalue(), canvas, data)
 
 
-def _numbered(name: str, number: int) -> str:
+def numbered(name: str, number: int) -> str:
     return f"{name}-{number}" if number > 1 else name
 
 
-def _short(text: str, most: int) -> str:
+def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - (most + 1) // 2 :]}"
 
 
 def _row_canvas(rows: Sequence[ScenarioResult], has_legend: bool) -> tuple[Canvas, Axes]:
     """Row `y` has its name above it, and the room from y to y + 0.5 to draw in."""
-    canvas, axes = _canvas(0.7 + 0.3 * has_legend + ROW_HEIGHT * len(rows))
+    canvas, axes = new_canvas(0.7 + 0.3 * has_legend + ROW_HEIGHT * len(rows))
     for y, row in enumerate(rows):
-        axes.text(0.005, y - 0.06, _short(row.label, MAX_LABEL), transform=axes.get_yaxis_transform(), in_layout=False)
+        axes.text(
+            0.005, y - 0.06, shortened(row.label, MAX_LABEL), transform=axes.get_yaxis_transform(), in_layout=False
+        )
     axes.set(ylim=(len(rows) - 0.4, -0.5), yticks=[])
     axes.spines["left"].set_visible(False)
     if has_legend:
@@ -79,7 +113,7 @@ def _bars(rows: Sequence[ScenarioResult]) -> Figure:
             axes.text((left + right) / 2, y + 0.27, text, ha="center", va="center", color=ink, in_layout=False)
     axes.set(xlim=(0, 1), xlabel="share of games")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    return _finish(canvas, "outcomes", "Outcomes of each scenario.")
+    return finish(canvas, "outcomes", "Outcomes of each scenario.", _outcome_data(rows))
 
 
 def _against_truth(rows: Sequence[ScenarioResult]) -> list[Figure]:
@@ -104,16 +138,23 @@ def _against_truth(rows: Sequence[ScenarioResult]) -> list[Figure]:
     axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return [
-        _finish(canvas, "exact", "Each estimate and its interval beside the exact value, which is the upright line.")
+        finish(
+            canvas,
+            "exact",
+            "Each estimate and its interval beside the exact value, which is the upright line.",
+            _outcome_data(rows),
+        )
     ]
 
 
+@deferred
 def outcomes(rows: Sequence[ScenarioResult]) -> list[Figure]:
     return (
         [_bars(rows), *_against_truth([row for row in rows if row.exact is not None])] if len(rows) <= MAX_ROWS else []
     )
 
 
+@deferred
 def lengths(rows: Sequence[ScenarioResult]) -> list[Figure]:
     if len(rows) > MAX_ROWS or len({length for row in rows for length in np.flatnonzero(row.tally.lengths)}) < 2:
         return []
@@ -130,17 +171,22 @@ def lengths(rows: Sequence[ScenarioResult]) -> list[Figure]:
     axes.add_collection(PolyCollection(outlines, facecolors=COLOURS[0], edgecolors=COLOURS[0], linewidths=0.3))
     axes.set(xlim=(min(ends) - 1, max(ends) + 1), xlabel="moves in the game")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    return [_finish(canvas, "lengths", "How long the games were. Each row is scaled to its commonest length.")]
+    data = [
+        _scenario(row) | {"moves": moves, "games": row.tally.lengths[moves]}
+        for row in rows
+        for moves in np.flatnonzero(row.tally.lengths)
+    ]
+    return [finish(canvas, "lengths", "How long the games were. Each row is scaled to its commonest length.", data)]
 
 
 def _line_canvas(lines: Sequence[tuple[str, Floats]]) -> tuple[Canvas, Axes]:
     """Each line is a label and its points. Many are drawn alike, without names."""
     is_named = len(lines) <= MAX_NAMED_LINES
-    canvas, axes = _canvas(3 + 0.21 * len(lines) * is_named)
+    canvas, axes = new_canvas(3 + 0.21 * len(lines) * is_named)
     if is_named:
         drawn = [axes.plot(*points.T, linewidth=1.3)[0] for _, points in lines]
         canvas.legend(
-            drawn, [_short(label, MAX_LABEL - 8) for label, _ in lines], loc="outside lower left", frameon=False
+            drawn, [shortened(label, MAX_LABEL - 8) for label, _ in lines], loc="outside lower left", frameon=False
         )
     else:
         axes.add_collection(
@@ -172,6 +218,7 @@ def _short_count(count: float) -> str:
     return f"{count / size:zg}{unit}"
 
 
+@deferred
 def errors(rows: Sequence[ScenarioResult]) -> list[Figure]:
     lines = [(row.label, path) for row in rows if len(path := _error_path(row)) >= LEAST_POINTS]
     if not lines:
@@ -193,9 +240,10 @@ def errors(rows: Sequence[ScenarioResult]) -> list[Figure]:
         caption += (
             f" Left out for having too few checkpoints with an error under 300%: {counted(left_out, 'scenario')}."
         )
-    return [_finish(canvas, "error", caption)]
+    return [finish(canvas, "error", caption, _line_data(lines, "relative_error"))]
 
 
+@deferred
 def ratios(rows: Sequence[ScenarioResult]) -> list[Figure]:
     paths = [
         (row, [(point.games, point.ratio) for point in row.ledger.checkpoints if point.ratio is not None])
@@ -211,7 +259,7 @@ def ratios(rows: Sequence[ScenarioResult]) -> list[Figure]:
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _short_count(value)))
     axes.margins(y=0.12)
     caption = "The evidence at each checkpoint. The test stops at the first beyond a dashed line."
-    return [_finish(canvas, "sprt", caption)]
+    return [finish(canvas, "sprt", caption, _line_data(lines, "llr"))]
 
 
 def _within_sight(figures: Numbers) -> Numbers:
@@ -221,30 +269,36 @@ def _within_sight(figures: Numbers) -> Numbers:
     return figures.clip(finite.min() - margin, finite.max() + margin)
 
 
-def ratings(group: BoardRatings, number: int) -> Figure:
+@deferred
+def ratings(group: BoardRatings, number: int) -> list[Figure]:
     ranked = sorted(group.ratings.items(), key=lambda item: -item[1].elo)[:MAX_RATED]
-    canvas, axes = _canvas(0.7 + 0.22 * len(ranked))
+    canvas, axes = new_canvas(0.7 + 0.22 * len(ranked))
     axes.axvline(0, color=COLOURS[2], linewidth=1)
     _, lows, highs = _within_sight(np.array([(rating.elo, rating.low, rating.high) for _, rating in ranked])).T
     axes.hlines(range(len(ranked)), lows, highs, color=COLOURS[0])
     axes.plot([rating.elo for _, rating in ranked], range(len(ranked)), "o", color=COLOURS[0], markersize=4)
-    axes.set_yticks(range(len(ranked)), [_short(name, MAX_NAME) for name, _ in ranked])
+    axes.set_yticks(range(len(ranked)), [shortened(name, MAX_NAME) for name, _ in ranked])
     axes.set(ylim=(len(ranked) - 0.5, -0.5), xlabel="Elo")
     axes.xaxis.set_major_locator(MaxNLocator(4))
     cut = f" Only the best {MAX_RATED} of {len(group.ratings)} are shown." * (len(group.ratings) > MAX_RATED)
-    return _finish(
-        canvas,
-        _numbered("ratings", number),
-        f"Ratings on {group.label}, with intervals for the lead over {group.anchor}.{cut}",
-    )
+    caption = f"Ratings on {group.label}, with intervals for the lead over {group.anchor}.{cut}"
+    data: Data = [{"agent": name, "elo": rating.elo, "low": rating.low, "high": rating.high} for name, rating in ranked]
+    return [finish(canvas, numbered("ratings", number), caption, data)]
 
 
-def curve(found: Curve, number: int) -> Figure:
-    values, lows, highs = _within_sight(np.array([(point.value, point.low, point.high) for point in found.points])).T
-    canvas, axes = _canvas(3.4)
-    places = np.array(found.places or range(len(values)))
+def _curve_data(curves: Sequence[Curve]) -> Data:
+    return [
+        {"curve": found.title, found.setting: point.label, "elo" if found.is_rating else "score": point.value}
+        | {"low": point.low, "high": point.high}
+        for found in curves
+        for point in found.points
+    ]
+
+
+def _lay_out_settings(axes: Axes, found: Curve) -> Numbers:
+    """Returns where each point of the curve stands."""
+    places = np.array(found.places or range(len(found.points)))
     if found.places:
-        axes.plot(places, values, color=COLOURS[0], linewidth=1)
         is_even = np.ptp(np.diff(places)) < 1e-9 * np.ptp(places)
         axes.set_xscale("log" if places[0] > 0 and places[-1] > 30 * places[0] and not is_even else "linear")
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _short_count(value)))
@@ -253,74 +307,56 @@ def curve(found: Curve, number: int) -> Figure:
             axes.set_xticks(places)
     else:
         every = math.ceil(len(places) / 12)
-        labels = [_short(point.label, MAX_NAME) for point in found.points]
+        labels = [shortened(point.label, MAX_NAME) for point in found.points]
         axes.set_xticks(places[::every], labels[::every], rotation=40, ha="right")
+    axes.set_xlabel(shortened(found.setting, MAX_LABEL))
+    return places
+
+
+@deferred
+def self_play(curves: Sequence[Curve]) -> list[Figure]:
+    """Those over the same values share a figure."""
+    groups: dict[object, list[Curve]] = {}
+    for found in curves:
+        groups.setdefault((found.setting, *(point.label for point in found.points)), []).append(found)
+    parts = [
+        group[start : start + MAX_NAMED_LINES]
+        for group in groups.values()
+        for start in range(0, len(group), MAX_NAMED_LINES)
+    ]
+    figures = []
+    for number, part in enumerate(parts, 1):
+        canvas, axes = new_canvas(3 + 0.21 * len(part))
+        places = _lay_out_settings(axes, part[0])
+        for found, marker in zip(part, "os^Dv<>pPX", strict=False):
+            values, lows, highs = np.array([(point.value, point.low, point.high) for point in found.points]).T
+            (line,) = axes.plot(
+                places, values, marker=marker, markersize=4, linewidth=1, label=shortened(found.title, MAX_LABEL - 8)
+            )
+            axes.vlines(places, lows, highs, color=line.get_color())
+        axes.axhline(0.5, color=COLOURS[2], linewidth=1, zorder=0)
+        axes.set_ylabel("first mover's score")
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        canvas.legend(loc="outside lower left", frameon=False)
+        caption = "The first mover's score when an agent plays itself, with intervals. The grey line is no advantage."
+        figures.append(finish(canvas, numbered("self-play", number), caption, _curve_data(part)))
+    return figures
+
+
+@deferred
+def curve(found: Curve, number: int) -> list[Figure]:
+    values, lows, highs = _within_sight(np.array([(point.value, point.low, point.high) for point in found.points])).T
+    canvas, axes = new_canvas(3.4)
+    places = _lay_out_settings(axes, found)
+    if found.places:
+        axes.plot(places, values, color=COLOURS[0], linewidth=1)
     axes.vlines(places, lows, highs, color=COLOURS[0])
     axes.plot(places, values, "o", color=COLOURS[0], markersize=4)
     axes.plot(places[found.rivals], values[found.rivals], "o", color=COLOURS[1], markersize=6)
     axes.plot(places[found.best], values[found.best], "*", color=COLOURS[1], markersize=14)
-    axes.set(xlabel=_short(found.setting, MAX_LABEL), ylabel="Elo" if found.is_rating else "score")
+    axes.set_ylabel("Elo" if found.is_rating else "score")
     if not found.is_rating:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     caption = f"{found.title}, with intervals. The star is the best."
     caption += " The large dots cannot be told from it." * bool(found.rivals)
-    return _finish(canvas, _numbered("curve", number), caption)
-
-
-def heat_map(rows: Sequence[ScenarioResult]) -> list[Figure]:
-    """A's share of wins over the boards, and what moving first is worth, with a figure for each matchup."""
-
-    def first_movers_score(row: ScenarioResult) -> float:
-        """The mean over who starts, in which the difference between the agents cancels out."""
-        shares = row.tally.by_first / row.tally.by_first.sum(axis=1, keepdims=True)
-        return float(shares[A, A] + shares[B, B] + shares[:, DRAW].sum() / 2) / 2
-
-    worth = "What moving first is worth: the first mover's percentage of the points, where 50 means nothing,"
-    return [
-        *_heat_maps(rows, lambda row: row.tally.wins_a / row.games, "boards", "The percentage of games that A wins"),
-        *_heat_maps([row for row in rows if row.tally.by_first.any(axis=1).all()], first_movers_score, "first", worth),
-    ]
-
-
-def _heat_maps(
-    rows: Sequence[ScenarioResult], share: Callable[[ScenarioResult], float], name: str, what: str
-) -> list[Figure]:
-    boards = sorted({row.board for row in rows if row.games}, key=lambda board: (board.size, board.rows, board.k))
-    if len(boards) < MIN_HEAT_BOARDS:
-        return []
-    by_rule, by_size = len({board.rule for board in boards}) > 1, len({board.k for board in boards}) == 1
-    places = {
-        b: (((b.rows, b.cols, b.k), b.rule) if by_rule else ((b.rows,), b.cols) if by_size else ((b.rows, b.cols), b.k))
-        for b in boards
-    }
-    down, across = (sorted(set(axis)) for axis in zip(*places.values(), strict=True))
-    matchups, figures = list(dict.fromkeys(row.matchup for row in rows if row.games)), []
-    for number, matchup in enumerate(matchups[:MAX_HEAT_PANELS], 1):
-        wins, games = np.zeros((2, len(down), len(across)))
-        for row in (row for row in rows if row.matchup == matchup and row.games):
-            cell = down.index(places[row.board][0]), across.index(places[row.board][1])
-            wins[cell] += share(row) * row.games
-            games[cell] += row.games
-        shares = np.divide(wins, games, out=np.full(wins.shape, np.nan), where=games > 0)
-        canvas, axes = _canvas(1.0 + 0.22 * min(max(len(down), 4), MAX_HEAT_SHAPES))
-        image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-        tall, wide = math.ceil(len(down) / MAX_HEAT_SHAPES), math.ceil(len(across) / 12)
-        axes.set_yticks(range(0, len(down), tall), ["x".join(map(str, shape)) for shape in down[::tall]])
-        axes.set_xticks(range(0, len(across), wide), map(str, across[::wide]))
-        axes.set(
-            xlabel="rule" if by_rule else "columns" if by_size else "k", ylabel="rows" if len(down[0]) == 1 else "board"
-        )
-        axes.set_title(_short(matchup, MAX_LABEL - 12), size=11)
-        has_numbers = tall == 1 and len(across) <= 8
-        for y, x in np.argwhere(games > 0) if has_numbers else ():
-            text, ink = percent(shares[y, x], 0.1)[:-1], "white" if shares[y, x] > 0.6 else "black"
-            text = text if len(text) < 5 else ">99.9" if shares[y, x] > 0.5 else "<0.1"
-            axes.text(x, y, text, ha="center", va="center", color=ink, in_layout=False)
-        if not has_numbers:
-            canvas.colorbar(image, format=PercentFormatter(1), shrink=min(1, 3 / canvas.get_figheight()))
-        caption = f"{what} on each board in {matchup}."
-        caption += " Jobs that share a board and a matchup are pooled." * (rows[0].job.number is not None)
-        if number == MAX_HEAT_PANELS < len(matchups):
-            caption += f" The first {number} of {len(matchups)} matchups are shown."
-        figures.append(_finish(canvas, _numbered(name, number), caption))
-    return figures
+    return [finish(canvas, numbered("curve", number), caption, _curve_data([found]))]

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from mnk.agents.registry import KINDS
 from mnk.support.text import command_line, counted, some
 from pipeline.analysis.curves import Curve, curves
+from pipeline.analysis.pooling import comparisons
 from pipeline.analysis.results import BoardRatings, Results, ScenarioResult
 from pipeline.config.arguments import hydra_text
 from pipeline.config.keys import Config, as_plain, defaults, flat_keys
-from pipeline.report import accuracy, charts, examples, tables
+from pipeline.report import accuracy, charts, examples, maps, tables
 from pipeline.report.document import Block, Code, Folded, Heading, Links, Paragraph, Table
 from pipeline.report.notices import notices
 from pipeline.report.words import curve_sentence, elo, elo_range, goal, verdict_sentence
@@ -18,12 +20,6 @@ MAX_OPEN_ROWS = 30
 MAX_GROUPS, MAX_CROSS_AGENTS = 20, 120
 ALWAYS_GIVEN = ("boards", "matchups", "seed")
 NO_EFFECT_ON_COUNTS = ("engine", "batch_size", "max_time")
-AGENT_NOTES = {
-    "ai0": "takes a random legal move",
-    "ai1": "wins if it can and otherwise plays at random",
-    "ai2": "wins if it can, else blocks the opponent's win, else plays at random",
-    "perfect": "takes a random move among those that keep the value of the game",
-}
 FIRST_MOVE = {
     "random": "A fair coin decides who starts each game.",
     "alternate": "A and B take turns to start.",
@@ -71,7 +67,9 @@ def _introduction(results: Results) -> list[Block]:
     rows = results.rows
     names, starts = {name for row in rows for name in (row.a, row.b)}, {_how_games_start(row) for row in rows}
     rules = {row.board.rule: row.board.variant.summary for row in rows if not row.board.is_free}
-    agents = "; ".join(f"{name} {text}" for name, text in AGENT_NOTES.items() if name in names)
+    agents = "; ".join(
+        f"{name} {kind.summary}" for name, kind in KINDS.items() if name in names and kind.level is not None
+    )
     start = starts.pop() if len(starts) == 1 else "The scenarios differ in how games start, as summary.csv shows."
     text = (
         f"{counted(sum(row.games for row in rows), 'game')} in {counted(len(rows), 'scenario')}. "
@@ -94,13 +92,27 @@ def _folded_if_long(name: str, table: Table) -> Block:
 
 def _curves(found: list[Curve]) -> list[Block]:
     blocks: list[Block] = [Heading("Curves" if len(found) > 1 else "Curve")]
+    blocks.append(charts.self_play([curve for curve in found if curve.is_self_play]))
     for number, curve in enumerate(found[:MAX_GROUPS], 1):
         blocks += [
             Paragraph(curve_sentence(curve)),
-            charts.curve(curve, number),
+            *([] if curve.is_self_play else [charts.curve(curve, number)]),
             _folded_if_long("Table", tables.curve(curve)),
         ]
     return blocks + _cut(found, MAX_GROUPS, "curves", "summary.csv has every score") if found else []
+
+
+def _comparison(results: Results) -> list[Block]:
+    if not results.run_names:
+        return []
+    if not (found := comparisons(results)):
+        return [Heading("Comparison"), Paragraph("These runs share no scenario with the same board and agents' names.")]
+    text = (
+        "A score is the share of the points, with a draw as half a win. Each difference is from the first run that has "
+        f"the scenario, and its interval holds with {goal(results.rows[0].rule.precision.confidence)} confidence, so "
+        "among many a few will stand out by chance."
+    )
+    return [Heading("Comparison"), tables.comparison(found[:MAX_ROWS]), Paragraph(text)]
 
 
 def _standings(groups: list[BoardRatings]) -> list[Block]:
@@ -139,7 +151,7 @@ def _cross_tables(groups: list[BoardRatings]) -> list[Block]:
     text = "A row's wins, draws and losses against a column, or past 999 games its share of the points. "
     blocks: list[Block] = [
         Heading("Cross table"),
-        Paragraph(f"{text}On the page, a cell opens sample games of that pair."),
+        Paragraph(text.strip(), "A cell opens sample games of that pair."),
     ]
     for number, group in enumerate(groups[:MAX_GROUPS]):
         too_many = Paragraph("There are too many agents for a cross table; summary.csv has every matchup.")
@@ -150,35 +162,39 @@ def _cross_tables(groups: list[BoardRatings]) -> list[Block]:
 
 def _results(results: Results, is_answer: bool) -> list[Block]:
     rows, table = results.rows[:MAX_ROWS], tables.outcomes(results.rows[:MAX_ROWS])
-    maps = charts.heat_map([row for row in results.rows if row.stop_reason != "failed"])
+    is_long, drawing = len(rows) > MAX_OPEN_ROWS, maps.wins(results.rows)
     return [
         Heading("Results"),
-        *(maps if len(rows) > MAX_OPEN_ROWS else ()),
-        table if is_answer and not maps else _folded_if_long("Every scenario", table),
+        *([drawing] if is_long else []),
+        table if is_answer and not maps.has_maps(rows) else _folded_if_long("Every scenario", table),
         *_cut(results.rows, MAX_ROWS, "scenarios", "summary.csv has all"),
         Paragraph(tables.outcomes_caption(rows)),
-        *(maps if len(rows) <= MAX_OPEN_ROWS else ()),
+        *([] if is_long else [drawing]),
     ]
 
 
-def _details(all_rows: Sequence[ScenarioResult]) -> list[Block]:
+def _details(all_rows: Sequence[ScenarioResult], is_summed_up: bool) -> list[Block]:
     played = [row for row in all_rows if row.has_estimates]
     rows = played[:MAX_DETAILED_ROWS]
     if not rows:
         return []
     blocks = [
-        *charts.outcomes(played),
+        charts.outcomes(played),
         *_cut(played, MAX_DETAILED_ROWS, "scenarios", "summary.csv has all", "In the next three sections only"),
     ]
     if len(played) > charts.MAX_ROWS:
         blocks.append(
             Paragraph(f"With over {charts.MAX_ROWS} scenarios, the charts of outcomes and lengths are left out.")
         )
-    blocks += accuracy.section(rows, _folded_if_long)
-    blocks += [Heading("Who moved first"), _folded_if_long("By first mover", tables.by_first_mover(rows))]
+    blocks += accuracy.section(rows, _folded_if_long, is_summed_up)
+    blocks += [
+        Heading("Who moved first"),
+        maps.first_mover(played),
+        _folded_if_long("By first mover", tables.by_first_mover(rows)),
+    ]
     blocks += [
         Heading("Game length"),
-        *charts.lengths(played),
+        charts.lengths(played),
         _folded_if_long("Lengths", tables.lengths_and_times(rows)),
     ]
     return blocks
@@ -210,15 +226,17 @@ def contents(results: Results) -> list[Block]:
         else []
     )
     found = curves(results)
-    answer += [*_curves(found), *(_job_links(results) if found else ()), *_standings(groups)]
+    answer += [*_comparison(results), *_curves(found), *(_job_links(results) if found else ()), *_standings(groups)]
     outcomes = _results(results, is_answer=not answer)
+    in_short = [] if answer or len(results.rows) > MAX_OPEN_ROWS else accuracy.in_short(results.rows)
     blocks = [
         *(answer or outcomes),
         *notices(results),
         *_introduction(results),
-        *charts.ratios(tested),
+        *in_short,
+        charts.ratios(tested),
         *_cross_tables(groups),
         *_ratings(groups),
     ]
-    blocks += [*(outcomes if answer else ()), *_details(results.rows)]
+    blocks += [*(outcomes if answer else ()), *_details(results.rows, bool(in_short))]
     return blocks + examples.forfeits(results.rows) + examples.samples(results.rows) + _reproduction(results)

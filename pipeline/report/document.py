@@ -22,6 +22,7 @@ class Heading:
 @dataclass(frozen=True)
 class Paragraph:
     text: str
+    on_the_page: str = ""  # more, about what only the HTML shows
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,15 @@ class Figure:
     name: str
     caption: str
     png: bytes
+    canvas: Any  # Matplotlib's figure
+    data: list[dict[str, object]]  # what it shows, as the rows of a table
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """Figures that are drawn only if they are wanted, since each takes longer than all the text."""
+
+    make: Callable[[], Sequence[Figure]]
 
 
 @dataclass(frozen=True)
@@ -86,7 +96,7 @@ class Folded:
     is_open: bool = False
 
 
-Block = Heading | Paragraph | Notice | Code | Table | Figure | Replay | Links | Folded
+Block = Heading | Paragraph | Notice | Code | Table | Figure | Drawing | Replay | Links | Folded
 
 
 def with_texts(piece: Any, change: Callable[[str], str]) -> Any:

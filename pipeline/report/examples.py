@@ -68,14 +68,14 @@ def samples(rows: Sequence[ScenarioResult]) -> list[Block]:
             shown += [(row, game) for game in games]
             folds.append(Folded(row.label, [_written(row, game) for game in games], is_open=not folds))
     text = (
-        "The first game of each outcome that occurred. Each stone has its move's number, the last has a red ring, and "
-        "those of a given opening are square. Rows and columns are counted from 1, except in a forfeit. Step with the "
-        "buttons or the arrow keys. The command mnk-replay shows any other game."
+        "The first game of each outcome that occurred. Each stone has its move's number. Rows and columns are counted "
+        "from 1, except in a forfeit. The command mnk-replay shows any other game."
     )
+    key = "The last stone has a red ring, and those of a given opening are square. Step with the buttons or arrow keys."
     if left_out:
         text += f" Of {counted(left_out, 'more scenario')}, only a game is shown for each agent that would lack one."
         folds += _for_the_rest(rows, shown)
-    return [Heading("Sample games"), Paragraph(text), *folds] if folds else []
+    return [Heading("Sample games"), Paragraph(text, key), *folds] if folds else []
 
 
 def forfeits(rows: Sequence[ScenarioResult]) -> list[Block]:
@@ -99,6 +99,6 @@ def forfeits(rows: Sequence[ScenarioResult]) -> list[Block]:
             blocks += [Code(game.trace.rstrip())] * bool(game.trace)
         folds.append(Folded(f"{name}: {counted(counts[name], 'forfeit')}", blocks, is_open=not folds))
     text = "A forfeit counts as the other side's win. Only the first of each agent's are shown."
-    text += " Rows and columns are counted from 0, as in code, and a red cross is an illegal move."
+    text += " Rows and columns are counted from 0, as in code."
     text += f" {len(counts) - len(folds):,} more agents forfeited; standings.csv has them." * (len(counts) > len(folds))
-    return [Heading("Forfeits"), Paragraph(text), *folds] if folds else []
+    return [Heading("Forfeits"), Paragraph(text, "A red cross is an illegal move."), *folds] if folds else []

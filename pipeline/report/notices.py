@@ -10,7 +10,7 @@ from mnk.support.arrays import Floats
 from mnk.support.text import counted, percent
 from pipeline.analysis.results import Results, ScenarioResult
 from pipeline.report.document import Notice
-from pipeline.report.words import duration, game_result, side_name, time_advice
+from pipeline.report.words import game_result, side_name, time_advice, time_needed
 from pipeline.store.folder import resume_command
 
 MAX_OF_A_KIND = 5
@@ -74,11 +74,14 @@ def _unfinished(results: Results) -> list[str]:
         f"{'max_time ran out' if is_timed_out else 'The run was interrupted'} before "
         f"{len(unfinished):,} of {counted(len(results.rows), 'scenario')} reached the goal."
     )
-    works = [sum(row.tally.seconds) * (row.ledger.games_needed() / row.games - 1) for row in unfinished if row.games]
-    if is_timed_out and any(works):
-        work = sum(works) * len(unfinished) / len(works)  # those without games are taken to be like the rest
-        text += f" The rest takes about {duration(work)} of one core. {time_advice(unfinished[0].rule, work)}"
-    return [text, f"To go on: {resume_command(results.path)}"]
+    if is_timed_out and (rests := [job.manifest.rest for job in results.jobs if job.manifest.rest]):
+        core_seconds, longest = (
+            sum(rest.core_seconds for rest in rests),
+            max(rest.core_seconds / rest.workers for rest in rests),
+        )
+        cost = time_needed(core_seconds, rests[0].workers, any(rest.is_least for rest in rests))
+        text += f" The rest takes {cost}. {time_advice(unfinished[0].rule, longest)}"
+    return [text, *dict.fromkeys(f"To go on: {resume_command(row.job.run)}" for row in unfinished)]
 
 
 def notices(results: Results) -> list[Notice]:

@@ -8,7 +8,7 @@ import contextlib
 import functools
 import importlib
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -20,8 +20,10 @@ from mnk.support.outputs import OutputFolder
 from mnk.support.sharing import without_paths
 from mnk.support.text import fenced, markdown_text
 from pipeline.analysis.results import Results
-from pipeline.report.document import Block, Figure, Folded, Replay, lines_of, with_texts
+from pipeline.report.document import Block, Drawing, Figure, Paragraph, Replay, lines_of, with_texts
 from pipeline.store import manifest
+
+MOST_JOBS_WITH_FIGURES = 4  # in a larger multirun, only the combined report has any
 
 
 @contextlib.contextmanager
@@ -66,33 +68,40 @@ def render(template: str, title: str, blocks: Sequence[Block]) -> str:
     return _templates().get_template(template).render(shared)
 
 
-def _figures(blocks: Sequence[Block]) -> Iterator[Figure]:
+def _drawn(blocks: Sequence[Block], has_figures: bool) -> Iterator[Block]:
     for block in blocks:
-        if isinstance(block, Figure):
+        if not isinstance(block, Drawing):
             yield block
-        elif isinstance(block, Folded):
-            yield from _figures(block.blocks)
+        elif has_figures:
+            yield from block.make()
 
 
-def _report_files(results: Results) -> dict[str, bytes | str]:
+def _report_files(results: Results, has_figures: bool, is_for_paper: bool) -> dict[str, bytes | str]:
     import matplotlib.style
 
     from pipeline.report.charts import STYLE
     from pipeline.report.contents import contents, title
+    from pipeline.report.paper import paper_files
 
-    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():  # whatever a notebook has set
+    style = matplotlib.style.context(["default", STYLE]) if has_figures else contextlib.nullcontext()
+    with style, warnings.catch_warnings():  # whatever a notebook has set
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # a name in a script that the font lacks
-        blocks = contents(results)
-    pages = {name: render(name, title(results), blocks) for name in ("report.md", "report.html")}
-    return {**{f"figures/{figure.name}.png": figure.png for figure in _figures(blocks)}, **pages}
+        blocks = list(_drawn(contents(results), has_figures))
+        files = paper_files(blocks) if is_for_paper else {}
+    if not has_figures:
+        blocks.insert(0, Paragraph("This job's figures are left out. mnk-report on its folder draws them."))
+    files |= {f"figures/{block.name}.png": block.png for block in blocks if isinstance(block, Figure)}
+    return files | {name: render(name, title(results), blocks) for name in ("report.md", "report.html")}
 
 
-def publish(results: Results, note: Callable[[str], None]) -> None:
+def publish(results: Results, outputs: OutputFolder, has_figures: bool = True, is_for_paper: bool = False) -> None:
+    """A folder that has had the files for a paper keeps them up to date."""
     from pipeline.analysis.summary import summary_files
 
-    folder, outputs = results.path, OutputFolder(results.path, note)
-    outputs.write(summary_files(results))
-    outputs.write(report := _report_files(results))
-    outputs.remove_others("figures", report)
+    folder, is_for_paper = results.path, is_for_paper or outputs.has_written("paper")
+    has_figures = has_figures or outputs.has_written("figures")
+    outputs.write(files := summary_files(results) | _report_files(results, has_figures, is_for_paper))
+    outputs.remove_others("figures", files)
+    outputs.remove_others("paper", files)
     if results.is_multirun:
         manifest.write(folder, replace(manifest.read(folder), complete=results.is_complete))

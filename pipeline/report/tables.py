@@ -1,5 +1,6 @@
 """The tables of results, for the terminal and the report."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ from mnk.rules.games import DRAW, A, B, FaultKind
 from mnk.support.arrays import Counts
 from mnk.support.text import megabytes, percent
 from pipeline.analysis.curves import Curve
+from pipeline.analysis.pooling import Comparison
 from pipeline.analysis.results import BoardRatings, JobResult, ScenarioResult
 from pipeline.analysis.standings import standings as standings_of
 from pipeline.report.document import Cell, Opens, Replay, Table
@@ -35,7 +37,34 @@ def outcomes_caption(rows: Sequence[ScenarioResult]) -> str:
     failed = ' A scenario has "failed" if every game of it was forfeited.' * any(
         row.stop_reason == "failed" for row in rows
     )
-    return f"Under each estimate is its interval; a row's three hold together at {levels}.{pairs}{failed}"
+    floors = {
+        row.rule.precision.floor for row in rows if row.stop_reason == "precision" and not row.tally.outcomes.all()
+    }
+    floor = (
+        f" An outcome that is shown to be rarer than precision.floor ({goal(max(floors))}) needs no more games."
+        if any(floors)
+        else ""
+    )
+    return f"Under each estimate is its interval; a row's three hold together at {levels}.{pairs}{failed}{floor}"
+
+
+def comparison(found: Sequence[Comparison]) -> Table:
+    def score(row: ScenarioResult) -> Cell:
+        assert row.score
+        return *interval_lines(row.score.mean, row.score.low, row.score.high), f"{row.games:,} games in {row.job.tag}"
+
+    def gap(one: Comparison) -> list[Cell]:
+        if one.shares_games:
+            return ["–", "the same games"]
+        change, low, high = (100 * share for share in one.difference)
+        digits = max(1, -math.floor(math.log10(high - low)) + 1)
+        verdict = "higher" if low > 0 else "lower" if high < 0 else "cannot be told apart"
+        return [(f"{change:+.{digits}f}", f"{low:+.{digits}f} to {high:+.{digits}f}"), verdict]
+
+    rows: list[list[Cell]] = [
+        [(str(one.later.board), one.later.matchup), score(one.earlier), score(one.later), *gap(one)] for one in found
+    ]
+    return Table(["Board, A-vs-B", "A's score", "In the other run", "Difference in points", "Verdict"], rows, (0, 4))
 
 
 def jobs(found: Sequence[JobResult]) -> Table:
@@ -50,11 +79,14 @@ def by_first_mover(rows: Sequence[ScenarioResult]) -> Table:
         ranges = zip(counts / counts.sum(), *intervals(counts, row.rule.precision.confidence), strict=True)
         return [interval_lines(share, low, high) for share, low, high in ranges]
 
+    def score(row: ScenarioResult) -> Cell:
+        found = row.first_movers_score
+        return interval_lines(found.mean, found.low, found.high) if found else "–"
+
     starters = [side for side in (A, B) if any(row.tally.by_first[side].any() for row in rows)]
     heads = [f"{'AB'[side]} first: {head}" for side in starters for head in ("A wins", "B wins", "draw")]
-    return Table(
-        ["Scenario", *heads], [[row.label, *(c for side in starters for c in shares(row, side))] for row in rows]
-    )
+    lines = [[row.label, score(row), *(cell for side in starters for cell in shares(row, side))] for row in rows]
+    return Table(["Scenario", "First mover's score", *heads], lines)
 
 
 def lengths_and_times(rows: Sequence[ScenarioResult]) -> Table:
@@ -91,11 +123,14 @@ def curve(found: Curve) -> Table:
     def cells(index: int) -> list[Cell]:
         point = found.points[index]
         remark = "the best" if index == found.best else "not told from the best" if index in found.rivals else ""
+        if found.is_self_play:
+            return [point.label, *interval_lines(point.value, point.low, point.high)]
         if found.is_rating:
             return [point.label, elo(point.value), elo_range(point.low, point.high), remark]
         return [point.label, *interval_lines(point.value, point.low, point.high), remark]
 
     heads = [found.setting, "Elo" if found.is_rating else "Score", "Interval", "Verdict"]
+    heads = [found.setting, "First mover's score", "Interval"] if found.is_self_play else heads
     return Table(heads, [cells(index) for index in range(len(found.points))], (0, 3))
 
 

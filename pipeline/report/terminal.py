@@ -12,12 +12,15 @@ from rich.text import Text
 
 from mnk.support.command import note
 from mnk.support.errors import printable
+from mnk.support.text import counted
 from pipeline.analysis.curves import curves
+from pipeline.analysis.pooling import comparisons
 from pipeline.analysis.results import Results
 from pipeline.report import tables
 from pipeline.report.document import Table, lines_of
 from pipeline.report.notices import notices
-from pipeline.report.words import curve_sentence, duration, time_advice, verdict_sentence
+from pipeline.report.words import curve_sentence, duration, time_advice, time_needed, verdict_sentence
+from pipeline.running.forecast import Forecast
 from pipeline.running.listener import Listener
 from pipeline.stats.stopping import StoppingRule
 
@@ -57,9 +60,10 @@ class TerminalListener(Listener):
             self._last_line = time.monotonic()
             print(text, file=sys.stderr, flush=True)
 
-    def too_little_time(self, needed: float, max_time: float, rule: StoppingRule) -> None:
-        cut = f"this run needs about {duration(needed)} and will be cut short by max_time ({duration(max_time)})"
-        self.note(f"{cut}. {time_advice(rule, needed)}")
+    def too_little_time(self, rest: Forecast, max_time: float, rule: StoppingRule) -> None:
+        needed = time_needed(rest.core_seconds, rest.workers, rest.is_least)
+        cut = f"this run needs {needed} and will be cut short by max_time ({duration(max_time)})"
+        self.note(f"{cut}. {time_advice(rule, rest.seconds)}")
 
 
 def print_table(table: Table) -> None:
@@ -75,7 +79,7 @@ def print_table(table: Table) -> None:
         console.print(shown)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
     if len(table.rows) > MAX_ROWS:
-        print(f"... and {len(table.rows) - MAX_ROWS:,} more rows in the CSV files")
+        print(f"... and {len(table.rows) - MAX_ROWS:,} more rows")
     print()
 
 
@@ -97,13 +101,15 @@ def _print_standings(table: Table) -> None:
 
 def show(results: Results) -> None:
     found, groups, rows = curves(results), results.tournaments, results.rows
+    if compared := comparisons(results):
+        print_table(tables.comparison(compared))
     for curve in found[:MAX_TABLES]:
         _print_paragraph(curve_sentence(curve))
         print_table(tables.curve(curve))
     for group in groups[:MAX_TABLES] if not (found and results.is_multirun) else ():
         print(f"Standings on {printable(group.label)}")
         _print_standings(tables.standings(group))
-    if max(len(found), len(groups)) > MAX_TABLES or ((found or groups) and len(rows) > MAX_ROWS_BELOW):
+    if max(len(found), len(groups)) > MAX_TABLES or ((found or groups or compared) and len(rows) > MAX_ROWS_BELOW):
         _print_paragraph(f"The report and summary.csv have more, with all {len(rows):,} scenarios.")
     else:
         print_table(tables.outcomes(rows))
@@ -115,3 +121,23 @@ def show(results: Results) -> None:
         for text in notice.texts:
             _print_paragraph(text, end="\n\n" if text is notice.texts[-1] else "\n")
     print(f"Results in {results.path}\nReport: {results.path / 'report.html'}")
+
+
+def show_forecast(forecast: Forecast) -> None:
+    def hedged(text: str, is_least: bool) -> str:
+        return f"at least {text}" if is_least else text
+
+    costs, is_least = forecast.costs, forecast.is_least
+    rows = [[c.label, hedged(f"{c.games:,}", c.is_least), hedged(duration(c.seconds), c.is_least)] for c in costs]
+    print_table(Table(["Scenario", "Games", "Time on one core"], rows))
+    games, hours = counted(sum(cost.games for cost in costs), "game"), f"{forecast.core_seconds / 3600:.3g} core-hours"
+    print(f"{counted(len(costs), 'scenario')}, {hedged(games, is_least)}, {hedged(hours, is_least)}.")
+    wall = f"{'at least' if is_least else 'about'} {duration(forecast.seconds)}"
+    print(f"Wall time: {wall} with {counted(forecast.workers, 'worker')}.")
+    if is_least:
+        print('"At least" is said where the precision depends on an outcome that has not been seen yet.')
+    if forecast.cut_short:
+        limit = duration(forecast.cut_short[0])
+        print(
+            f"max_time ({limit}) would cut {counted(len(forecast.cut_short), 'job')} short; max_time=null allows all."
+        )

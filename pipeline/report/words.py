@@ -71,6 +71,11 @@ def estimate_lines(row: ScenarioResult, outcome: int) -> tuple[str, ...]:
     return *interval_lines(float(row.estimates[outcome]), low, high), *exact
 
 
+def time_needed(core_seconds: float, workers: int, is_least: bool) -> str:
+    cores = "one core" if workers == 1 else f"{workers:,} cores"
+    return f"{'at least' if is_least else 'about'} {duration(core_seconds / workers)} on {cores}"
+
+
 def time_advice(rule: StoppingRule, seconds: float) -> str:
     if rule.games:
         less = "ask for fewer games"
@@ -114,6 +119,8 @@ def verdict_sentence(row: ScenarioResult) -> str:
 
 
 def curve_sentence(curve: Curve) -> str:
+    if curve.is_self_play:
+        return f"{curve.title}: the first mover's share of the points, where 50% means that starting is worth nothing."
     rivals = [curve.points[index].label for index in curve.rivals]
     rest = f"These cannot be told from it: {some(rivals, 12)}." if rivals else "Every other one is clearly weaker."
     if curve.places and curve.best in (0, len(curve.points) - 1):

@@ -7,13 +7,14 @@ from collections.abc import Callable
 
 from mnk.arena.series import WITHDRAWN
 from pipeline.engine.base import Engine
+from pipeline.running.forecast import Forecast
 from pipeline.running.listener import Listener
 from pipeline.running.schedule import Schedule
 from pipeline.running.task import PlayedTask, Task
 from pipeline.store.run import RunStore
 
 POLL_SECONDS, LOOK_SECONDS = 0.05, 0.25
-FORECAST_AFTER, FORECAST_MARGIN = 1.0, 1.2  # seconds of play that a forecast needs, and how far over it must be
+FORECAST_AFTER, FORECAST_MARGIN = 1.0, 1.2  # seconds of play before a warning, and how far over time it must be
 PACE_AFTER, MOST_STRETCH = 2.0, 4.0  # seconds before the pace counts; a slower one is a passing stall
 
 
@@ -33,7 +34,9 @@ class Clock:
 
 
 class Driver:
-    def __init__(self, schedule: Schedule, engine: Engine, store: RunStore, clock: Clock, listener: Listener) -> None:
+    def __init__(
+        self, schedule: Schedule, engine: Engine, store: RunStore | None, clock: Clock, listener: Listener
+    ) -> None:
         self._schedule = schedule
         self._engine = engine
         self._store = store
@@ -62,7 +65,8 @@ class Driver:
             clock.tick(is_playing)
             if finished:
                 self._accept(finished[0], check(finished[1]))
-            self._store.flush_if_due()
+            if self._store:
+                self._store.flush_if_due()
             if time.monotonic() >= next_look:
                 began = time.monotonic()
                 self._look()
@@ -71,7 +75,8 @@ class Driver:
     def _accept(self, task: Task, result: PlayedTask) -> None:
         batches = self._schedule.accept(task, result)
         for batch in batches:
-            self._store.add(task.scenario.id, batch)
+            if self._store:
+                self._store.add(task.scenario.id, batch)
             self._games += batch.stop - batch.start
         if task.ranges:  # a worker's loading of an agent that another has loaded before is no play either
             self._clock.elapsed = max(self._clock.elapsed - result.set_up_seconds / self._workers, 0)
@@ -79,20 +84,19 @@ class Driver:
         for name in self._schedule.order.withdrawn:
             self._listener.note(f'"{name}" is {WITHDRAWN}, and forfeits its other games')
 
+    def forecast(self) -> Forecast:
+        return Forecast(self._schedule.costs(), self._workers)
+
     def _look(self) -> None:
-        schedule, clock = self._schedule, self._clock
-        if self._games:
-            # Workers are not always busy, so the forecast is stretched by what their play has taken so far.
-            stretch = clock.elapsed / max(self._played_seconds, 1e-9) if clock.elapsed > PACE_AFTER else 0
-            pace = min(max(stretch, 1 / self._workers), MOST_STRETCH)
-            left = min(schedule.work_left() * pace, clock.left)
-            finished = self._scenarios - len(schedule.open)
-            self._listener.progress(
-                f"games: {self._games:,}, scenarios: {finished}/{self._scenarios}", clock.elapsed, left
-            )
-        needed = schedule.work_left(FORECAST_AFTER) / self._workers
-        if needed > FORECAST_MARGIN * clock.left + 1 and not self._has_warned_of_time:
+        schedule, clock, forecast = self._schedule, self._clock, self.forecast()
+        if not (self._games and schedule.open):
+            return
+        # Workers are not always busy, so the forecast is stretched by what their play has taken so far.
+        stretch = clock.elapsed / max(self._played_seconds, 1e-9) if clock.elapsed > PACE_AFTER else 0
+        left = min(forecast.core_seconds * min(max(stretch, 1 / self._workers), MOST_STRETCH), clock.left)
+        finished = self._scenarios - len(schedule.open)
+        self._listener.progress(f"games: {self._games:,}, scenarios: {finished}/{self._scenarios}", clock.elapsed, left)
+        is_known = clock.elapsed > (FORECAST_AFTER if schedule.is_timed else clock.limit / 3)
+        if is_known and forecast.seconds > FORECAST_MARGIN * clock.left + 1 and not self._has_warned_of_time:
             self._has_warned_of_time = True
-            self._listener.too_little_time(
-                clock.elapsed + needed, clock.limit, next(iter(schedule.open.values())).ledger.rule
-            )
+            self._listener.too_little_time(forecast, clock.limit, next(iter(schedule.open.values())).ledger.rule)

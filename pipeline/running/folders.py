@@ -47,7 +47,7 @@ class RunFolders:
                 if not self._plan.is_resumed:
                     refuse_used(path)
         entered = [JobInFolder(job, folder / job.subfolder) for job in jobs]
-        for job in entered:
+        for job in (job for job in entered if not (self._plan.is_multirun and job.is_untouched)):
             if not job.folder.is_dir():
                 self._made.append(make_folder(job.folder, is_default=False))
             with self.working_on(job.folder):

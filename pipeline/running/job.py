@@ -1,5 +1,6 @@
 """One job in its folder: open it, play it, and put its files in order."""
 
+import functools
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -20,12 +21,14 @@ from pipeline.config.references import Secrets
 from pipeline.engine.base import Engine
 from pipeline.running import exact
 from pipeline.running.driver import Clock, Driver
+from pipeline.running.forecast import Forecast
 from pipeline.running.listener import Listener
 from pipeline.running.plan import Job
 from pipeline.running.records import wanted_records
 from pipeline.running.schedule import Schedule
 from pipeline.running.task import PlayedTask
 from pipeline.store import manifest
+from pipeline.store.hydra_files import write_hydra_files
 from pipeline.store.inputs import keep_inputs
 from pipeline.store.ledger import Ledger
 from pipeline.store.run import RunStore
@@ -33,8 +36,15 @@ from pipeline.store.run import RunStore
 if TYPE_CHECKING:
     from mnk.exact.odds import KnownOdds
 
+LEAST_SAMPLE_SECONDS, MOST_SAMPLE_SECONDS = 0.05, 0.5  # for a scenario, in a dry run
 EXACT_GRACE_SECONDS = 3.0  # past max_time
 SECONDS_WORTH_KEEPING = 5.0  # of play behind a gap; less is played again, so that the stored rows sum to the summary
+
+
+def _without_error(result: PlayedTask) -> PlayedTask:
+    if result.error:
+        raise RunError(result.error)
+    return result
 
 
 def _without_secrets(batch: Batch, secrets: Secrets) -> Batch:
@@ -49,7 +59,7 @@ def _without_secrets(batch: Batch, secrets: Secrets) -> Batch:
 class JobInFolder:
     def __init__(self, job: Job, folder: Path) -> None:
         """Refuse a rule that would throw stored games away. Nothing is written yet."""
-        self.settings, self.folder = job.settings, folder
+        self._job, self.settings, self.folder = job, job.settings, folder
         self._manifest = manifest.for_run(job.settings, job.stored, job.agents_work_here)
         self._store = RunStore(folder, self._manifest.boards)
         self._ledgers: dict[str, Ledger] = {}
@@ -59,14 +69,16 @@ class JobInFolder:
         earlier = self._store.read(rules | job.stored.rules) if job.stored else {}
         if job.stored and not job.stored.rules.items() <= rules.items():
             self._refuse_to_shrink(earlier)
-        self._set_records({scenario_id: ledger.games for scenario_id, ledger in earlier.items()})
+        self._is_whole = all(ledger.stop_reason for ledger in earlier.values()) and not self._store.damaged
+        self._played = {scenario_id: ledger.games for scenario_id, ledger in earlier.items()}
+        self._set_records()
 
-    def _set_records(self, played: dict[str, int]) -> None:
+    def _set_records(self) -> None:
         """What is kept stays kept. To record a game that was not, it is played again, unless it might then differ."""
         scenarios = self.settings.scenarios()
         wanted = wanted_records(self.settings, scenarios, self.folder)
         for scenario, entry in zip(scenarios, self._manifest.scenarios, strict=True):
-            games = played.get(scenario.id, 0)
+            games = self._played.get(scenario.id, 0)
             if scenario.is_reproducible or entry.record >= games:
                 entry.record = max(wanted[scenario.id], min(entry.record, games))
             elif wanted[scenario.id] > entry.record and self.settings.config.record != "auto":
@@ -85,6 +97,19 @@ class JobInFolder:
                     f"has {had:,} games; ask for games={most} or more, or for a tighter precision, or start a new run"
                 )
 
+    @functools.cached_property
+    def is_untouched(self) -> bool:
+        """Whether it is a finished job of which nothing new is asked, so that even its report can stay."""
+        stored, ours = self._job.stored, self._manifest
+        if not (stored and stored.complete and self._is_whole):
+            return False
+        lacks_odds = {s.id for s in exact.wanted(self.settings)} - {e.scenario_id for e in ours.scenarios if e.exact}
+        is_recorded = self._store.recorded_games() >= sum(
+            min(self._played[name], most) for name, most in self._records.items()
+        )
+        is_same = (stored.rules, stored.entrants) == (ours.rules, ours.entrants)
+        return is_same and is_recorded and not lacks_odds and (self.folder / "report.html").exists()
+
     def write_manifest(self) -> None:
         manifest.write(self.folder, self._manifest)
 
@@ -98,6 +123,8 @@ class JobInFolder:
             listener.note(f'"{path}" is damaged or not ours; it is set aside, and any games in it are played again')
         self._store.prepare()
         keep_inputs(self.folder, self.settings)
+        if self._job.hydra:
+            write_hydra_files(self.folder, self.settings, self._job.hydra, self._job.words)
 
     @property
     def _records(self) -> dict[str, int]:
@@ -124,9 +151,7 @@ class JobInFolder:
         return is_news
 
     def _checked(self, result: PlayedTask) -> PlayedTask:
-        if result.error:
-            raise RunError(result.error)
-        if self._note_files(result.uses):
+        if self._note_files(_without_error(result).uses):
             self.write_manifest()  # before the games that rest on those files
         if secrets := self.settings.secrets:
             return replace(result, batches=[_without_secrets(batch, secrets) for batch in result.batches])
@@ -145,7 +170,11 @@ class JobInFolder:
         try:
             if engine:
                 schedule = Schedule(self.settings, self._scenarios(), self._ledgers, self._records)
-                Driver(schedule, engine, self._store, clock, listener).run(self._checked, stop)
+                (driver := Driver(schedule, engine, self._store, clock, listener)).run(self._checked, stop)
+                rest = driver.forecast()
+                self._manifest.rest = (
+                    manifest.Rest(rest.core_seconds, rest.workers, rest.is_least) if rest.costs else None
+                )
             self._store.flush()
             if clock.left <= 0:
                 self._manifest.unfinished_reason = "max_time"
@@ -163,6 +192,15 @@ class JobInFolder:
             listener.note(
                 f"time or memory ran out before the exact odds of {missing} scenarios were known; resume adds them"
             )
+
+    def sample(self, engine: Engine, seconds: float, listener: Listener) -> Forecast:
+        """Play every scenario for a moment, in about so many `seconds` at most, and keep nothing."""
+        scenarios, ledgers = self.settings.scenarios(), self._store.read(self._manifest.rules)
+        each = min(max(seconds / len(scenarios), LEAST_SAMPLE_SECONDS), MOST_SAMPLE_SECONDS)
+        schedule = Schedule(self.settings, scenarios, ledgers, dict.fromkeys(ledgers, 0), each)
+        driver = Driver(schedule, engine, None, Clock(2 * seconds + 1), listener)
+        driver.run(_without_error, threading.Event())
+        return driver.forecast()
 
     def _withdrawals(self) -> dict[str, manifest.Withdrawal]:
         counts = {name: np.zeros(FAULT_SLOTS, np.int64) for name in self._manifest.entrants.keys}

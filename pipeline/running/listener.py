@@ -1,5 +1,6 @@
 """What a run tells of itself while it goes on. This one ignores it all."""
 
+from pipeline.running.forecast import Forecast
 from pipeline.stats.stopping import StoppingRule
 
 
@@ -13,5 +14,5 @@ class Listener:
     def progress(self, done: str, elapsed: float, left: float) -> None:
         """`elapsed` and `left` are in seconds."""
 
-    def too_little_time(self, needed: float, max_time: float, rule: StoppingRule) -> None:
+    def too_little_time(self, rest: Forecast, max_time: float, rule: StoppingRule) -> None:
         """The run will be cut short."""

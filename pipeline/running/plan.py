@@ -7,14 +7,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
 from mnk.agents.faults import Fault
 from mnk.arena.loading import load_error
 from mnk.players.file_use import FileUse
 from mnk.support.errors import InputError
 from pipeline.config import sweeps
-from pipeline.config.arguments import FOLDER_KEYS, Request, read_overrides
-from pipeline.config.compose import RAY_JOB_VARIABLE, Composed, compose, experiment_keys
-from pipeline.config.keys import LIST_KEYS, Config, read_keys
+from pipeline.config.arguments import FOLDER_KEYS, REMOVED, Request, quoted, with_overrides
+from pipeline.config.compose import RAY_JOB_VARIABLE, Composed, Composer
+from pipeline.config.keys import LIST_KEYS, Config, flat_keys, read_keys
 from pipeline.config.lineup import find_entrants
 from pipeline.config.references import secrets_in, unmasked
 from pipeline.config.settings import Settings, make_settings
@@ -27,7 +30,6 @@ from pipeline.store.inputs import with_inputs_at_hand
 from pipeline.store.manifest import RunManifest
 
 DEFAULT_FOLDER = re.compile(r"outputs/[\d-]{10}/[\d-]{8}")
-SWEEPER_PARAMS = "hydra.sweeper.params"
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,13 @@ class Job:
     uses: dict[str, FileUse] = field(default_factory=dict)  # by agent, once it is `checked`
     notes: tuple[str, ...] = ()
     is_confirmation: bool = False  # of a sweeper's best trial
+    words: tuple[str, ...] = ()  # all its overrides, if it is new
+    hydra: Any = None  # Hydra's part of its config, likewise
 
 
 @dataclass(frozen=True)
 class Plan:
-    request: Request
+    composer: Composer
     folder: Path
     has_default_folder: bool
     is_multirun: bool
@@ -53,26 +57,42 @@ class Plan:
     searched: dict[str, str] = field(default_factory=dict)  # the overrides that it chooses from
 
     @property
+    def request(self) -> Request:
+        return self.composer.request
+
+    @property
     def is_resumed(self) -> bool:
         return self.request.resume is not None
 
 
-def is_plug_in(composed: Composed, kind: str) -> bool:
+def is_plug_in(hydra: DictConfig, kind: str) -> bool:
     """`kind` is "launcher" or "sweeper"."""
-    return not composed.hydra[kind]._target_.startswith("hydra._internal.")
+    return not hydra[kind]._target_.startswith("hydra._internal.")
 
 
 def new_job(
-    request: Request, overrides: Mapping[str, str], swept: list[str], number: int, is_multirun: bool
+    composer: Composer, overrides: Mapping[str, str], swept: list[str], number: int, is_multirun: bool
 ) -> tuple[Job, Composed]:
-    composed = compose(overrides, request.config_dir, number=number)
+    composed = composer.compose(overrides, number=number)
     config = read_keys(composed.keys)
     label = " ".join(f"{key}={overrides[key]}" for key in swept)
     subfolder = composed.job_folder if is_multirun else ""
     if is_multirun and (len(Path(subfolder).parts) != 1 or subfolder == ".."):
         raise InputError("hydra.sweep.subdir must give each job a folder of its own; leave it out")
-    settings = replace(make_settings(config, find_entrants(config, config.entrants or ())), secrets=composed.secrets)
-    return Job(settings, subfolder, label, bool(composed.hydra.job.chdir)), composed
+    settings = replace(
+        make_settings(config, find_entrants(config, config.entrants or ())),
+        secrets=composed.secrets,
+        environment=composed.environment,
+    )
+    words = tuple(f"~{key}" if text == REMOVED else f"{key}={text}" for key, text in overrides.items())
+    return Job(
+        settings,
+        subfolder,
+        label,
+        bool(composed.hydra.job.chdir),
+        words=words,
+        hydra=OmegaConf.to_container(composed.hydra, enum_to_str=True),
+    ), composed
 
 
 def _added_to(stored: Config, given: Config) -> Config:
@@ -87,20 +107,26 @@ def _added_to(stored: Config, given: Config) -> Config:
 
 
 def _resumed(request: Request, folder: Path) -> Plan:
-    (overrides, *others), _ = sweeps.grid(request.overrides, request.is_multirun, request.config_dir)
+    composer = Composer(request)
+    (overrides, *others), _ = sweeps.grid(request.overrides, request.is_multirun, composer)
     if others or any(key in FOLDER_KEYS or key.startswith(("hydra.sweep", "hydra/sweeper")) for key in overrides):
         raise InputError("resume carries on in the run's own folder; leave out sweeps and hydra's folders")
     jobs = []
     for entry, stored in manifest.read_jobs(folder):
         try:
             plain = with_inputs_at_hand(folder / entry.folder, unmasked(stored.config))
-            composed, earlier = compose(overrides, request.config_dir, plain), read_keys(plain)
+            composed, earlier = composer.compose(overrides, plain), read_keys(plain)
             config = read_keys(composed.keys)
             is_given = "entrants" in overrides or config.entrants != earlier.entrants
             patterns, config = (config.entrants or ()) if is_given else (), _added_to(earlier, config)
             entrants = find_entrants(config, patterns, replace(stored.entrants, keys=unmasked(stored.entrants.keys)))
-            secrets = secrets_in(stored.config) | dict(composed.secrets)
-            settings = replace(make_settings(config, entrants), starts=stored.starts, secrets=secrets)
+            secrets = secrets_in([stored.config, stored.environment]) | dict(composed.secrets)
+            settings = replace(
+                make_settings(config, entrants),
+                starts=stored.starts,
+                secrets=secrets,
+                environment=unmasked(stored.environment),
+            )
             checks.check_unchanged(settings, stored)
         except InputError as error:
             others_too = f" (this is job {entry.folder}; another can be resumed by its own folder)" * bool(entry.folder)
@@ -115,55 +141,53 @@ def _resumed(request: Request, folder: Path) -> Plan:
                 is_confirmation=entry.is_confirmation,
             )
         )
-    return Plan(request, folder, False, bool(jobs[0].subfolder), composed, tuple(jobs))
+    return Plan(composer, folder, False, bool(jobs[0].subfolder), composed, tuple(jobs))
 
 
-def _with_experiments_sweep(request: Request) -> Request:
-    """An experiment file may hold a sweep, under hydra.sweeper.params, and ask for a multirun."""
-    overrides = request.overrides
-    keys = (
-        {} if sweeps.is_sweep(overrides.get("experiment", "null")) else experiment_keys(overrides, request.config_dir)
-    )
-    is_multirun = request.is_multirun or "multirun" in str(overrides.get("hydra.mode", keys.get("hydra.mode"))).lower()
-    params = keys.get(SWEEPER_PARAMS) or {}
-    if not isinstance(params, dict):
-        raise InputError(f"{SWEEPER_PARAMS} holds keys with their sweeps, as in seed: 1,2")
-    swept = read_overrides([f"{key}={text}" for key, text in params.items()]) if is_multirun else {}
-    return replace(
-        request, overrides=swept | {k: v for k, v in overrides.items() if k != "hydra.mode"}, is_multirun=is_multirun
-    )
+def _with_experiments_sweep(composer: Composer) -> Request:
+    """A config file may hold a sweep, under hydra.sweeper.params, and ask for a multirun."""
+    request = composer.request
+    hydra = composer.hydras_part({key: text for key, text in request.overrides.items() if not sweeps.is_sweep(text)})
+    if not (request.is_multirun or hydra.mode == RunMode.MULTIRUN):
+        return request
+    params: Any = OmegaConf.to_container(hydra.sweeper.params) if hydra.sweeper.get("params") else {}
+    swept = with_overrides(replace(request, overrides={}), [f"{key}={text}" for key, text in flat_keys(params).items()])
+    return replace(swept, overrides=swept.overrides | request.overrides, is_multirun=True)
 
 
 def _fresh(request: Request) -> Plan:
-    request = _with_experiments_sweep(request)
+    composer = Composer(request)
+    composer.request = request = _with_experiments_sweep(composer)
     searched = {key: text for key, text in request.overrides.items() if sweeps.is_sweep(text)}
-    first = None
-    if request.is_multirun:
-        fixed = {key: text for key, text in request.overrides.items() if key not in searched}
-        first = compose(
-            {key: fixed[key] for key in fixed if key == "experiment" or key.startswith("hydra/")}, request.config_dir
+    fixed = {key: text for key, text in request.overrides.items() if key not in searched}
+    if request.is_multirun and is_plug_in(composer.hydras_part(fixed), "sweeper"):
+        composer.request = replace(request, overrides=fixed)
+        # Any one value of each searched key will do here, in case others refer to it.
+        first, jobs = (
+            composer.compose(dict.fromkeys((key for key in searched if key.startswith("vars.")), "0") | fixed),
+            [],
         )
-    if first and is_plug_in(first, "sweeper"):
-        (overrides,), _ = sweeps.grid(fixed, False, request.config_dir)
-        request, first, jobs = replace(request, overrides=overrides), compose(overrides, request.config_dir), []
     else:
-        grid, swept = sweeps.grid(request.overrides, request.is_multirun, request.config_dir)
+        grid, swept = sweeps.grid(request.overrides, request.is_multirun, composer)
         made = [
-            new_job(request, overrides, swept, number, request.is_multirun) for number, overrides in enumerate(grid)
+            new_job(composer, overrides, swept, number, request.is_multirun) for number, overrides in enumerate(grid)
         ]
         first, jobs, searched = made[0][1], [job for job, _ in made], {}
     if len({job.subfolder for job in jobs}) < len(jobs):
         raise InputError("hydra.sweep.subdir must give each job a folder of its own; leave it out")
-    if not request.is_multirun and (is_plug_in(first, "launcher") or is_plug_in(first, "sweeper")):
+    if not request.is_multirun and (is_plug_in(first.hydra, "launcher") or is_plug_in(first.hydra, "sweeper")):
         raise InputError("Hydra's launchers and sweepers act only on a multirun; add -m")
     name = first.sweep_folder if request.is_multirun else first.run_folder
     is_default = bool(DEFAULT_FOLDER.fullmatch(name)) and not any(key.endswith(".dir") for key in request.overrides)
     # The working folder of a Ray job is a copy, which Ray deletes.
     base = Path.home() if RAY_JOB_VARIABLE in os.environ and "runtime_resources" in Path.cwd().parts else Path()
-    return Plan(request, base / Path(name).expanduser(), is_default, request.is_multirun, first, tuple(jobs), searched)
+    return Plan(composer, base / Path(name).expanduser(), is_default, request.is_multirun, first, tuple(jobs), searched)
 
 
 def make_plan(request: Request) -> Plan:
+    if (path := Path(request.overrides.get("experiment", "").strip("'\""))).suffix and path.is_file():
+        overrides = request.overrides | {"experiment": quoted(path.stem)}
+        request = replace(request, overrides=overrides, config_dirs=(*request.config_dirs, path.parent))
     return _resumed(request, request.resume) if request.resume else _fresh(request)
 
 

@@ -21,9 +21,9 @@ from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from mnk.support.errors import InputError, RunError
-from pipeline.config.arguments import quoted, read_overrides
-from pipeline.config.compose import PRIMARY, own_hydra
-from pipeline.config.sweeps import check_job_count
+from pipeline.config.arguments import quoted, with_overrides
+from pipeline.config.compose import PRIMARY
+from pipeline.config.sweeps import check_job_count, is_sweep
 from pipeline.running.plan import Job, Plan, new_job
 
 SWEEPERS_RESULTS = "optimization_results.yaml"
@@ -38,8 +38,11 @@ HIGHER_IS_BETTER = {
 def _hydra_for(plan: Plan, folder: Path, more: Sequence[str] = ()) -> Iterator[dict[str, Any]]:
     """The arguments with which Hydra sets a plug-in up. What goes wrong inside the plug-in becomes our error."""
     places = [f"hydra.sweep.dir={quoted(str(folder.absolute()))}", "hydra.sweep.subdir=.", "hydra.job.chdir=false"]
-    with own_hydra() as instance:
-        config = instance.compose_config(PRIMARY, [*more, *plan.first.hydra_words, *places], RunMode.MULTIRUN)
+    words = plan.composer.hydra_words({key: text for key, text in plan.request.overrides.items() if not is_sweep(text)})
+    with plan.composer.hydra(with_keys=True) as instance:
+        config = instance.compose_config(PRIMARY, [*more, *words, *places], RunMode.MULTIRUN)
+        if "params" in config.hydra.sweeper:  # they are among the plan's overrides already
+            config.hydra.sweeper.params = None
         try:
             yield {"config": config, "hydra_context": HydraContext(instance.config_loader, Callbacks(config))}
         except (InputError, RunError):
@@ -73,10 +76,11 @@ class _Planner:
         self._trials: list[tuple[float, Job, dict[str, str]]] = []  # each with its score and its overrides
 
     def launch(self, job_overrides: Sequence[Sequence[str]], initial_job_idx: int) -> list[JobReturn]:
-        request, chosen = self._plan.request, [read_overrides(words) for words in job_overrides]
+        composer, request = self._plan.composer, self._plan.request
+        chosen = [with_overrides(replace(request, overrides={}), words).overrides for words in job_overrides]
         check_job_count(initial_job_idx + len(chosen))
         numbered = enumerate(chosen, initial_job_idx)
-        jobs = [new_job(request, request.overrides | own, list(own), number, True)[0] for number, own in numbered]
+        jobs = [new_job(composer, request.overrides | own, list(own), number, True)[0] for number, own in numbered]
         scores = self._run(jobs)
         self._trials += zip(scores, jobs, chosen, strict=True)
         return [
@@ -89,7 +93,7 @@ class _Planner:
         _, _, chosen = (max if is_highest_best else min)(self._trials, key=lambda trial: trial[0])
         request, seeds = self._plan.request, {job.settings.config.seed for _, job, _ in self._trials}
         own = chosen | {"seed": str(next(seed for seed in itertools.count(1) if seed not in seeds))}
-        job, _ = new_job(request, request.overrides | own, list(own), len(self._trials), True)
+        job, _ = new_job(self._plan.composer, request.overrides | own, list(own), len(self._trials), True)
         return self._run([replace(job, is_confirmation=True)])[0]
 
 

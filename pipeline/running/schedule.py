@@ -10,6 +10,7 @@ from mnk.arena.scenario import Scenario
 from mnk.rules.games import DRAW, MOVES, A, B
 from pipeline.config.settings import Settings
 from pipeline.running.entrant_order import EntrantOrder, round_end
+from pipeline.running.forecast import Cost
 from pipeline.running.speeds import AgentSpeeds
 from pipeline.running.task import PlayedTask, Task
 from pipeline.store.ledger import Ledger
@@ -17,6 +18,7 @@ from pipeline.store.ledger import Ledger
 TASK_SECONDS = 0.5  # long beside the millisecond that a task costs, and short beside a person's patience
 TASK_SECONDS_PER_WORKER = 0.003  # with many workers tasks grow, so that the driver keeps up
 SET_UP_MULTIPLE, LONGEST_TASK_SECONDS = 4, 5.0  # they also grow while workers keep having to load agents
+FIRST_TASK_SECONDS = 0.1
 SHORTEST_SHARE = 0.02  # of the usual task: any less, and the overhead outweighs the play
 MAX_BATCHES_A_TASK = 256
 MAX_RECORDED_BYTES = 1 << 23  # in one task
@@ -39,6 +41,9 @@ class ScenarioProgress:
     played: int = 0  # in those
     charged: float = 0.0  # seconds of work received or under way
     is_queued: bool = False
+
+    def __post_init__(self) -> None:
+        self.began_at = self.ledger.games
 
     @property
     def horizon(self) -> int:
@@ -69,12 +74,19 @@ class Schedule:
     """Shares time fairly: the next task goes to the scenario that has had the least."""
 
     def __init__(
-        self, settings: Settings, scenarios: list[Scenario], ledgers: dict[str, Ledger], records: dict[str, int]
+        self,
+        settings: Settings,
+        scenarios: list[Scenario],
+        ledgers: dict[str, Ledger],
+        records: dict[str, int],
+        sample_seconds: float = 0,
     ) -> None:
+        """With `sample_seconds`, each scenario is only played for about so long, to learn its cost."""
+        self._sample_seconds, self._sampled = sample_seconds, list[ScenarioProgress]()
         self._speeds, self._loaded = AgentSpeeds(), set[str]()
         tiles = {name: number // TILE for number, name in enumerate(settings.agents)}
         scenarios = sorted(scenarios, key=lambda scenario: (tiles[scenario.a.name], tiles[scenario.b.name]))
-        self.order = EntrantOrder(settings.lineup.entrants.keys, scenarios, ledgers)
+        self.order = EntrantOrder(() if sample_seconds else settings.lineup.entrants.keys, scenarios, ledgers)
         self.open = {
             scenario.id: ScenarioProgress(
                 scenario,
@@ -125,7 +137,8 @@ class Schedule:
         else:
             self.loading.append(task := Task(progress.scenario))
         self.order.sent(task.scenario)
-        if task.ranges or (task.cpus, task.gpus) == (1, 0):  # no node may have what it asks for, so one is enough
+        may_wait = not task.ranges and (task.cpus, task.gpus) != (1, 0)  # for a node, and then one such task is enough
+        if not (may_wait or self._sample_seconds):
             self._enqueue(progress)
         return task
 
@@ -138,6 +151,10 @@ class Schedule:
             TASK_SECONDS, TASK_SECONDS_PER_WORKER * workers, min(SET_UP_MULTIPLE * self._set_up, LONGEST_TASK_SECONDS)
         )
         fair = max(seconds_left, 0) * min(workers / len(self.open), 1) / 2
+        if self._sample_seconds:
+            fair = self._sample_seconds
+        elif not progress.played and len(self.open) > 4 * workers:  # so that all are soon timed, for the forecast
+            fair = min(fair, FIRST_TASK_SECONDS)
         if not progress.speed and not scenario.is_compiled and (seconds := self._speeds.seconds_a_game(scenario)):
             progress.speed = 1 / max(seconds, 1e-7)
         ranges = self._take(progress, self._size(progress, workers, min(usual, fair)))
@@ -206,27 +223,34 @@ class Schedule:
         progress.measured, progress.played = progress.measured + result.seconds, progress.played + reached - start
         progress.charged += result.seconds - charge
         progress.needed = progress.ledger.games_needed()
-        if progress.ledger.stop_reason:
+        if progress.ledger.stop_reason or 0 < self._sample_seconds <= progress.measured:
+            self._sampled += [progress] if self._sample_seconds else []
             del self.open[task.scenario.id]
             self._ahead.pop(task.scenario.id, None)
         return kept
 
-    def work_left(self, measured: float | None = None) -> float:
-        """A forecast of the seconds of one worker. With `measured`, only of scenarios that were timed for longer.
+    @property
+    def is_timed(self) -> bool:
+        """Whether every scenario's speed is known, from its own games or from its agents' others."""
+        return all(self._seconds_a_game(progress) is not None for progress in self.open.values())
 
-        One without games is taken to be like its agents' other scenarios, or else like the mean of all.
-        """
-        left = [(progress, self._seconds_a_game(progress)) for progress in self.open.values()]
-        left = [(progress, seconds) for progress, seconds in left if measured is None or progress.measured > measured]
-        usual = statistics.fmean(
-            [seconds for _, seconds in left if seconds is not None] or [self._speeds.mean_seconds_a_game()]
-        )
-        needed = statistics.fmean([progress.needed for progress, _ in left if progress.ledger.games] or [0])
-        return sum(
-            ((progress.needed if progress.ledger.games else max(progress.needed, needed)) - progress.ledger.games)
-            * (usual if seconds is None else seconds)
-            for progress, seconds in left
-        )
+    def costs(self) -> list[Cost]:
+        """A scenario that has not been timed is taken to be like the rest, cell for cell."""
+        left = [(progress, self._seconds_a_game(progress)) for progress in [*self._sampled, *self.open.values()]]
+        left.sort(key=lambda entry: entry[0].place)
+        rates = [seconds / progress.scenario.board.size for progress, seconds in left if seconds is not None]
+        usual_games = statistics.fmean([progress.needed for progress, _ in left if progress.ledger.games] or [0])
+        costs = []
+        for progress, seconds in left:
+            scenario, ledger = progress.scenario, progress.ledger
+            needed = progress.needed if ledger.games or ledger.rule.games else max(progress.needed, round(usual_games))
+            games = needed - (progress.began_at if self._sample_seconds else ledger.games)
+            seconds = statistics.fmean(rates or [0]) * scenario.board.size if seconds is None else seconds
+            is_least = not ledger.stop_reason and ledger.rule.is_open_ended(ledger.tally)
+            costs.append(
+                Cost(f"{scenario.board} {scenario.a.name}-vs-{scenario.b.name}", games, games * seconds, is_least)
+            )
+        return costs
 
     def _seconds_a_game(self, progress: ScenarioProgress) -> float | None:
         if self._is_forfeited(progress):

@@ -25,6 +25,3 @@ class AgentSpeeds:
         """From its agents' games against others."""
         timed = [self._timed.get((scenario.board, agent.name)) for agent in scenario.agents]
         return sum(own[0] / own[1] for own in timed if own) if all(timed) else None
-
-    def mean_seconds_a_game(self) -> float:
-        return 2 * sum(seconds / games for seconds, games in self._timed.values()) / max(len(self._timed), 1)

@@ -42,12 +42,13 @@ class Precision:
         return count if count <= most else None
 
     def trials_needed(self, counts: Numbers) -> float:
-        """A forecast from the normal approximation, for planning only."""
+        """A forecast from the normal approximation, for planning only. An unseen outcome counts at its most."""
         z, unseen, trials = z_score(self.confidence), -math.log(tail(self.confidence)), float(counts.sum())
         needs = []
         for count in counts.tolist():
-            share = count / trials if count else 0.0
-            ways = [(z * (1 + 1 / self.relative)) ** 2 * (1 - share) / share if share else math.inf]
+            share = count / trials if count else min(unseen / max(trials, 1), 0.5)
+            ways = [(z * (1 + 1 / self.relative)) ** 2 * (1 - share) / share]
+            share = share if count else 0.0
             if self.absolute:
                 ways.append(max((z / self.absolute) ** 2 * share * (1 - share), unseen / 2 / self.absolute))
             if share < self.floor:

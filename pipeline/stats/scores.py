@@ -43,3 +43,11 @@ def rivals_of_best(values: Sequence[float], covariance: Numbers, confidence: flo
     return best, [
         index for index, value in enumerate(values) if index != best and values[best] - value <= margins[index]
     ]
+
+
+def difference(later: Score, earlier: Score) -> tuple[float, float, float]:
+    """Of two independent scores, with its interval, which is put together from theirs (Newcombe's method)."""
+    gap = later.mean - earlier.mean
+    below = math.hypot(later.mean - later.low, earlier.high - earlier.mean)
+    above = math.hypot(later.high - later.mean, earlier.mean - earlier.low)
+    return gap, gap - below, gap + above

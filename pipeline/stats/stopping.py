@@ -9,10 +9,12 @@ import numpy as np
 
 from mnk.arena.scenario import MAX_GAMES
 from mnk.arena.tally import Tally
+from mnk.rules.games import DRAW, A, B
 from mnk.support.arrays import Numbers
 from pipeline.stats.precision import Precision
 from pipeline.stats.sprt import Sprt, game_scores, pair_scores
 
+SWAPPED = [B, A, DRAW]  # the outcomes as B sees them
 REPEATS_STOP_AFTER = 200  # games that repeat each other, after which no more are played
 REPEATS_SHOW_AFTER = 8  # games of a run without a trial; fewer could be alike by chance
 LOOKS_A_RUNG = 20  # a sequential test looks about every 1.1%, which costs it up to 5% more games than after every pair
@@ -93,6 +95,13 @@ class StoppingRule:
             return self.weight(tally) * pair_scores(tally.pairs)
         return game_scores(self.evidence(tally))
 
+    def first_movers_scores(self, tally: Tally) -> Numbers:
+        """The same trials by the first mover's score."""
+        if tally.pairs.any():
+            return self.weight(tally) * pair_scores(tally.pairs[:, SWAPPED])
+        counted = self.counted(tally)
+        return game_scores(counted[A] + counted[B, SWAPPED])
+
     def ratio(self, tally: Tally) -> float | None:
         """The sequential test's log-likelihood ratio, where there is one."""
         if not self.sprt or self.repeats(tally) or not tally.games:
@@ -114,8 +123,12 @@ class StoppingRule:
             reason = "precision" if self.precision.is_met(self.evidence(tally)) else None
         return reason or (None if games < self.limit else "book" if self.book_size and not self.games else "games")
 
+    def is_open_ended(self, tally: Tally) -> bool:
+        """Whether the games that it needs depend on an outcome that has not been seen yet."""
+        return not (self.games or self.sprt or self.repeats(tally) or tally.outcomes.all())
+
     def games_needed(self, tally: Tally, ratio: float | None) -> int:
-        """A forecast of the checkpoint at which the scenario will stop."""
+        """A forecast of the checkpoint at which the scenario will stop. If it `is_open_ended`, that is the least."""
         games = tally.games
         if self.games:
             return self.games

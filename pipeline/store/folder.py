@@ -75,8 +75,8 @@ def resume_command(path: Path) -> str:
 def remove_unused(path: Path, made: list[Path]) -> None:
     """Take away a new run that holds no game, with those of the folders `made` for it that are then empty."""
     for folder in [path, *(child for child in path.iterdir() if child in made)]:
-        if folder in made:
-            shutil.rmtree(folder / INPUTS, ignore_errors=True)
+        for name in (INPUTS, ".hydra") if folder in made else ():
+            shutil.rmtree(folder / name, ignore_errors=True)
         for name in (manifest.NAME, LOCK):
             with contextlib.suppress(OSError):
                 (folder / name).unlink()

@@ -1,6 +1,7 @@
 """manifest.json: what a run is, and how far it got. A field that an earlier format lacks has its default."""
 
 import dataclasses
+import functools
 import json
 import platform
 from dataclasses import dataclass, field
@@ -51,12 +52,22 @@ class Withdrawal:
     games_not_played: int
 
 
+@dataclass
+class Rest:
+    """The forecast for the games that an unfinished run still needs."""
+
+    core_seconds: float
+    workers: int
+    is_least: bool
+
+
 @dataclass(kw_only=True)
 class RunManifest:
     format_version: int = FORMAT_VERSION
     stream_version: int = STREAM_VERSION
     complete: bool = False
     unfinished_reason: str | None = "interrupted"  # what is true if nothing more is ever written
+    rest: Rest | None = None
     config: Plain
     packages: dict[str, str | None]
     agents: dict[str, Keys]  # their identities
@@ -66,6 +77,7 @@ class RunManifest:
     opening_lengths: list[int] = field(default_factory=list)  # of a book's lines
     looks_often: bool = False
     agents_work_here: bool = False  # hydra.job.chdir
+    environment: dict[str, str] = field(default_factory=dict)  # hydra.job.env_set
     withdrawn: dict[str, Withdrawal] = field(default_factory=dict)  # by entrant
 
     @cached_property
@@ -114,6 +126,7 @@ class MultirunManifest:
     jobs: list[JobEntry]
 
 
+@functools.cache
 def _versions() -> dict[str, str | None]:
     versions: dict[str, str | None] = {"python": platform.python_version()}
     for package in PACKAGES:
@@ -156,6 +169,7 @@ def for_run(settings: Settings, earlier: RunManifest | None, agents_work_here: b
         opening_lengths=list(map(len, book.lines)) if book else [],
         looks_often=not earlier or earlier.looks_often or earlier.keys.sprt.elo0 is None,
         agents_work_here=agents_work_here,
+        environment=masked(settings.environment, secrets),
     )
 
 
@@ -174,6 +188,7 @@ def _parsed(plain: Plain) -> RunManifest | MultirunManifest:
     shared: Plain = {"opening_moves": keys.opening_moves, "record": keys.record}  # by all scenarios, before format 4
     parts: Plain = {
         "config": config,
+        "rest": Rest(**plain["rest"]) if plain.get("rest") else None,
         "scenarios": [ScenarioEntry(**shared | entry) for entry in plain["scenarios"]],
         "files": {name: FileUse.from_plain(use) for name, use in plain.get("files", {}).items()},
         "withdrawn": {name: Withdrawal(**entry) for name, entry in plain.get("withdrawn", {}).items()},

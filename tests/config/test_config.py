@@ -9,9 +9,9 @@ from mnk.support.errors import InputError
 from mnk.support.machine import usable_cores
 from pipeline.commands.sweep import main
 from pipeline.config.arguments import hydra_text, parse_arguments
-from pipeline.config.compose import compose
-from pipeline.config.experiments import CONF
+from pipeline.config.compose import Composer
 from pipeline.config.keys import as_plain
+from pipeline.config.source import CONF
 from pipeline.running.plan import make_plan
 
 EXPERIMENT = "boards: [5x5x4]\nmatchups: ai2-vs-ai1\ngames: 1e3\nprecision:\n  relative: 0.1\nengine: inline\n"
@@ -188,7 +188,6 @@ def test_a_users_file_is_found_before_ours_and_overrides_come_last(name):
         ("boards: [3x3x3\ngames: 5", "line 2"),
         ("precision: 0.1", "precision.relative"),
         ("games: yes", "games"),
-        ("defaults: [mine]", "itself"),
         ("games: 5\n---\nseed: 1", "one set"),
         ("games: [1, 2]", "one value"),
         pytest.param(f"boards: {'[' * 2000}{']' * 2000}", "20 levels", id="deep"),
@@ -204,6 +203,11 @@ def test_a_users_file_is_found_before_ours_and_overrides_come_last(name):
 def test_a_faulty_file_is_named_with_its_fault(content, message):
     with pytest.raises(InputError, match=f"mine.yaml.*{message}"):
         from_file(content)
+
+
+def test_defaults_that_lead_back_to_themselves_are_refused():
+    with pytest.raises(InputError, match="itself"):
+        from_file("defaults: [mine]")
 
 
 def test_one_kind_plays_itself_at_two_settings():
@@ -236,8 +240,8 @@ def test_a_folder_name_stays_text(folder):
 @settings(max_examples=25)
 @given(st.lists(st.text("a1 .,'\"[é-=:", min_size=1) | st.integers() | st.booleans() | st.floats(-9, 9), max_size=3))
 def test_a_value_written_for_the_command_line_is_read_back(value):
-    job = parse_arguments([f"agents.x.settings.v={hydra_text(value)}"]).overrides
-    assert compose(job, None).keys["agents"]["x"]["settings"]["v"] == value
+    request = parse_arguments([f"agents.x.settings.v={hydra_text(value)}"])
+    assert Composer(request).compose(request.overrides).keys["agents"]["x"]["settings"]["v"] == value
 
 
 def test_a_removed_key_has_its_default():

@@ -108,7 +108,7 @@ def test_no_submission_reads_another_or_the_results_in_play_or_in_its_build():
     readers["writer_7_7_bot.py"] = f"open({str(Path('grades/grades.csv').absolute())!r}, 'a')\n{RANDOM}"
     readers["builder_8_8_bot.c"] = f'#include "{theirs[0].absolute()}"\n{C_BOT}'
     rows = grade(CLASS | readers, assignment=WITH_C)
-    assert sum("the sandbox" in row["note"] for row in rows.values()) == len(readers) == 6
+    assert sum(bool(re.search("Permission|Read-only", row["note"])) for row in rows.values()) == len(readers) == 6
 
 
 def test_a_folder_with_other_files_is_not_written_over(capsys):

@@ -1,5 +1,6 @@
 """What the kinds of users' agents that live in files share."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -20,6 +21,7 @@ class ExternalAgent(Agent):
     extra_files: tuple[str, ...] = field(kw_only=True)  # those named by its `files` key
     cpus: int = field(kw_only=True)
     gpus: float = field(kw_only=True)
+    environment: tuple[tuple[str, str], ...] = field(default=(), kw_only=True, repr=False)
 
     def command(self) -> list[str] | None:
         """What to run, if it is a program."""
@@ -39,6 +41,9 @@ class ExternalAgent(Agent):
 
     def kept_apart(self, own_folder: str, hidden: tuple[str, ...], is_confined: bool) -> Agent:
         return replace(self, files=replace(self.files, own_folder=own_folder, hidden=hidden, is_confined=is_confined))
+
+    def with_environment(self, variables: Mapping[str, str]) -> Agent:
+        return replace(self, environment=tuple(variables.items()))
 
     def working_in(self, folder: Path) -> Self:
         return self if self.files.own_folder else replace(self, files=replace(self.files, working_folder=str(folder)))

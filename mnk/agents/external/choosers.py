@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import inspect
+import pkgutil
 import re
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -79,8 +80,23 @@ def _check_signature(function: Callable[..., Any], arguments: tuple[str, ...], s
         raise does_not_load(f"{name}({', '.join([*arguments, *settings])}) cannot be called: {error}; {mend}") from None
 
 
+def _instantiated(value: Any) -> Any:
+    """A setting with each of Hydra's `_target_` in it built, from the keys beside it."""
+    if isinstance(value, list):
+        return list(map(_instantiated, value))
+    if not isinstance(value, dict):
+        return value
+    keys = {key: _instantiated(item) for key, item in value.items()}
+    if "_target_" not in keys:
+        return keys
+    named = {key: item for key, item in keys.items() if not re.fullmatch(r"_\w+_", key)}
+    build = functools.partial(pkgutil.resolve_name(keys["_target_"]), *keys.get("_args_", ()), **named)
+    return build if keys.get("_partial_") else build()
+
+
 def build_chooser(target: Any, settings: Keys, word: str) -> Callable[..., Any] | Batched:
     """`word` is what the user typed, for messages. Fault if it is no agent."""
+    settings = {key: _instantiated(value) for key, value in settings.items()}
     if inspect.isclass(target):
         if not _may_choose(target):
             raise does_not_load(_no_choose(target, word))

@@ -1,8 +1,4 @@
-"""Experiment files, read by us before Hydra sees them.
-
-Left to itself Hydra ignores a file with a BOM or without its `@package` line, prefers our file to the user's of the
-same name, and does not find `.yml`.
-"""
+"""Reading the YAML files that people type: configs and assignments."""
 
 import collections
 import contextlib
@@ -13,16 +9,13 @@ from typing import Any
 
 import yaml
 
-from mnk.support.errors import InputError, suggest
+from mnk.support.errors import InputError
 from mnk.support.text import read_text
-from pipeline.config.keys import GROUPS, Plain, check_shape, clean_key
 
 MAX_BYTES, MAX_DEPTH, MAX_VALUES = 1 << 18, 20, 20_000
 # What a page or a word processor leaves in text that is pasted from it, and YAML has no room for.
 SPACES = {0xA0: " ", 0x200B: None, 0x1A: None}
 CURLY_QUOTES = ("\u201c\u201d", "\u2018\u2019")
-_PACKAGE = Path(__file__).parent.parent
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"  # installed, or a checkout
 
 
 class _Loader(yaml.SafeLoader):
@@ -51,30 +44,6 @@ _Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_number)
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
 
 
-def known_experiments(config_dir: Path | None) -> dict[str, Path]:
-    folders = [CONF / "experiment"]
-    if config_dir:
-        if not config_dir.expanduser().is_dir():
-            raise InputError(f'--config-dir "{config_dir}" is not a folder; name the one that holds experiment/')
-        folders += [config_dir.expanduser(), config_dir.expanduser() / "experiment"]
-    return {
-        path.relative_to(folder).with_suffix("").as_posix().lower(): path
-        for folder in folders
-        for path in sorted(folder.glob("**/*" if folder.name == "experiment" else "*"), reverse=True)
-        if path.suffix.lower() in (".yaml", ".yml") and path.is_file()
-    }
-
-
-def find_experiment(name: str, config_dir: Path | None) -> Path:
-    known = known_experiments(config_dir)
-    stem = re.sub(r"\.ya?ml$", "", name.strip().lower())
-    if stem != name.strip().lower() and stem not in known and Path(name).is_file():
-        return Path(name)
-    if stem not in known:
-        raise InputError(f'there is no experiment "{name}"; {suggest(stem, sorted(known))} (or add --config-dir DIR)')
-    return known[stem]
-
-
 def _check_size(text: str) -> None:
     """From the parser's events, before anything is built. An alias counts as all that it stands for."""
     counts, anchors, sizes = [0], [], {}
@@ -91,39 +60,6 @@ def _check_size(text: str) -> None:
             counts[-1] += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if len(anchors) > MAX_DEPTH or counts[-1] > MAX_VALUES:
             raise InputError(f"it passes the limit of {MAX_DEPTH} levels or {MAX_VALUES:,} values; write it flatter")
-
-
-def _flatten(content: dict[Any, Any], prefix: str = "") -> Plain:
-    flat: Plain = {}
-    for name, value in content.items():
-        key = clean_key(f"{prefix}{name}")
-        if key == "engine" and isinstance(value, str):
-            key = "engine.kind"
-        if value is None and (key in GROUPS or key == "hydra"):
-            continue
-        check_shape(key, value)
-        if key == "hydra.sweeper.params":
-            flat[key] = value
-            continue
-        entries = _flatten(value, f"{key}.") if isinstance(value, dict) and ".settings" not in key else {key: value}
-        if twice := flat.keys() & entries.keys():
-            raise InputError(f'the key "{twice.pop()}" is given twice; keep one')
-        flat |= entries
-    return flat
-
-
-def _inherited(entry: Any, config_dir: Path | None, seen: tuple[Path, ...]) -> Plain:
-    """What one entry of a Hydra defaults list sets."""
-    group, name = next(iter(entry.items()), ("", "")) if isinstance(entry, dict) else ("experiment", entry)
-    group = str(group).removeprefix("override").strip(" /")
-    if group == "engine":
-        return {"engine.kind": name}
-    if group.startswith("hydra/"):
-        return {group: name}
-    if group != "experiment":
-        raise InputError(f'defaults may name an engine, an experiment or a Hydra plug-in, not "{group}"')
-    name = str(name).removeprefix("/experiment/")
-    return {} if name == "_self_" else read_experiment(find_experiment(name, config_dir), config_dir, seen)
 
 
 def read_yaml(path: Path, example: str) -> dict[Any, Any]:
@@ -152,21 +88,3 @@ def errors_of(path: Path) -> Iterator[None]:
         raise InputError(f"{path}{where}: {error.problem}; {mend}") from None
     except (InputError, OSError, yaml.YAMLError) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from None
-
-
-def read_experiment(path: Path, config_dir: Path | None, seen: tuple[Path, ...] = ()) -> Plain:
-    """The dotted keys that the file sets."""
-    with errors_of(path):
-        if path in seen or len(seen) > MAX_DEPTH:
-            raise InputError("its defaults lead back to itself; remove that entry")
-        content = read_yaml(path, "boards: [3x3x3]")
-        defaults = content.pop("defaults", None) or []
-        defaults = defaults if isinstance(defaults, list) else [defaults]
-        own = _flatten(content)
-        keys: Plain = {}
-        for entry in defaults if "_self_" in defaults else [*defaults, "_self_"]:
-            keys |= own if entry == "_self_" else _inherited(entry, config_dir, (*seen, path))
-        for key in ("resume", "experiment"):
-            if keys.pop(key, None) is not None:
-                raise InputError(f"{key} belongs on the command line; remove it here")
-        return keys
