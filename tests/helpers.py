@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from mnk import Board
 from mnk.arena.batch import play_batch
-from mnk.arena.series import Series
+from mnk.arena.referee import Referee
 from mnk.players.sandbox import walls
 from mnk.rules.variants import RULES
 
@@ -52,8 +52,8 @@ def states(draw, of=None, most_free=None):
 
 
 def play_games(scenario, start, stop, **options):
-    with Series(scenario) as series:
-        return play_batch(series, start, stop, **options)
+    with Referee(scenario) as referee:
+        return play_batch(referee, start, stop, **options)
 
 
 def write(files):

@@ -21,8 +21,8 @@ from mnk.analysis.judge import Judge
 from mnk.analysis.questions import Finding, Question, Questioner, Source, is_same
 from mnk.analysis.walk import Walk
 from mnk.arena.loading import load_error
-from mnk.arena.referee import Referee
 from mnk.arena.scenario import MAX_SEED
+from mnk.arena.timed_player import TimedPlayer
 from mnk.players import pool
 from mnk.players.base import Limits
 from mnk.players.python import PythonPlayer
@@ -79,14 +79,14 @@ class Auditor:
     def audit(self, agent: Agent, name: str, is_graded: bool = False) -> Audit:
         """An agent that does not load is bad input, unless it `is_graded`, as a CS50 file always is."""
         agent.check(self.board)
-        referee = Referee(agent, self.board, self.limits)
-        if isinstance(referee.agent, ExternalAgent):
-            pool.drop_outdated(referee.agent)
-        with referee:
-            if not (fault := referee.load()):
-                findings = self._examine(Questioner(referee, self.seed))
-                problems = _helper_problems(referee) if isinstance(agent, Cs50) else []
-                return _summed_up(name, findings, problems, referee)
+        timed = TimedPlayer(agent, self.board, self.limits)
+        if isinstance(timed.agent, ExternalAgent):
+            pool.drop_outdated(timed.agent)
+        with timed:
+            if not (fault := timed.load()):
+                findings = self._examine(Questioner(timed, self.seed))
+                problems = _helper_problems(timed) if isinstance(agent, Cs50) else []
+                return _summed_up(name, findings, problems, timed)
         if is_graded or isinstance(agent, Cs50):
             return not_loading(name, fault)
         raise load_error(agent.name, fault)
@@ -101,7 +101,7 @@ class Auditor:
             sizes = self._ask_fixed_sets(questioner)
         is_whole = can_be_walked and self._walk(questioner)
         findings = [own for own in questioner.findings if own.is_from_play or not questioner.remembers]
-        may_remember = questioner.referee.agent.is_external and not questioner.sees_only_stones
+        may_remember = questioner.timed.agent.is_external and not questioner.sees_only_stones
         name = fixed_sets.accuracy_set(self.board, self.width).name if sizes else ""
         traits = questioner.varies, questioner.remembers, may_remember
         return Findings(
@@ -127,7 +127,7 @@ class Auditor:
         games = [sample_games.play(questioner, "XO"[number % 2]) for number in range(count)]
         for turns in games:
             sample_games.judge_game(questioner, turns, questioner.judge.nodes_in(GAMES_SHARE * self.seconds / count))
-        if questioner.referee.agent.is_external and not questioner.sees_only_stones:
+        if questioner.timed.agent.is_external and not questioner.sees_only_stones:
             questioner.remembers = sample_games.remembers(questioner, games)
 
     def _ask_fixed_sets(self, questioner: Questioner) -> dict[Source, int]:
@@ -180,16 +180,16 @@ def _varies(questioner: Questioner) -> bool:
 
 def _is_misjudged(questioner: Questioner, mistaken: list[Question]) -> bool:
     """Whether the first mistakes of a walk come from its being asked out of order."""
-    if questioner.remembers or questioner.sees_only_stones or not questioner.referee.agent.is_external:
+    if questioner.remembers or questioner.sees_only_stones or not questioner.timed.agent.is_external:
         return False
     return any(sample_games.depends_on_order(questioner, own) for own in mistaken[: sample_games.MOST_DOUBTS])
 
 
-def _helper_problems(referee: Referee) -> list[str]:
-    assert isinstance(referee.player, PythonPlayer)
+def _helper_problems(timed: TimedPlayer) -> list[str]:
+    assert isinstance(timed.player, PythonPlayer)
     try:
-        referee.player.load(referee.board)
-        return referee.player.call(
+        timed.player.load(timed.board)
+        return timed.player.call(
             functools.partial(helper_problems, all_facts()), lambda problems: list(map(str, problems))
         )
     except Fault as fault:
@@ -197,8 +197,8 @@ def _helper_problems(referee: Referee) -> list[str]:
         return [f"A function of the course does not return: {cause}\n{fault.trace}".rstrip()]
 
 
-def _summed_up(name: str, findings: Findings, problems: list[str], referee: Referee) -> Audit:
-    text = feedback.full_text(name, findings, problems, isinstance(referee.agent, Cs50))
+def _summed_up(name: str, findings: Findings, problems: list[str], timed: TimedPlayer) -> Audit:
+    text = feedback.full_text(name, findings, problems, isinstance(timed.agent, Cs50))
     first = feedback.one_line(findings.simplest) if findings.simplest else "".join(problems[:1]).partition("\n")[0]
     share = findings.share(Source.MISTAKE_SET)
     rate, accuracy = (
@@ -209,7 +209,7 @@ def _summed_up(name: str, findings: Findings, problems: list[str], referee: Refe
         rate, accuracy = 1.0, (0.0, 0.0, 0.0)
     counts = {kind: findings.count(kind).total() for kind in feedback.ALL_KINDS}
     remarks = [*filter(None, [feedback.weaker_side(findings)]), *problems, *feedback.figures(findings)]
-    memory = referee.take_usage().peak_memory
+    memory = timed.take_usage().peak_memory
     return Audit(
         not first, rate, first, text, *accuracy, findings.accuracy_set, memory, counts, findings.examples, remarks
     )

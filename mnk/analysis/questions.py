@@ -13,7 +13,7 @@ from mnk.agents.faults import Fault
 from mnk.analysis.fixed_sets import Line, Position
 from mnk.analysis.judge import PLAIN_CELLS, Judge
 from mnk.analysis.verdicts import Verdict
-from mnk.arena.referee import Referee
+from mnk.arena.timed_player import TimedPlayer
 from mnk.players.randomness import seed_from
 from mnk.rules.board import State
 from mnk.rules.games import FaultKind
@@ -61,15 +61,15 @@ def _plain_verdict(state: State, last_move: Move | None, move: Move) -> Verdict:
 
 
 class Questioner:
-    def __init__(self, referee: Referee, seed: int) -> None:
-        self.referee, self.board, self.judge = referee, referee.board, Judge(referee.board)
+    def __init__(self, timed: TimedPlayer, seed: int) -> None:
+        self.timed, self.board, self.judge = timed, timed.board, Judge(timed.board)
         self.rng = np.random.default_rng([seed, 1])
         self.findings: list[Finding] = []
         self.varies = False  # whether it has been seen to answer one question in two ways
         self.remembers = False  # whether its answers depend on having seen the game so far
         self.gave_up: set[Source] = set()
         # One that is shown only the stones can neither read the last move nor rely on the order of questions.
-        self.sees_only_stones = referee.player.is_batched or referee.agent.sees_only_stones
+        self.sees_only_stones = timed.player.is_batched or timed.agent.sees_only_stones
         self._first_answers: dict[object, tuple[Question, Answer]] = {}
         self.begin(Source.TRIAL)
 
@@ -90,7 +90,7 @@ class Questioner:
         """Ask just this. None once hangs or crashes have cost so much that this source is given up."""
         if self._source in self.gave_up:
             return None
-        answer = self.referee.answer(question.state, question.line, seed_from(question.random, offset=WIDE_SEED))
+        answer = self.timed.answer(question.state, question.line, seed_from(question.random, offset=WIDE_SEED))
         self._asked += 1
         if not isinstance(answer, Fault):
             return self.board.cells[answer]
@@ -111,10 +111,10 @@ class Questioner:
     def ask(self, questions: Sequence[Question]) -> list[Answer | None]:
         if self.remembers:
             return list(map(self.put_in_order, questions))
-        if not (questions and self.referee.player.is_batched) or self._source in self.gave_up:
+        if not (questions and self.timed.player.is_batched) or self._source in self.gave_up:
             return list(map(self.put, questions))
         view = view_of([question.state for question in questions], np.array([own.random for own in questions]))
-        answers = self.referee.answer_many(view, np.full(len(questions), -1), searches_hangs=False)
+        answers = self.timed.answer_many(view, np.full(len(questions), -1), searches_hangs=False)
         hung = {row for row, fault in answers.faults.items() if fault.kind == FaultKind.TIMEOUT}
         return [
             self.put(questions[row]) if row in hung else answers.faults.get(row) or self.board.cells[cell]

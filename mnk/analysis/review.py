@@ -38,7 +38,7 @@ class Note(NamedTuple):
     line: tuple[Move, ...] = ()  # a better one, from the position before the move
 
 
-class Standing(NamedTuple):
+class Outlook(NamedTuple):
     score: float  # X's, with a draw as a half
     is_proved: bool
 
@@ -46,7 +46,7 @@ class Standing(NamedTuple):
 @dataclass(frozen=True)
 class Review:
     states: Sequence[State]
-    standings: list[Standing]  # for each of the states
+    outlooks: list[Outlook]  # for each of the states
     notes: list[Note]  # for each move
 
 
@@ -145,14 +145,14 @@ def review(states: Sequence[State], seconds: float = DEFAULT_SECONDS) -> Review:
     escape_nodes = judge.nodes_in(ESCAPE_SHARE * seconds / max(len(losing), 1))
     notes = [_proved_note(verdict, judge, escape_nodes) for verdict in verdicts]
 
-    standings, guesses = list[Standing](), dict[int, Estimate]()
+    outlooks, guesses = list[Outlook](), dict[int, Estimate]()
     for index, state in enumerate(states):
         value = judge.best(state, 0)[0]
         if value is None:
             guesses[index] = estimate(state, GUESS_NODES)
         score = guesses[index].score if value is None else (value + 1) / 2
-        standings.append(Standing(score if state.to_move == "X" else 1 - score, value is not None))
+        outlooks.append(Outlook(score if state.to_move == "X" else 1 - score, value is not None))
     for index, verdict in enumerate(verdicts):
         if notes[index].kind == Kind.UNKNOWN and index in guesses and index + 1 in guesses:
             notes[index] = _doubt(verdict, guesses[index], guesses[index + 1]) or notes[index]
-    return Review(states, standings, notes)
+    return Review(states, outlooks, notes)

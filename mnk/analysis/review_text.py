@@ -23,7 +23,7 @@ def _graph(review: Review) -> list[str]:
     indices = range((len(review.states) - 1) % step, len(review.states), step)
     rows = [[" "] * len(indices) for _ in GRAPH_ROWS]
     for column, index in enumerate(indices):
-        score, is_proved = review.standings[index]
+        score, is_proved = review.outlooks[index]
         rows[round((1 - score) * (len(rows) - 1))][column] = "*" if is_proved else "?"
     numbers = "".join(str(review.states[index].ply).ljust(TICK) for index in indices[::TICK])
     lines = [f"{label:>6} |{''.join(row)}".rstrip() for label, row in zip(GRAPH_ROWS, rows, strict=True)]

@@ -7,7 +7,7 @@ from mnk.agents.levels import Ai2
 from mnk.analysis.fixed_sets import Line
 from mnk.analysis.questions import Answer, Question, Questioner, is_same
 from mnk.analysis.review import prove_values
-from mnk.arena.referee import Referee
+from mnk.arena.timed_player import TimedPlayer
 from mnk.rules.games import states_after
 
 REPEATS = 6  # in order and out of it; an agent with dice of its own passes for one that remembers once in 4,000
@@ -63,12 +63,12 @@ def remembers(questioner: Questioner, games: Sequence[Sequence[Turn]]) -> bool:
     return any(depends_on_order(questioner, question) for question in doubts[:MOST_DOUBTS])
 
 
-def needs_whole_games(referee: Referee) -> bool:
+def needs_whole_games(timed: TimedPlayer) -> bool:
     """Whether it `remembers`, found in a few games."""
-    if not referee.agent.is_external:
+    if not timed.agent.is_external:
         return False
-    with referee:
-        questioner = Questioner(referee, 0) if not referee.load() else None
+    with timed:
+        questioner = Questioner(timed, 0) if not timed.load() else None
         if not questioner or questioner.sees_only_stones:
             return False
         return remembers(questioner, [play(questioner, mark) for mark in "XOXO"])

@@ -12,8 +12,8 @@ from mnk.agents.registry import parse_agent
 from mnk.arena.chance import seed_varies
 from mnk.arena.loading import check_playable
 from mnk.arena.openings import check_openings, opened_log, with_distinct_openings, would_repeat
+from mnk.arena.referee import Referee
 from mnk.arena.scenario import MAX_GAMES, MAX_SEED, Balanced, Scenario
-from mnk.arena.series import Series
 from mnk.arena.tally import Tally
 from mnk.rules.board import Board, as_board
 from mnk.rules.games import FIRST_MOVERS, log_capacity
@@ -33,19 +33,25 @@ class Batch:
 
 
 def play_batch(
-    series: Series, start: int, stop: int, *, seconds: float = math.inf, record: int = 0, samples: Collection[int] = ()
+    referee: Referee,
+    start: int,
+    stop: int,
+    *,
+    seconds: float = math.inf,
+    record: int = 0,
+    samples: Collection[int] = (),
 ) -> Batch:
     """Play games `start` to `stop`, or at least the first of them if `seconds` run out.
 
     Games numbered below `record` are kept, and so is the first game of each outcome in `samples`. In a paired
     scenario, `start` and `stop` are even.
     """
-    scenario, deadline = series.scenario, time.monotonic() + seconds
+    scenario, deadline = referee.scenario, time.monotonic() + seconds
     tally, logs, reached = Tally.empty(scenario.board.size), [], start
     while reached < stop:
         is_logged = reached < record or scenario.is_paired or not scenario.is_compiled
         most = log_capacity(scenario.board) if is_logged else (KERNEL_CELLS // scenario.board.size) & ~63
-        if scenario.openings == Balanced() and not series.is_batched:
+        if scenario.openings == Balanced() and not referee.is_batched:
             most = BALANCED_GAMES
         end = min(stop, reached + most)
         if scenario.is_compiled:
@@ -54,7 +60,7 @@ def play_batch(
             wanted = [outcome for outcome in samples if not tally.outcomes[outcome]]
             part, log = playouts.play(scenario, reached, end, reached < record, wanted)
         else:
-            part, log = series.play(opened_log(scenario, reached, end), reached, deadline - time.monotonic())
+            part, log = referee.play(opened_log(scenario, reached, end), reached, deadline - time.monotonic())
         if reached < record:
             logs.append(log[: record - reached])
         tally += part
@@ -103,8 +109,8 @@ def simulate(
         scenario = with_distinct_openings(scenario)
     if scenario.is_paired:
         scenario, games = replace(scenario, first="random"), games + games % 2
-    with Series(scenario) as series:
-        tally = play_batch(series, 0, games).tally
-        series.file_uses()  # by which the next call knows whether the kept processes are out of date
+    with Referee(scenario) as referee:
+        tally = play_batch(referee, 0, games).tally
+        referee.file_uses()  # by which the next call knows whether the kept processes are out of date
     _warn_of_forfeits(tally)
     return tally

@@ -5,7 +5,7 @@ import numpy as np
 from mnk.agents.base import Agent
 from mnk.agents.faults import Fault
 from mnk.agents.levels import Ai2
-from mnk.arena.referee import Referee
+from mnk.arena.timed_player import TimedPlayer
 from mnk.players.base import Limits
 from mnk.players.randomness import Seed, seed_from
 from mnk.rules.board import Board
@@ -16,15 +16,15 @@ TRIAL_GAMES, TRIAL_PLIES = 4, 16
 SLOW = (FaultKind.TIMEOUT, FaultKind.LOST_ON_TIME)
 
 
-def _trial_game(referee: Referee, number: int, share: float) -> tuple[list[int], FaultKind | None]:
+def _trial_game(timed: TimedPlayer, number: int, share: float) -> tuple[list[int], FaultKind | None]:
     """The start of a game against ai2, whose dice follow from `number`. The agent's follow from `share`."""
-    board, dice = referee.board, np.random.default_rng(number)
+    board, dice = timed.board, np.random.default_rng(number)
     opponent, state, moves = Ai2("").chooser(board), start_of(board), list[int]()
     seed: Seed | None = seed_from(share)
-    referee.new_game()
+    timed.new_game()
     while not state.is_over and len(moves) < TRIAL_PLIES:
         if len(moves) % 2 == number % 2:
-            cell, seed = referee.move(state, moves, seed), None
+            cell, seed = timed.move(state, moves, seed), None
         else:
             cell = board.numbers[opponent(state, dice)]
         if isinstance(cell, Fault):
@@ -42,7 +42,10 @@ def uses_chance(agent: Agent, board: Board, limits: Limits) -> bool:
     if agent.uses_chance is not None:
         return agent.uses_chance
     shares = np.random.default_rng(0).random((TRIAL_GAMES, 2)).tolist()
-    with Referee(agent, board, limits, is_fresh=True) as one, Referee(agent, board, limits, is_fresh=True) as other:
+    with (
+        TimedPlayer(agent, board, limits, is_fresh=True) as one,
+        TimedPlayer(agent, board, limits, is_fresh=True) as other,
+    ):
         for number, (share, others_share) in enumerate(shares):
             game = _trial_game(one, number, share)
             if game[1] in SLOW or (others_game := _trial_game(other, number, others_share))[1] in SLOW:

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from mnk.agents.faults import Fault
-from mnk.arena.referee import Answers, Referee
 from mnk.arena.scenario import Scenario
+from mnk.arena.timed_player import Answers, TimedPlayer
 from mnk.kernels import boards as kernels
 from mnk.rules.board import Board
 from mnk.rules.games import FIRST, LENGTH, MOVES, PERFECT_LEVEL, A, FaultKind, new_log
 from mnk.support.arrays import Counts, Log
 
 
-def answers_on(boards: kernels.Boards, rows: Counts, referee: Referee, searches_hangs: bool = True) -> Answers:
+def answers_on(boards: kernels.Boards, rows: Counts, timed: TimedPlayer, searches_hangs: bool = True) -> Answers:
     """The agent's moves on some of the boards."""
-    if (level := referee.agent.level) is not None and level < PERFECT_LEVEL:
+    if (level := timed.agent.level) is not None and level < PERFECT_LEVEL:
         return Answers(kernels.choose_by_level(boards, rows, level))
-    return referee.answer_many(kernels.observe(referee.board, boards, rows), boards.last[rows], searches_hangs)
+    return timed.answer_many(kernels.observe(timed.board, boards, rows), boards.last[rows], searches_hangs)
 
 
 def _opened_boards(scenario: Scenario, log: Log, start: int) -> kernels.Boards:
@@ -31,14 +31,14 @@ def _opened_boards(scenario: Scenario, log: Log, start: int) -> kernels.Boards:
 
 
 def play_side_by_side(
-    scenario: Scenario, referees: Sequence[Referee], log: Log, start: int, stops_at_hang: bool
+    scenario: Scenario, players: Sequence[TimedPlayer], log: Log, start: int, stops_at_hang: bool
 ) -> dict[int, tuple[int, Fault]]:
     """Fill in an opened log. Returns the rows whose games were forfeited, each with the side and its fault."""
     boards, faults = _opened_boards(scenario, log, start), dict[int, tuple[int, Fault]]()
     to_move = log[:, FIRST] ^ (boards.plies & 1)
     side, rows, waiting = A, np.flatnonzero(to_move == A), np.flatnonzero(to_move != A)
     while len(rows) or len(waiting):
-        answers = answers_on(boards, rows, referees[side], searches_hangs=not stops_at_hang)
+        answers = answers_on(boards, rows, players[side], searches_hangs=not stops_at_hang)
         if answers.faults:
             faults |= {int(rows[index]): (side, fault) for index, fault in answers.faults.items()}
             if stops_at_hang and any(fault.kind == FaultKind.TIMEOUT for fault in answers.faults.values()):

@@ -8,7 +8,7 @@ import numpy as np
 from mnk.agents.base import Agent
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.faults import Fault
-from mnk.arena.referee import Referee
+from mnk.arena.timed_player import TimedPlayer
 from mnk.players import pool
 from mnk.players.base import Limits
 from mnk.players.python import PythonPlayer
@@ -25,15 +25,15 @@ def load_error(name: str, fault: Fault) -> InputError:
     return InputError(f'agent "{name}" does not load: {fault}')
 
 
-def first_fault(referee: Referee) -> Fault | None:
+def first_fault(timed: TimedPlayer) -> Fault | None:
     """Of loading; or, for an agent that `is_tried_first`, of its answers, if they fail in each of a few positions."""
-    if (fault := referee.load()) or not referee.agent.is_tried_first:
+    if (fault := timed.load()) or not timed.agent.is_tried_first:
         return fault
-    rng, states = np.random.default_rng(0), [start_of(referee.board)]
+    rng, states = np.random.default_rng(0), [start_of(timed.board)]
     while not states[-1].is_over and len(states) <= TRIED_PLIES[0]:
         states.append(states[-1].play(states[-1].legal_moves[rng.integers(len(states[-1].legal_moves))]))
     for state in [states[ply] for ply in TRIED_PLIES if ply < len(states) and not states[ply].is_over]:
-        answer = referee.answer(state, None, seed_from(rng.random()))
+        answer = timed.answer(state, None, seed_from(rng.random()))
         if not isinstance(answer, Fault) or answer.kind in (FaultKind.TIMEOUT, FaultKind.LOST_ON_TIME):
             return None
         fault = answer
@@ -42,10 +42,10 @@ def first_fault(referee: Referee) -> Fault | None:
         f", at line {line} of {Path(file).name}"
         for file, line in re.findall(r'File "(.*)", line (\d+)', fault.trace)[-1:]
     )
-    form = "a column" if referee.board.variant.has_gravity else "(row, column)"
+    form = "a column" if timed.board.variant.has_gravity else "(row, column)"
     advice = (
         f"It must answer with {form} from 0; check its call, marks and bottom_up"
-        if isinstance(referee.player, PythonPlayer)
+        if isinstance(timed.player, PythonPlayer)
         else ""
     )
     return Fault(
@@ -59,10 +59,10 @@ def check_playable(agent: Agent, board: Board, limits: Limits) -> None:
     """Refuse an agent that does not suit the board, cannot be imported or started, or has the wrong interface."""
     agent.check(board)
     if agent.is_external:
-        referee = Referee(agent, board, limits)
-        if isinstance(referee.agent, ExternalAgent):
-            pool.drop_outdated(referee.agent)
-        with referee:
-            fault = first_fault(referee)
+        timed = TimedPlayer(agent, board, limits)
+        if isinstance(timed.agent, ExternalAgent):
+            pool.drop_outdated(timed.agent)
+        with timed:
+            fault = first_fault(timed)
         if fault:
             raise load_error(agent.name, fault)

@@ -1,198 +1,171 @@
-"""The referee, through which every move of every agent is asked. It keeps the rules and the clock.
-
-No user's code runs in its process, except a live function, which the caller chose to run in their own.
-"""
+"""The referee: it owns the games of a scenario, asks each side in turn, and writes the moves down."""
 
 import contextlib
 import math
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from mnk.agents.base import Agent
 from mnk.agents.external.base import ExternalAgent
-from mnk.agents.faults import Fault, fault_of, illegal_move, too_slow
-from mnk.players import pool
-from mnk.players.base import Limits, Player
+from mnk.agents.faults import Fault
+from mnk.arena.scenario import Scenario
+from mnk.arena.tally import FORFEIT_EXAMPLES, Tally, tally_log
+from mnk.arena.timed_player import TimedPlayer
 from mnk.players.external import ExternalPlayer
-from mnk.players.local import LocalPlayer
-from mnk.players.randomness import Seed, callers_globals_kept, seed_from
-from mnk.rules.board import Board, State
-from mnk.rules.games import FaultKind
+from mnk.players.file_use import FileUse
+from mnk.players.randomness import GameRandom, Seed, seed_from
+from mnk.rules.games import DRAW, FAULT, FIRST, LENGTH, MOVES, OUTCOME, A, B, FaultKind, Game
 from mnk.rules.memo import start_of
-from mnk.rules.view import View, state_of, view_of
-from mnk.support.arrays import Counts
+from mnk.support.arrays import Log
 
-NO_CELL = -1
-
-
-def is_legal(state: State, cell: int) -> bool:
-    return cell >= 0 and state.allowed >> cell & 1 == 1
-
-
-@dataclass
-class Usage:
-    seconds: float  # of thinking
-    overruns: int = 0
-    peak_memory: int = 0
-
-
-@dataclass
-class Answers:
-    cells: Counts  # legal ones, and NO_CELL where there is a fault
-    faults: dict[int, Fault] = field(default_factory=dict)  # by position
+ENTRANTS_TIMEOUTS = 3  # after which an entrant is withdrawn
+WITHDRAWN = Fault(FaultKind.WITHDRAWN, f"withdrawn after {ENTRANTS_TIMEOUTS} time-outs")
+# A group of batched games starts small, in case the agent is slow, and grows while it takes under this long.
+GROUP_GROWTH, GROUP_SECONDS, MAX_GROUP = 8, 0.2, 4096
 
 
 class Referee:
-    """It deals with one agent on one board, so a game has two. Ask inside `with`, which holds the agent's process."""
+    """Play inside `with`. A side that has no time-outs left forfeits every further game without playing it."""
 
-    def __init__(self, agent: Agent, board: Board, limits: Limits, is_fresh: bool = False) -> None:
-        """One that `is_fresh` gets a process that has not played before, and will not again."""
-        self._is_fresh = is_fresh
-        self.agent, self.board = agent.within(limits.move_timeout), start_of(board).board
-        self.limits = replace(limits, move_timeout=self.agent.move_timeout(limits.move_timeout))
-        self.seconds = 0.0  # that the agent has taken over its moves
-        self.is_live = agent.is_external and not isinstance(agent, ExternalAgent)
-        self.player: Player = LocalPlayer(agent)
-        self._timeout = limits.move_timeout if self.is_live else math.inf  # a process has a clock of its own
-        self._is_new_game = True
+    def __init__(
+        self, scenario: Scenario, timeouts_left: tuple[float, ...] = (math.inf, math.inf), first_group: int = 1
+    ) -> None:
+        self.scenario, self._timeouts_left = scenario, list(timeouts_left)
+        self._players = [TimedPlayer(agent, scenario.board, scenario.limits) for agent in scenario.agents]
+        self._start, self._key = start_of(scenario.board), scenario.keys[0].tolist()
+        self._load_faults: dict[int, Fault] = {}  # which the next game is to meet
+        self._group, self._max_group = min(first_group, MAX_GROUP), MAX_GROUP
+        self.is_batched = False
+        self._forfeits: list[Game] = []  # the first few of each side and kind
+        self._forfeit_counts: Counter[tuple[int, FaultKind]] = Counter()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Referee, (self.agent, self.board, self.limits)
+        is_live = [timed.is_live for timed in self._players]
+        in_process = [isinstance(agent, ExternalAgent) for agent in scenario.agents]
+        self._share_globals = all(is_live)
+        # The two processes of a game get different seeds for their global generators.
+        self._globals_seeds = [self._key[0] << 64, self._key[0] << 64 | all(in_process) << 63]
+        # Against a live function, an agent in a process is seeded for each move from its side's stream.
+        self._move_seeders = {side: GameRandom() for side in (A, B) if in_process[side] and is_live[1 - side]}
 
     def __enter__(self) -> Self:
-        self._held = contextlib.ExitStack()
-        if isinstance(self.agent, ExternalAgent):
-            self.player = self._held.enter_context(pool.borrow(self.agent, self.limits, self._is_fresh))
-        elif self.is_live:
-            self._held.enter_context(callers_globals_kept())
+        with contextlib.ExitStack() as held:
+            if not self.scenario.is_compiled and all(self._timeouts_left):
+                for side, timed in enumerate(self._players):
+                    if fault := held.enter_context(timed).load():
+                        self._load_faults[side] = fault
+                users = [timed.player for timed in self._players if timed.agent.is_external]
+                # A user's plain agent is promised one game at a time.
+                self.is_batched = bool(users) and all(user.is_batched for user in users) and not self._move_seeders
+            self._held = held.pop_all()
         return self
 
     def __exit__(self, *error: Any) -> None:
         self._held.__exit__(*error)
 
-    def _fault_of(self, error: BaseException, kind: FaultKind = FaultKind.EXCEPTION) -> Fault:
-        """An error is the agent's fault unless it is Ctrl-C, or a bug of ours."""
-        if isinstance(error, KeyboardInterrupt) or not self.agent.is_external:
-            raise error
-        if not (isinstance(error, Fault) or self.is_live):
-            raise error
-        return self.player.explained(fault_of(error, kind))
+    def file_uses(self) -> list[tuple[str, FileUse]]:
+        """The files that each user's agent was seen to use, by its name."""
+        players = [timed.player for timed in self._players if isinstance(timed.player, ExternalPlayer)]
+        for player in players:
+            player.note_files()
+        return [(player.agent.name, use) for player in players for use in player.file_uses]
 
-    def load(self) -> Fault | None:
-        try:
-            self.player.load(self.board)
-        except BaseException as error:
-            return self._fault_of(error, FaultKind.DOES_NOT_LOAD)
-        return None
-
-    def new_game(self) -> None:
-        self._is_new_game = True
-
-    def move(self, state: State, moves: Sequence[int] | None, seed: Seed | None) -> int | Fault:
-        """A legal cell in the game that the agent is in, which has had `moves`, if their order is known."""
-        player, began = self.player, 0.0
-        try:
-            if self._is_new_game:
-                player.load(self.board)
-                player.left_at, self._is_new_game = None, False
-                player.new_game(moves)
-            began = time.perf_counter()
-            cell = player.ask(state, seed)
-            elapsed = time.perf_counter() - began
-            if elapsed > self._timeout:
-                raise too_slow(self._timeout)
-            if not is_legal(state, cell):
-                raise illegal_move(state.refusal(cell), cell if 0 <= cell < self.board.size else NO_CELL)
-        except BaseException as error:
-            player.left_at, self._is_new_game = None, True
-            return self._fault_of(error, FaultKind.EXCEPTION if began else FaultKind.DOES_NOT_LOAD)
-        self.seconds += elapsed
-        player.left_at = state.play_cell(cell)
-        return cell
-
-    def answer(self, state: State, moves: Sequence[int] | None, seed: Seed) -> int | Fault:
-        """`move` for any position, with a seed that `seed_from` made.
-
-        It is taken for a new game unless it is one move on from where the agent left the last.
-        """
-        if fault := self.load():
-            return fault
-        if self.player.is_batched:
-            answers = self.answer_many(view_of([state], np.array([seed[3] / 2**53])), np.array([state.last_cell]))
-            self.player.left_at = None if answers.faults else state.play_cell(int(answers.cells[0]))
-            return answers.faults.get(0) or int(answers.cells[0])
-        self._is_new_game = not _follows(self.player.left_at, state)
-        return self.move(state, moves, seed if self.agent.is_external else (*seed[:4], None))
-
-    def answer_many(self, view: View, last_cells: Counts, searches_hangs: bool = True) -> Answers:
-        """For unrelated positions. A batched agent whose call fails is asked about fewer, to find those at fault.
-
-        Without `searches_hangs`, a call that runs out of time is the fault of all its positions.
-        """
-        count = len(last_cells)
-        answers = Answers(np.full(count, NO_CELL))
-        if count and not self.load() and self.player.is_batched:
-            self._ask_batched(view, last_cells, range(count), answers, searches_hangs)
-            return answers
-        for row, random in enumerate(view.random.tolist()):
-            state = state_of(self.board, view.observation[row], int(last_cells[row]))
-            answer = self.answer(state, None, seed_from(random, seeds_globals=row == 0))
-            if isinstance(answer, Fault):
-                answers.faults[row] = answer
+    def play(self, log: Log, start: int, seconds: float) -> tuple[Tally, Log]:
+        """Play the games of an opened log, or at least a game or pair of them if `seconds` run out."""
+        deadline, played, step = time.monotonic() + seconds, 0, 1 + self.scenario.is_paired
+        items, width = log.reshape(-1).data, log.shape[1]  # a memoryview's items are far quicker to reach
+        while played < len(log):
+            if not all(self._timeouts_left):
+                self._forfeit_all(log[played:], start + played, self._timeouts_left.index(0))
+                played = len(log)
+            elif self._load_faults:
+                self._forfeit(log[played], start + played, *self._load_faults.popitem())
+                played += 1
+            elif self.is_batched:
+                played += self._play_group(log[played : played + self._group], start + played)
             else:
-                answers.cells[row] = answer
-        return answers
+                self._play_game(items[played * width : (played + 1) * width], start + played)
+                played += 1
+            if played and played % step == 0 and time.monotonic() >= deadline:
+                break
+        return self._tally(log[:played], start), log[:played]
 
-    def _call_batched(self, view: View, rows: range) -> Counts | Fault:
-        if fault := self.load():
-            return fault
-        part = slice(rows.start, rows.stop)
-        positions = view if len(rows) == len(view.random) and not self.is_live else view.take(part)
-        began = time.perf_counter()
-        try:
-            cells = self.player.ask_many(positions, seed_from(view.random[rows.start])[-1])
-        except BaseException as error:
-            return self._fault_of(error)
-        elapsed = time.perf_counter() - began
-        self.seconds += elapsed
-        return too_slow(self._timeout) if elapsed > self._timeout else cells
+    def _tally(self, log: Log, start: int) -> Tally:
+        a, b = (timed.take_usage() for timed in self._players)
+        counts_distinct = not (self.scenario.varies or self.scenario.is_paired)
+        tally = tally_log(log, start, self.scenario.is_paired, self._forfeits, counts_distinct)
+        self._forfeits, self._forfeit_counts = [], Counter()
+        return replace(
+            tally,
+            seconds=(a.seconds, b.seconds),
+            overruns=(a.overruns, b.overruns),
+            peak_memory=(a.peak_memory, b.peak_memory),
+        )
 
-    def _ask_batched(self, view: View, last_cells: Counts, rows: range, answers: Answers, searches_hangs: bool) -> None:
-        cells = self._call_batched(view, rows)
-        if not isinstance(cells, Fault):
-            size = self.board.size
-            are_on_board = cells.view(np.uint64) < size  # a negative one is then very large
-            places = np.arange(rows.start * size, rows.stop * size, size) + cells * are_on_board
-            are_legal = are_on_board & view.legal.reshape(-1)[places]
-            answers.cells[rows.start : rows.stop] = cells
-            for index in np.flatnonzero(~are_legal).tolist():
-                row, cell = rows[index], int(cells[index])
-                answers.cells[row] = NO_CELL
-                state = state_of(self.board, view.observation[row], int(last_cells[row]))
-                answers.faults[row] = self.player.explained(
-                    illegal_move(state.refusal(cell, f"cell {cell}"), cell if are_on_board[index] else NO_CELL)
-                )
-        elif len(rows) == 1 or (cells.kind == FaultKind.TIMEOUT and not searches_hangs):
-            answers.faults |= dict.fromkeys(rows, cells)
-        else:
-            step = 1 if cells.kind == FaultKind.TIMEOUT else -(-len(rows) // 2)  # halving would hang again and again
-            for start in range(0, len(rows), step):
-                self._ask_batched(view, last_cells, rows[start : start + step], answers, searches_hangs)
+    def _forfeit(self, row: Any, number: int, side: int, fault: Fault) -> None:
+        row[OUTCOME], row[FAULT] = 1 - side, fault.kind
+        self._forfeit_counts[side, fault.kind] += 1
+        if self._forfeit_counts[side, fault.kind] <= FORFEIT_EXAMPLES:
+            self._forfeits.append(Game.from_row(number, np.asarray(row), fault.cause, fault.trace, fault.cell))
+        if fault.kind == FaultKind.TIMEOUT:
+            self._timeouts_left[side] -= 1
 
-    def take_usage(self) -> Usage:
-        """What the agent has used since this was last called."""
-        usage, self.seconds = Usage(self.seconds), 0.0
-        if isinstance(player := self.player, ExternalPlayer):
-            if player.process:
-                player.process.measure()
-            usage.overruns, usage.peak_memory, player.overruns = player.overruns, player.peak_memory, 0
-        return usage
+    def _forfeit_all(self, log: Log, start: int, side: int) -> None:
+        log[:, OUTCOME], log[:, FAULT] = 1 - side, FaultKind.WITHDRAWN
+        self._forfeit(log[0], start, side, WITHDRAWN)
 
+    def _seed(self, side: int, number: int, seeds_globals: bool) -> Seed:
+        seeds_globals = seeds_globals and self._players[side].agent.is_external
+        if self.scenario.has_common_dice:  # A starts the even games
+            side, number = side ^ (number & 1), number // 2
+        return self._key[0], self._key[1], side, number, self._globals_seeds[side] + number if seeds_globals else None
 
-def _follows(earlier: State | None, state: State) -> bool:
-    cell = state.last_cell
-    return earlier is not None and is_legal(earlier, cell) and earlier.play_cell(cell) == state
+    def _play_game(self, row: Any, number: int) -> None:
+        players, seeders, state = self._players, self._move_seeders, self._start
+        moves = row[MOVES : MOVES + row[LENGTH]].tolist()
+        for cell in moves:
+            state = state.play_cell(cell)
+        side = row[FIRST] ^ (len(moves) & 1)
+        seed: Seed | None = self._seed(side, number, True)
+        others_seed: Seed | None = self._seed(1 - side, number, not self._share_globals)
+        players[A].new_game()
+        players[B].new_game()
+        for seeded, seeder in seeders.items():
+            seeder.seed(self._seed(seeded, number, False))
+        while True:
+            timed = players[side]
+            if side in seeders:
+                cell = timed.answer(state, moves, seed_from(seeders[side].generator.random()))
+            else:
+                cell = timed.move(state, moves, seed)
+            if isinstance(cell, Fault):
+                row[LENGTH] = len(moves)
+                return self._forfeit(row, number, side, cell)
+            row[MOVES + len(moves)] = cell
+            moves.append(cell)
+            state = timed.player.left_at
+            if not state.allowed:
+                row[LENGTH], row[OUTCOME] = len(moves), side if state.winner else DRAW
+                return None
+            side, seed, others_seed = 1 - side, others_seed, None
+
+    def _play_group(self, log: Log, start: int) -> int:
+        """Play games side by side, and return how many count: none, if they must be played again one at a time."""
+        from mnk.arena.groups import play_side_by_side
+
+        began, counts_timeouts = time.monotonic(), min(self._timeouts_left) < math.inf
+        if min(self._timeouts_left) < ENTRANTS_TIMEOUTS:
+            self._max_group = 1
+        played = log.copy() if counts_timeouts else log
+        faults = play_side_by_side(self.scenario, self._players, played, start, stops_at_hang=counts_timeouts)
+        if counts_timeouts and len(log) > 1 and any(fault.kind == FaultKind.TIMEOUT for _, fault in faults.values()):
+            self._group = self._max_group = 1
+            return 0
+        log[:] = played
+        for row, (side, fault) in sorted(faults.items()):
+            self._forfeit(log[row], start + row, side, fault)
+        is_quick = len(log) == self._group and time.monotonic() - began < GROUP_SECONDS and not faults
+        self._group = min(self._group * GROUP_GROWTH if is_quick else self._group, self._max_group)
+        return len(log)

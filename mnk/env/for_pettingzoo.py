@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from pettingzoo import AECEnv
 
-from mnk.arena import referee
+from mnk.arena import timed_player
 from mnk.env.rendering import RENDER_MODES, rendered
 from mnk.rules.board import Board, as_board
 from mnk.rules.view import view_of
@@ -53,7 +53,7 @@ class PettingZooEnv(AECEnv):
         mover = self.agent_selection
         if self.terminations[mover] or self.truncations[mover]:
             return self._was_dead_step(action)
-        other, is_legal = self.possible_agents[mover == "player_0"], referee.is_legal(self._state, int(action))
+        other, is_legal = self.possible_agents[mover == "player_0"], timed_player.is_legal(self._state, int(action))
         self._state = self._state.play_cell(int(action)) if is_legal else self._state
         reward = int(self._state.winner is not None) if is_legal else -1
         self.rewards, self._cumulative_rewards[mover] = {mover: reward, other: -reward}, 0

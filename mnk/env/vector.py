@@ -11,8 +11,8 @@ from mnk.agents.registry import parse_agent
 from mnk.analysis.sample_games import needs_whole_games
 from mnk.arena.groups import answers_on
 from mnk.arena.loading import check_playable
-from mnk.arena.referee import Referee
 from mnk.arena.scenario import MAX_SEED
+from mnk.arena.timed_player import TimedPlayer
 from mnk.env.positions import Rewards, after, as_moves, refuse_move
 from mnk.kernels import boards as kernels
 from mnk.kernels import small_boards
@@ -50,7 +50,7 @@ class Env:
         self.symmetries = distinct_symmetries(self.board)
         self.forfeits = 0  # of the opponent
         self._first = FIRST_MOVERS[values.choice("first", first, FIRST_MOVERS)]
-        self._opponent = None if opponent is None else Referee(parse_agent(opponent), self.board, Limits())
+        self._opponent = None if opponent is None else TimedPlayer(parse_agent(opponent), self.board, Limits())
         if self._opponent:
             check_playable(self._opponent.agent, self.board, Limits())
             if self.size > 1 and needs_whole_games(self._opponent):
@@ -109,7 +109,7 @@ class Env:
             stones = self._words.T[:, :, None] >> np.arange(self.board.size, dtype=np.uint64) & 1
             after(self.board, stones.reshape(self.final_observation.shape), moves)  # which names the illegal move
 
-    def _step_against(self, opponent: Referee, moves: Counts, final: Planes, reward: Rewards, done: Flags) -> View:
+    def _step_against(self, opponent: TimedPlayer, moves: Counts, final: Planes, reward: Rewards, done: Flags) -> View:
         results = kernels.step(self._boards, self._rows, moves)
         reward[:], done[:] = results == kernels.WON, results != kernels.PLAYING
         faults, self._first_move_faults = self._first_move_faults, {}

@@ -5,8 +5,8 @@ import re
 from mnk.agents.entrants import name_key
 from mnk.agents.registry import KINDS
 from mnk.arena.batch import play_batch
+from mnk.arena.referee import Referee
 from mnk.arena.scenario import MAX_GAMES, Scenario
-from mnk.arena.series import Series
 from mnk.rules.board import as_board
 from mnk.rules.games import Game
 from mnk.support.errors import InputError, suggest
@@ -86,7 +86,7 @@ def game_by_number(results: Results, row: ScenarioResult, number: int) -> Game:
     except InputError as error:
         raise InputError(f"game {number} was not recorded, and cannot be played again: {error}") from None
     start = number & ~1 if row.is_paired else number
-    with Series(scenario) as series:
-        batch = play_batch(series, start, start + 1 + row.is_paired, record=MAX_GAMES)
+    with Referee(scenario) as referee:
+        batch = play_batch(referee, start, start + 1 + row.is_paired, record=MAX_GAMES)
     assert batch.log is not None
     return Game.from_row(number, batch.log[number - start])

@@ -16,9 +16,9 @@ from mnk.analysis.verdicts import Mistake
 from mnk.arena.batch import Batch, play_batch
 from mnk.arena.chance import uses_chance
 from mnk.arena.openings import with_distinct_openings, would_repeat
-from mnk.arena.referee import Referee
+from mnk.arena.referee import ENTRANTS_TIMEOUTS, Referee
 from mnk.arena.scenario import Scenario
-from mnk.arena.series import ENTRANTS_TIMEOUTS, Series
+from mnk.arena.timed_player import TimedPlayer
 from mnk.rules.games import A, B, FaultKind, Game
 from mnk.support.errors import RunError
 from pipeline.grading.assignment import Assignment
@@ -44,8 +44,8 @@ def scenario_of(assignment: Assignment, a: Agent, b: Agent, needs_openings: bool
 
 
 def _match(scenario: Scenario, games: int, timeouts_left: tuple[float, float], record: int = 0) -> Batch:
-    with Series(scenario, timeouts_left) as series:
-        return play_batch(series, 0, games, record=record)
+    with Referee(scenario, timeouts_left) as referee:
+        return play_batch(referee, 0, games, record=record)
 
 
 def not_loading(fault: Fault) -> Plain:
@@ -89,8 +89,8 @@ class Assessment(_Task):
 
     def _results(self) -> dict[str, Plain]:
         own = self.assignment
-        with Referee(self.agent, own.board, own.limits) as referee:
-            if fault := referee.load():
+        with TimedPlayer(self.agent, own.board, own.limits) as timed:
+            if fault := timed.load():
                 return {self.key: not_loading(fault)}
         timeouts_left, tallies, openings = ENTRANTS_TIMEOUTS, {}, {}
         for name, opponent in own.opponents.items():

@@ -8,8 +8,8 @@ from mnk.agents.external.base import ExternalAgent
 from mnk.agents.faults import Fault
 from mnk.arena.loading import first_fault
 from mnk.arena.openings import check_openings
-from mnk.arena.referee import Referee
 from mnk.arena.scenario import STREAM_VERSION
+from mnk.arena.timed_player import TimedPlayer
 from mnk.players import pool
 from mnk.players.external import ExternalPlayer
 from mnk.players.file_use import FileUse
@@ -71,13 +71,13 @@ def check_unchanged(settings: Settings, stored: RunManifest) -> None:
 def _try_loading(agent: ExternalAgent, settings: Settings) -> FileUse | Fault:
     pool.drop_outdated(agent)
     for board in settings.config.boards:
-        with Referee(agent, board, settings.limits) as referee:
+        with TimedPlayer(agent, board, settings.limits) as timed:
             # An entrant that hangs must not cost a time-out here too.
-            if fault := referee.load() if agent.name in settings.lineup.entrants.keys else first_fault(referee):
+            if fault := timed.load() if agent.name in settings.lineup.entrants.keys else first_fault(timed):
                 return fault
-            assert isinstance(referee.player, ExternalPlayer)
-            referee.player.note_files()
-            uses = referee.player.file_uses
+            assert isinstance(timed.player, ExternalPlayer)
+            timed.player.note_files()
+            uses = timed.player.file_uses
     return uses[-1] if uses else FileUse()
 
 

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from mnk.arena.series import WITHDRAWN
+from mnk.arena.referee import WITHDRAWN
 from pipeline.engine.base import Engine
 from pipeline.running.forecast import Forecast
 from pipeline.running.listener import Listener

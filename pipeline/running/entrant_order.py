@@ -8,8 +8,8 @@ import math
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Mapping
 
+from mnk.arena.referee import ENTRANTS_TIMEOUTS
 from mnk.arena.scenario import Scenario
-from mnk.arena.series import ENTRANTS_TIMEOUTS
 from mnk.rules.games import FaultKind
 from pipeline.store.ledger import Ledger
 

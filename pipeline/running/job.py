@@ -10,8 +10,8 @@ import numpy as np
 
 from mnk.agents.external.base import ExternalAgent
 from mnk.arena.batch import Batch
+from mnk.arena.referee import ENTRANTS_TIMEOUTS
 from mnk.arena.scenario import Scenario
-from mnk.arena.series import ENTRANTS_TIMEOUTS
 from mnk.arena.tally import FAULT_SLOTS
 from mnk.players.file_use import FileUse, path_of
 from mnk.rules.games import FaultKind

@@ -11,8 +11,8 @@ from mnk.agents.external.base import ExternalAgent
 from mnk.agents.external.files import Files
 from mnk.arena.batch import Batch, play_batch
 from mnk.arena.openings import opened_log
+from mnk.arena.referee import Referee
 from mnk.arena.scenario import Balanced, Scenario
-from mnk.arena.series import Series
 from mnk.players.file_use import FileUse
 from mnk.support.errors import RunError
 
@@ -61,21 +61,21 @@ class Task:
         )
         arrived = time.monotonic()
         try:
-            with Series(replace(self.scenario, a=a, b=b), self.timeouts_left, self.first_group) as series:
-                _warm_up(series, is_first=not self.ranges)
+            with Referee(replace(self.scenario, a=a, b=b), self.timeouts_left, self.first_group) as referee:
+                _warm_up(referee, is_first=not self.ranges)
                 began = time.monotonic()
-                batches = self._play(series, began + self.seconds)
-                return PlayedTask(batches, time.monotonic() - began, began - arrived, series.file_uses())
+                batches = self._play(referee, began + self.seconds)
+                return PlayedTask(batches, time.monotonic() - began, began - arrived, referee.file_uses())
         except RunError as error:
             return PlayedTask([], 0.0, error=str(error))
 
-    def _play(self, series: Series, deadline: float) -> list[Batch]:
+    def _play(self, referee: Referee, deadline: float) -> list[Batch]:
         samples, batches = self.samples, list[Batch]()
         for start, stop in self.ranges:
             seconds = deadline - time.monotonic()
             if batches and (seconds <= 0 or batches[-1].stop < start):
                 break
-            batches.append(play_batch(series, start, stop, seconds=seconds, record=self.record, samples=samples))
+            batches.append(play_batch(referee, start, stop, seconds=seconds, record=self.record, samples=samples))
             samples = tuple(outcome for outcome in samples if not batches[-1].tally.outcomes[outcome])
         return batches
 
@@ -85,16 +85,16 @@ def _compile(agent: Agent) -> None:
     agent.warm_up()
 
 
-def _warm_up(series: Series, is_first: bool) -> None:
+def _warm_up(referee: Referee, is_first: bool) -> None:
     """Compile or load all that the games need, so that the time taken is not mistaken for play."""
-    scenario = series.scenario
+    scenario = referee.scenario
     if scenario.is_compiled:
-        play_batch(series, 0, 2)
+        play_batch(referee, 0, 2)
         return
     for agent in scenario.agents:
         if not agent.is_external:
             _compile(agent)
-    if series.is_batched:
+    if referee.is_batched:
         from mnk.arena import groups
 
         groups.warm_up()

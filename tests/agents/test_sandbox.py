@@ -15,7 +15,7 @@ import pytest
 from mnk import Board
 from mnk.agents.faults import Fault
 from mnk.agents.registry import parse_agent
-from mnk.arena.referee import Referee
+from mnk.arena.timed_player import TimedPlayer
 from mnk.cli import audit
 from mnk.players import gpus
 from mnk.players.base import Limits
@@ -40,15 +40,15 @@ def bot(body):
     return f"import os, sys, time\n{REFUSED}\ndef choose(state, rng):\n{lines}\n    return state.legal_moves[0]\n"
 
 
-def referee_of(body, is_confined=True, limits=None):
+def player_of(body, is_confined=True, limits=None):
     write({"ann/bot.py": bot(body)})
     agent = parse_agent("ann/bot.py").kept_apart(str(Path("ann").absolute()), (), is_confined)
-    return Referee(agent, BOARD, limits or Limits())
+    return TimedPlayer(agent, BOARD, limits or Limits())
 
 
-def answer_of(referee):
-    with referee:
-        answer = referee.answer(BOARD.start(), (), seed_from(0.5))
+def answer_of(timed):
+    with timed:
+        answer = timed.answer(BOARD.start(), (), seed_from(0.5))
     return f"{answer.cause}\n{answer.trace}" if isinstance(answer, Fault) else answer
 
 
@@ -68,7 +68,7 @@ def test_it_sees_nothing_of_the_users_and_steers_no_other_process(monkeypatch):
         assert refused(lambda: os.sched_setaffinity({os.getpid()}, os.sched_getaffinity(0)))
         assert os.environ["OMP_NUM_THREADS"] == "1"
         """
-    assert answer_of(referee_of(body)) == 0
+    assert answer_of(player_of(body)) == 0
 
 
 def test_multiprocessing_works():
@@ -81,7 +81,7 @@ def test_multiprocessing_works():
                 assert manager.dict(a=1)["a"] == 1
         open(f"/proc/self/task/{os.getpid()}/comm", "w").write("cuda")
         """
-    assert answer_of(referee_of(body)) == 0
+    assert answer_of(player_of(body)) == 0
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
@@ -90,7 +90,7 @@ def test_a_node_program_may_read_dev_stdin():
     write({"bot.js": f"#!/usr/bin/env node\n{code}"})
     Path("bot.js").chmod(0o755)
     agent = parse_agent("./bot.js:protocol=line").kept_apart("", (), True)
-    assert answer_of(Referee(agent, BOARD, Limits())) in range(9)
+    assert answer_of(TimedPlayer(agent, BOARD, Limits())) in range(9)
 
 
 @pytest.mark.parametrize(
@@ -104,12 +104,12 @@ def test_a_node_program_may_read_dev_stdin():
 def test_one_that_passes_a_limit_forfeits(monkeypatch, body, cause):
     for name, limit in {"MEMORY_BYTES": 200 * 10**6, "DISK_BYTES": 10**7, "PROCESSES": 8}.items():
         monkeypatch.setattr(quotas, name, limit)
-    assert answer_of(referee_of(body)).startswith(cause)
+    assert answer_of(player_of(body)).startswith(cause)
 
 
 def test_memory_that_workers_share_counts_once():
     body = "block = b'x' * 100_000_000; [os.fork() or time.sleep(20) for _ in range(4)]; time.sleep(0.5)"
-    assert answer_of(referee_of(body, limits=Limits(memory=200 * 10**6))) == 0
+    assert answer_of(player_of(body, limits=Limits(memory=200 * 10**6))) == 0
 
 
 @pytest.mark.parametrize("engine", ["inline", pytest.param("local", marks=needs_ray)])
@@ -139,13 +139,13 @@ def test_in_one_folder_an_agent_cannot_name_its_rival_and_only_one_named_file_is
 
 
 def test_one_that_is_killed_while_paused_starts_afresh_and_none_outlives_its_launcher():
-    referee = referee_of("os.fork() or time.sleep(60)", is_confined=False)
-    assert answer_of(referee) == 0
-    first = psutil.Process(referee.player.process.pid)
+    timed = player_of("os.fork() or time.sleep(60)", is_confined=False)
+    assert answer_of(timed) == 0
+    first = psutil.Process(timed.player.process.pid)
     first.kill()
     wait_for(lambda: first.status() == psutil.STATUS_ZOMBIE)
-    assert answer_of(referee) == 0
-    second = psutil.Process(referee.player.process.pid)
+    assert answer_of(timed) == 0
+    second = psutil.Process(timed.player.process.pid)
     family = [second, *second.children()]
     os.kill(second.ppid(), signal.SIGKILL)
     wait_for(lambda: not any(one.is_running() and one.status() != psutil.STATUS_ZOMBIE for one in family), 10)
@@ -163,8 +163,8 @@ def test_waiting_for_a_core_is_no_time_out_but_sleeping_is():
     thinker = f"{core}; began = time.process_time()\nwhile time.process_time() < began + 0.3: pass"
     busy = [subprocess.Popen([sys.executable, "-c", f"import os; {core}\nwhile True: pass"]) for _ in range(3)]
     try:
-        assert answer_of(referee_of(thinker, limits=Limits(0.5))) == 0
-        assert answer_of(referee_of("time.sleep(5)", limits=Limits(0.5))).startswith("timeout")
+        assert answer_of(player_of(thinker, limits=Limits(0.5))) == 0
+        assert answer_of(player_of("time.sleep(5)", limits=Limits(0.5))).startswith("timeout")
     finally:
         for process in busy:
             process.kill()

@@ -37,7 +37,7 @@ def test_on_a_large_board_a_missed_win_is_marked_and_the_rest_is_unknown():
     text = review_text(found, ["one", "two"])
     assert "9. X (one) o15: MISTAKE: turns a win into a loss. Better: g8" in text
     assert "  1-5. unknown" in text
-    assert (found.standings[0].is_proved, found.standings[8], found.standings[9]) == (False, (1, True), (0, True))
+    assert (found.outlooks[0].is_proved, found.outlooks[8], found.outlooks[9]) == (False, (1, True), (0, True))
 
 
 def test_a_move_that_provably_loses_gets_a_better_one_or_the_word_that_none_was_found():
@@ -49,7 +49,7 @@ def test_a_move_that_provably_loses_gets_a_better_one_or_the_word_that_none_was_
 
 def test_a_guess_marks_a_move_only_as_doubtful():
     found = review(game("h8 h7 i9 g7 a15"), seconds=0.01)
-    assert (found.notes[-1].kind, found.standings[-1].is_proved) == (Kind.DOUBTFUL, False)
+    assert (found.notes[-1].kind, found.outlooks[-1].is_proved) == (Kind.DOUBTFUL, False)
 
 
 @pytest.mark.parametrize(("board", "moves"), [("4x4x3", "a1 b2"), ("4x4x4-gravity", "2233"), ("4x4x3-exactly", "b2")])

@@ -45,7 +45,7 @@ def review_json(review: Review) -> Json:
     for index, note in enumerate(review.notes):
         better = [*review.states[:index], *played(review.states[index], note.line)]
         notes.append({"kind": note.kind, "text": note.text, "line": game_json(better) if note.line else None})
-    return {"notes": notes, "standings": [standing._asdict() for standing in review.standings]}
+    return {"notes": notes, "outlooks": [outlook._asdict() for outlook in review.outlooks]}
 
 
 def render(title: str, facts: Json) -> str:

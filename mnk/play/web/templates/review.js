@@ -2,28 +2,28 @@
 const MARKS = { mistake: "??", losing: "?", doubtful: "?!" };
 const GRAPH = { width: 300, height: 80, margin: 5 };
 
-function drawGraph({ standings, notes }) {
+function drawGraph({ outlooks, notes }) {
   const { width, height, margin } = GRAPH;
   const viewBox = `${-margin} ${-margin} ${width + 2 * margin} ${height + 2 * margin}`;
   $("#graph").replaceChildren();
   const svg = draw($("#graph"), "svg", { viewBox, role: "img", "aria-label": "Who stood better after each move" });
   const gap = width / Math.max(notes.length, 1);
   const x = (index) => gap * index;
-  const y = (index) => height * (1 - standings[index].score);
-  const points = standings.map((_, index) => `${x(index)} ${y(index)}`);
+  const y = (index) => height * (1 - outlooks[index].score);
+  const points = outlooks.map((_, index) => `${x(index)} ${y(index)}`);
 
   draw(svg, "path", { class: "area", d: `M0 ${height / 2}L${points.join("L")}V${height / 2}z` });
   draw(svg, "path", { class: "axis", d: `M0 ${height / 2}h${width}` });
   draw(svg, "path", { class: "now", d: `M${x(view.line ? view.branch : view.shown)} 0v${height}` });
   notes.forEach((_, index) => {
-    const isProved = standings[index].is_proved && standings[index + 1].is_proved;
+    const isProved = outlooks[index].is_proved && outlooks[index + 1].is_proved;
     draw(svg, "path", { class: isProved ? "proved" : "guessed", d: `M${points[index]}L${points[index + 1]}` });
   });
   notes.forEach(({ kind }, index) => {
     if (kind in MARKS) draw(svg, "circle", { class: kind, cx: x(index + 1), cy: y(index + 1), r: 3.2 });
   });
   view.game.side_names.forEach((name, side) => draw(svg, "text", { y: side ? height - 4 : 11 }, `${name} wins`));
-  if (standings.some((standing) => !standing.is_proved)) add($("#graph"), "small", { textContent: "Dashes are guesses; the rest is proved." });
+  if (outlooks.some((outlook) => !outlook.is_proved)) add($("#graph"), "small", { textContent: "Dashes are guesses; the rest is proved." });
 
   svg.onclick = ({ clientX, clientY }) => {
     const point = new DOMPoint(clientX, clientY).matrixTransform(svg.getScreenCTM().inverse());
