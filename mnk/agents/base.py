@@ -124,6 +124,14 @@ class Agent:
         """Its `choose(state, rng) -> (row, column)`, which may keep tables but not let them change a move."""
         raise NotImplementedError
 
+    def problems(self, chooser: Chooser) -> list[str]:
+        """What its course or its contest would refuse, once that chooser of its own has played."""
+        return []
+
+    def advice(self, board: Board, gave_illegal_moves: bool) -> str:
+        """For one whose first answers all fail."""
+        return ""
+
     def for_people(self) -> Agent:
         """Itself, as it plays against a person."""
         return self

@@ -22,7 +22,7 @@ _IN_A_SETTING = re.compile(r"[:,]\s*[\w.]+\s*=(?P<path>[^,]*[*?][^,]*)")
 _IN_THE_FILE = re.compile(r"(?P<path>.*?[*?].*?)(?=:[\w.]+(?:[:=(]|$)|$)")
 NUMBER = r"\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 CHECKPOINT_WORDS = r"step|epoch|iter|gen|ckpt|checkpoint|model|net|^v\d"  # unlike the numbered folders of a class
-_SUFFIX = re.compile(r"\.(py|exe|pth?|np[yz]|onnx|ckpt|safetensors|pkl|json|txt|bin|h5|keras)$", re.IGNORECASE)
+_SUFFIX = re.compile(r"\.(py|ipynb|exe|pth?|np[yz]|onnx|ckpt|safetensors|pkl|json|txt|bin|h5|keras)$", re.IGNORECASE)
 
 
 def natural_order(text: str) -> list[tuple[int, str]]:

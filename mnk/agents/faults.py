@@ -53,4 +53,6 @@ def fault_of(error: BaseException, kind: FaultKind = FaultKind.EXCEPTION) -> Fau
         cause = f"it called sys.exit({error.code!r})"
     elif isinstance(error, SyntaxError):
         cause += f" (line {error.lineno})"
+    elif isinstance(error, OSError) and str(error.filename).startswith("/kaggle"):
+        cause += f'; that folder exists only on Kaggle, so open "{Path(error.filename).name}" beside the agent\'s file'
     return Fault(FaultKind.MEMORY if isinstance(error, MemoryError) else kind, cause, "".join(story.format()))

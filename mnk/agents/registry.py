@@ -9,6 +9,7 @@ from mnk.agents.expert import Expert
 from mnk.agents.external.base import COMMON_KEYS
 from mnk.agents.external.cs50 import Cs50
 from mnk.agents.external.files import existing_file
+from mnk.agents.external.modules import ARCHIVES, PYTHON_FILES
 from mnk.agents.external.program import Program
 from mnk.agents.external.python import CALL_KEYS, Live, Python, is_file_name
 from mnk.agents.external.sources import CS50, interface_of
@@ -61,7 +62,8 @@ def _python_keys(name: str, given: Keys, keys: Keys) -> tuple[str, Keys]:
     own = given | own
     if "(" in target or "call" in keys:  # then settings are for us, and not for its code
         return "python", _lower(own) | keys if own.keys() <= {*CALL_KEYS, *COMMON_KEYS} else keys | {"settings": own}
-    if not target and is_file_name(module) and interface_of(existing_file(f"agents.{name}.python", module)) == CS50:
+    is_source = is_file_name(module) and not module.lower().endswith(ARCHIVES)
+    if not target and is_source and interface_of(existing_file(f"agents.{name}.python", module)) == CS50:
         return "cs50", {"cs50": keys.pop("python")} | own | keys
     return "python", keys | {"settings": own}
 
@@ -76,7 +78,9 @@ def keys_of(text: str) -> Keys:
     name = re.sub(r"\s", "", word).lower().removesuffix(":")
     if name in BUILT_IN:
         return {"kind": name, **_lower(settings)}
-    if split_target(word)[1] or (word.lower().endswith(".py") and "protocol" not in _lower(settings)):
+    if split_target(word)[1] or (
+        word.lower().endswith((*PYTHON_FILES, *ARCHIVES)) and "protocol" not in _lower(settings)
+    ):
         return {"python": word, "settings": settings}
     if os.sep in word or "/" in word or os.path.isfile(word):
         info = {key.partition(".")[2]: settings.pop(key) for key in list(settings) if key.lower().startswith("info.")}

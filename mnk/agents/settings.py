@@ -63,6 +63,6 @@ def split_settings(text: str) -> tuple[str, Keys]:
 
 def split_target(word: str) -> tuple[str, str]:
     """`bot.py:choose` or `bot.py:get_move(board,player)` as the file or module, and what follows it, if anything."""
-    match = re.fullmatch(r"(.+?\.py|[\w.]{2,})\s*:(?![\\/])(.*[(\[].*)", word, re.IGNORECASE | re.DOTALL)
+    match = re.fullmatch(r"(.+?\.(?:py|ipynb)|[\w.]{2,})\s*:(?![\\/])(.*[(\[].*)", word, re.IGNORECASE | re.DOTALL)
     match = match or re.fullmatch(r"(.+):\s*([^\W\d][\w.]*)\s*", word, re.DOTALL)
     return (match[1].strip(), match[2].strip()) if match and not os.path.isfile(word) else (word.strip(), "")

@@ -1,12 +1,11 @@
 """The audit: does an agent ever give up game value, what is its simplest mistake, and how often is it right?
 
-Whole games, two fixed sets and a walk are its sources of positions. What is asked depends only on the agent's answers
-and on budgets in nodes, never on the clock.
+Whole games, fixed sets and a walk are its sources of positions; with a depth, tactics replace the walk. What is
+asked depends only on the agent's answers and on budgets in nodes, never on the clock.
 """
 
-import functools
+import hashlib
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
@@ -14,18 +13,21 @@ from mnk.agents.external.base import ExternalAgent
 from mnk.agents.external.cs50 import Cs50
 from mnk.agents.faults import Fault
 from mnk.agents.registry import parse_agent
-from mnk.analysis import feedback, fixed_sets, sample_games
-from mnk.analysis.cs50 import all_facts, helper_problems
-from mnk.analysis.findings import Findings, Kind
+from mnk.analysis import examples, feedback, fixed_sets, own_games, sample_games
+from mnk.analysis.examples import Example
+from mnk.analysis.findings import Findings
 from mnk.analysis.judge import Judge
 from mnk.analysis.questions import Finding, Question, Questioner, Source, is_same
+from mnk.analysis.tactics.labels import MAX_DEPTH
+from mnk.analysis.tactics.marks import Attempt, DepthCount, Marks
+from mnk.analysis.tactics.sets import tactics_for
+from mnk.analysis.verdicts import Verdict, kind_of
 from mnk.analysis.walk import Walk
 from mnk.arena.loading import load_error
 from mnk.arena.scenario import MAX_SEED
 from mnk.arena.timed_player import TimedPlayer
 from mnk.players import pool
 from mnk.players.base import Limits
-from mnk.players.python import PythonPlayer
 from mnk.rules.board import Board, as_board
 from mnk.rules.games import FaultKind
 from mnk.support import values
@@ -33,8 +35,9 @@ from mnk.support import values
 TABLE_WIDTH, SOLVER_WIDTH, IN_ORDER_WIDTH = 20_000, 100, 1000
 DEFAULT_TIME_LIMIT = 10.0
 TRIAL_POSITIONS, REPEATED_POSITIONS = 8, 200
-GAMES, GAMES_BESIDE_A_WALK = 12, 4
+GAMES, GAMES_BESIDE_A_WALK, GAMES_BESIDE_TACTICS = 12, 4, 2
 GAMES_SHARE = 0.1  # of the budget for one position of a walk, for judging all the games
+SHOWN_EXAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,20 @@ class Audit:
     accuracy_low: float = 0.0
     accuracy_high: float = 0.0
     accuracy_set: str = ""  # the name and version of the positions behind the accuracy
+    tactics: float | None = None  # the share of right answers, if a depth was given
+    sees_ahead: int | None = None
+    by_depth: tuple[DepthCount, ...] = ()
+    loads: bool = True
+    plays: bool = True  # whether it ever gave a legal move
+    remembers: bool = False  # it keeps its own board, so it must play every game from the start
+    examples: tuple[Example, ...] = ()  # the simplest first; with a depth, those in the tactics
+    other_example: Example | None = None  # with a depth: a mistake outside the tactics
+    diagnosis: tuple[str, ...] = ()  # what its mistakes point to
+    caveats: tuple[str, ...] = ()
+    counts: dict[str, int] = field(default_factory=dict)  # of positions, by the name of the kind of mistake or fault
+    behaviour: str = ""  # a digest of its answers, which equal programs share
     peak_memory: int = field(default=0, compare=False)  # bytes
-    counts: dict[Kind, int] = field(default_factory=dict, compare=False)  # of positions
-    examples: Sequence[Finding] = field(default=(), compare=False)  # one of each kind, the simplest first
-    remarks: Sequence[str] = field(default=(), compare=False)  # its figures, and what was not checked
+    seconds_a_move: float = field(default=0.0, compare=False)
 
     def __str__(self) -> str:
         return self.feedback
@@ -65,16 +78,28 @@ class Auditor:
     seed: int
     limits: Limits
     seconds: float  # of a usual machine, for judging one position
+    depth: int | None = None  # of the search that the agent should be
 
     @classmethod
-    def checked(cls, board: Board | str, width: object, seed: object, limits: Limits, seconds: object) -> "Auditor":
+    def checked(
+        cls, board: Board | str, width: object, seed: object, limits: Limits, seconds: object, depth: object
+    ) -> "Auditor":
         return cls(
             as_board(board),
             None if width is None else values.whole("positions", width, 1, 10**6),
             values.whole("seed", seed, 0, MAX_SEED),
             limits,
             values.seconds("time-limit", seconds),
+            None if depth is None else values.whole("depth", depth, 1, MAX_DEPTH),
         )
+
+    @property
+    def accuracy_set(self) -> fixed_sets.AccuracySet:
+        """Beside the tactics, it is by default a sample half as large as they are."""
+        width = self.width
+        if self.depth and not width:
+            width = math.ceil(len(tactics_for(self.board, self.depth, self.seed)) / 2 / self.board.size)
+        return fixed_sets.accuracy_set(self.board, width)
 
     def audit(self, agent: Agent, name: str, is_graded: bool = False) -> Audit:
         """An agent that does not load is bad input, unless it `is_graded`, as a CS50 file always is."""
@@ -84,28 +109,45 @@ class Auditor:
             pool.drop_outdated(timed.agent)
         with timed:
             if not (fault := timed.load()):
-                findings = self._examine(Questioner(timed, self.seed))
-                problems = _helper_problems(timed) if isinstance(agent, Cs50) else []
-                return _summed_up(name, findings, problems, timed)
+                questioner = Questioner(timed, self.seed)
+                return _summed_up(name, self._examine(questioner), questioner)
         if is_graded or isinstance(agent, Cs50):
-            return not_loading(name, fault)
+            return self.not_loading(name, fault)
         raise load_error(agent.name, fault)
 
+    def not_loading(self, name: str, fault: Fault) -> Audit:
+        text, nothing = f"FAIL: {name} does not load: {fault}\n{fault.trace}".rstrip(), 0 if self.depth else None
+        shown = (Example((), fault.cause, "", -1, (), trace=fault.trace),)
+        facts = {"tactics": nothing, "sees_ahead": nothing, "loads": False, "plays": False, "examples": shown}
+        return Audit(False, 1.0, f"does not load: {fault}", text, counts={fault.kind.name: 1}, **facts)  # type: ignore[arg-type]
+
     def _examine(self, questioner: Questioner) -> Findings:
+        marks = Marks(self.depth, []) if self.depth else None
         if self._never_moves(questioner):
-            return Findings(self.board, questioner.findings, never_moves=True)
-        can_be_walked, sizes = fixed_sets.can_be_walked(self.board), {}
-        if not (can_be_walked and questioner.sees_only_stones):  # or else the walk holds all that games would show
-            self._play_games(questioner, GAMES_BESIDE_A_WALK if can_be_walked else GAMES)
+            return Findings(self.board, questioner.findings, marks, never_moves=True)
+        is_walked = not self.depth and fixed_sets.can_be_walked(self.board)
+        if self.depth:
+            self._play_games(questioner, GAMES_BESIDE_TACTICS)
+        elif not (is_walked and questioner.sees_only_stones):  # or else the walk holds all that games would show
+            self._play_games(questioner, GAMES_BESIDE_A_WALK if is_walked else GAMES)
         if not questioner.remembers:
-            sizes = self._ask_fixed_sets(questioner)
-        is_whole = can_be_walked and self._walk(questioner)
-        findings = [own for own in questioner.findings if own.is_from_play or not questioner.remembers]
-        may_remember = questioner.timed.agent.is_external and not questioner.sees_only_stones
-        name = fixed_sets.accuracy_set(self.board, self.width).name if sizes else ""
-        traits = questioner.varies, questioner.remembers, may_remember
+            marks = self._ask_tactics(questioner, self.depth) if self.depth else None
+            self._ask_fixed_sets(questioner)
+        is_whole = is_walked and self._walk(questioner)
+        if questioner.remembers:  # which the walk may have been the first to show
+            questioner.findings = [finding for finding in questioner.findings if finding.is_from_play]
+            own_games.judge(questioner, turns := own_games.play(questioner))
+            marks = own_games.marks(questioner, turns, self.depth) if self.depth else None
         return Findings(
-            self.board, findings, sizes, is_whole, *traits, was_broken_off=bool(questioner.gave_up), accuracy_set=name
+            self.board,
+            questioner.findings,
+            marks,
+            is_whole,
+            questioner.varies,
+            questioner.remembers,
+            may_remember=questioner.timed.agent.is_external and not questioner.sees_only_stones,
+            was_broken_off=bool(questioner.gave_up),
+            accuracy_set=own_games.SET_NAME if questioner.remembers else self.accuracy_set.name,
         )
 
     def _never_moves(self, questioner: Questioner) -> bool:
@@ -125,21 +167,32 @@ class Auditor:
     def _play_games(self, questioner: Questioner, count: int) -> None:
         questioner.begin(Source.GAMES)
         games = [sample_games.play(questioner, "XO"[number % 2]) for number in range(count)]
+        nodes = questioner.judge.nodes_in(GAMES_SHARE * self.seconds / max(count, GAMES_BESIDE_A_WALK))
         for turns in games:
-            sample_games.judge_game(questioner, turns, questioner.judge.nodes_in(GAMES_SHARE * self.seconds / count))
+            sample_games.judge_game(questioner, turns, nodes)
         if questioner.timed.agent.is_external and not questioner.sees_only_stones:
             questioner.remembers = sample_games.remembers(questioner, games)
 
-    def _ask_fixed_sets(self, questioner: Questioner) -> dict[Source, int]:
-        """Returns their sizes."""
-        mistakes, accuracy = (
-            fixed_sets.mistake_set(self.board, self.seed),
-            fixed_sets.accuracy_set(self.board, self.width),
-        )
+    def _ask_tactics(self, questioner: Questioner, depth: int) -> Marks:
+        """In random order, so that an audit that is broken off has still seen a fair sample."""
+        tactics = {tactic.line: tactic for tactic in tactics_for(self.board, depth, self.seed)}
+        positions = [fixed_sets.Position(line, tactic.state) for line, tactic in tactics.items()]
+        shuffled = [positions[index] for index in questioner.rng.permutation(len(positions))]
+        questioner.begin(Source.TACTICS)
+        attempts = []
+        for question, answer in questioner.ask_once(questioner.questions(shuffled)):
+            attempts.append(attempt := Attempt(tactics[question.line], answer))
+            mistake = kind_of(question.state, answer, attempt.tactic.depth % 2) if attempt.is_wrong else None
+            verdict = Verdict(question.state, answer, mistake=mistake)
+            questioner.findings.append(Finding(Source.TACTICS, question, verdict))
+        return Marks(depth, attempts)
+
+    def _ask_fixed_sets(self, questioner: Questioner) -> None:
         questioner.begin(Source.MISTAKE_SET)
-        for question, answer in questioner.ask_once(questioner.questions(mistakes)):
+        mistake_set = [] if self.depth else fixed_sets.mistake_set(self.board, self.seed)
+        for question, answer in questioner.ask_once(questioner.questions(mistake_set)):
             questioner.note(question, answer, fixed_sets.LATE_NODES)
-        judge, nodes = questioner.judge, fixed_sets.question_nodes(questioner.judge)
+        accuracy, judge, nodes = self.accuracy_set, questioner.judge, fixed_sets.question_nodes(questioner.judge)
         if accuracy.is_shipped:
             judge, nodes = Judge(self.board), 0
             for position in accuracy.positions:
@@ -147,7 +200,6 @@ class Auditor:
         questioner.begin(Source.ACCURACY_SET)
         for question, answer in questioner.ask_once(questioner.questions(accuracy.positions)):
             questioner.note(question, answer, nodes, judge)
-        return {Source.MISTAKE_SET: len(mistakes), Source.ACCURACY_SET: len(accuracy.positions)}
 
     def _walk(self, questioner: Questioner) -> bool:
         """Returns whether it was whole. It starts again whenever it learns that the agent must be asked otherwise."""
@@ -155,10 +207,8 @@ class Auditor:
         questioner.varies = not questioner.remembers and _varies(questioner)
         before, usual = len(questioner.findings), TABLE_WIDTH if questioner.judge.knows_all else SOLVER_WIDTH
         while True:
-            varied, width = (
-                questioner.varies,
-                self.width or (min(usual, IN_ORDER_WIDTH) if questioner.remembers else usual),
-            )
+            varied = questioner.varies
+            width = self.width or (min(usual, IN_ORDER_WIDTH) if questioner.remembers else usual)
             walk = Walk(questioner, width, questioner.judge.nodes_in(self.seconds))
             walk.run()
             mistaken = [own.question for own in questioner.findings[before:] if own.verdict.mistake]
@@ -185,38 +235,60 @@ def _is_misjudged(questioner: Questioner, mistaken: list[Question]) -> bool:
     return any(sample_games.depends_on_order(questioner, own) for own in mistaken[: sample_games.MOST_DOUBTS])
 
 
-def _helper_problems(timed: TimedPlayer) -> list[str]:
-    assert isinstance(timed.player, PythonPlayer)
+def _problems(timed: TimedPlayer) -> list[str]:
+    """What its course or its contest would refuse, though it plays here."""
     try:
         timed.player.load(timed.board)
-        return timed.player.call(
-            functools.partial(helper_problems, all_facts()), lambda problems: list(map(str, problems))
-        )
+        return timed.player.problems()
     except Fault as fault:
         cause = "it takes too long" if fault.kind == FaultKind.TIMEOUT else fault
         return [f"A function of the course does not return: {cause}\n{fault.trace}".rstrip()]
 
 
-def _summed_up(name: str, findings: Findings, problems: list[str], timed: TimedPlayer) -> Audit:
-    text = feedback.full_text(name, findings, problems, isinstance(timed.agent, Cs50))
-    first = feedback.one_line(findings.simplest) if findings.simplest else "".join(problems[:1]).partition("\n")[0]
-    share = findings.share(Source.MISTAKE_SET)
-    rate, accuracy = (
-        share.wrong / share.asked if share.asked else math.nan,
-        findings.share(Source.ACCURACY_SET).accuracy,
-    )
+def _examples(findings: Findings, judge: Judge) -> tuple[list[Example], Example | None]:
+    """Those that fail it, and one more. With a depth that is one outside the tactics, and else its earliest."""
+    if (marks := findings.marks) and not findings.never_moves:
+        shown = [examples.of_attempt(attempt, marks.depth) for attempt in marks.telling_mistakes[:SHOWN_EXAMPLES]]
+        return shown, examples.of_finding(findings.examples[0], judge) if findings.examples and not shown else None
+    shown = [examples.of_finding(finding, judge) for finding in findings.examples[:SHOWN_EXAMPLES]]
+    earliest = findings.shortest
+    if earliest and (len(earliest.question.line) < len(shown[0].moves) or not shown[0].is_from_play):
+        return shown, examples.of_finding(earliest, judge)
+    return shown, None
+
+
+def _summed_up(name: str, findings: Findings, questioner: Questioner) -> Audit:
+    timed, marks = questioner.timed, findings.marks
+    problems = [] if findings.never_moves and not isinstance(timed.agent, Cs50) else _problems(timed)
+    shown, other = _examples(findings, questioner.judge)
+    first_problem = "" if marks else "".join(problems[:1]).partition("\n")[0]
+    first_fault = feedback.one_line(findings.board, shown[0]) if shown else first_problem
+    rate, accuracy = findings.share(Source.MISTAKE_SET).mistake_rate, findings.share(Source.ACCURACY_SET).accuracy
     if findings.never_moves:
         rate, accuracy = 1.0, (0.0, 0.0, 0.0)
-    counts = {kind: findings.count(kind).total() for kind in feedback.ALL_KINDS}
-    remarks = [*filter(None, [feedback.weaker_side(findings)]), *problems, *feedback.figures(findings)]
-    memory = timed.take_usage().peak_memory
+    answers = [(own.question.line, str(own.verdict.answer)) for own in findings.all]
+    usage = timed.take_usage()
     return Audit(
-        not first, rate, first, text, *accuracy, findings.accuracy_set, memory, counts, findings.examples, remarks
+        not first_fault,
+        rate,
+        first_fault,
+        feedback.full_text(name, findings, problems, shown, other, isinstance(timed.agent, Cs50)),
+        *accuracy,
+        findings.accuracy_set,
+        tactics=marks.share if marks else None,
+        sees_ahead=marks.sees_ahead if marks else None,
+        by_depth=marks.by_depth if marks else (),
+        plays=not findings.never_moves,
+        remembers=findings.remembers,
+        examples=tuple(shown),
+        other_example=other if marks else None,
+        diagnosis=(*feedback.diagnosis(findings), *problems),
+        caveats=tuple(feedback.caveats(findings)),
+        counts={kind.name: findings.count(kind).total() for kind in feedback.ALL_KINDS},
+        behaviour=hashlib.sha256(repr(answers).encode()).hexdigest()[:16],
+        peak_memory=usage.peak_memory,
+        seconds_a_move=usage.seconds / max(len(answers), 1),
     )
-
-
-def not_loading(name: str, fault: Fault) -> Audit:
-    return Audit(False, 1.0, f"does not load: {fault}", f"FAIL: {name} does not load: {fault}\n{fault.trace}".rstrip())
 
 
 def audit(
@@ -226,7 +298,9 @@ def audit(
     seed: int = 0,
     move_timeout: float = DEFAULT_MOVE_TIMEOUT,
     time_limit: float = DEFAULT_TIME_LIMIT,
+    depth: int | None = None,
 ) -> Audit:
     """What `mnk-audit` finds in an agent, which is one word or a live function or object."""
-    auditor = Auditor.checked(board, positions, seed, Limits(values.seconds("move_timeout", move_timeout)), time_limit)
+    limits = Limits(values.seconds("move_timeout", move_timeout))
+    auditor = Auditor.checked(board, positions, seed, limits, time_limit, depth)
     return auditor.audit(parse_agent(agent), agent if isinstance(agent, str) else "the agent")

@@ -1,13 +1,18 @@
 """An audit in words, which claim only what was seen. Rows and columns are counted from 0, as in the agent's code."""
 
-from mnk.agents.faults import Fault
+from collections.abc import Sequence
+
+from mnk.analysis.examples import Example
 from mnk.analysis.findings import Findings, Kind
-from mnk.analysis.questions import Finding, Source
-from mnk.analysis.verdicts import Mistake, reason, value_change
-from mnk.rules.drawing import counting_note, draw_board, name_move
-from mnk.rules.games import FaultKind
+from mnk.analysis.questions import Source
+from mnk.analysis.tactics.marks import Marks
+from mnk.analysis.verdicts import Mistake
+from mnk.rules.board import Board
+from mnk.rules.drawing import counting_note, draw_board, name_move, show_line
+from mnk.rules.games import FaultKind, states_after
+from mnk.rules.notation import has_letters
 from mnk.support.errors import printable
-from mnk.support.text import counted, percent
+from mnk.support.text import command_line, counted, percent
 
 KINDS: list[tuple[Kind, str]] = [
     (FaultKind.ILLEGAL_MOVE, "made an illegal move"),
@@ -28,41 +33,45 @@ ALL_KINDS = [kind for kind, _ in KINDS]
 PLAIN_KINDS: list[Kind] = [*FaultKind, Mistake.MISSED_WIN, Mistake.MISSED_BLOCK]
 # One side is far worse if it goes wrong this many times as often as the other, and in this much more of its positions.
 FAR_WORSE_TIMES, FAR_WORSE_GAP, LEAST_MISTAKES = 2, 0.05, 10
-MOST_NAMED_MOVES = 6
+ASK_AGAIN = "To ask for this move again, with print and breakpoint() at hand, add"
 
 
-def deed(finding: Finding) -> str:
-    verdict = finding.verdict
-    if isinstance(verdict.answer, Fault):
-        return f"makes no legal move: {verdict.answer}"
-    move = name_move(verdict.state.board, verdict.answer, 0)
-    return f"plays {move}, which {value_change(verdict)}: {reason(verdict, 0)}."
+def position_word(board: Board, moves: Sequence[int]) -> str:
+    """As --position takes it."""
+    if not moves or not has_letters(board):
+        return str(states_after(board, moves)[-1])
+    line = show_line(board, (board.cells[cell] for cell in moves))
+    return line if board.variant.has_gravity and board.cols > 9 else line.replace(" ", "")
 
 
-def right_moves(finding: Finding) -> str:
-    names = [name_move(finding.verdict.state.board, move, 0) for move in finding.verdict.better[:MOST_NAMED_MOVES]]
-    return f"The right move is {' or '.join(names)}." if names else ""
+def _moves_in_words(board: Board, cells: Sequence[int], first_ply: int) -> str:
+    named = (f"{'XO'[ply % 2]} {name_move(board, board.cells[cell], 0)}" for ply, cell in enumerate(cells, first_ply))
+    return ", ".join(named)
 
 
-def one_line(finding: Finding) -> str:
-    state = finding.verdict.state
-    text = f"as {state.to_move} in {state} it {deed(finding)}"
-    return text if isinstance(finding.verdict.answer, Fault) else f"{text.removesuffix('.')} (counted from 0)"
+def one_line(board: Board, example: Example) -> str:
+    text = f"as {example.mark} in {states_after(board, example.moves)[-1]} it {example.deed}"
+    return f"{text.removesuffix('.')} (counted from 0)" if example.mend else text
 
 
-def _story(title: str, finding: Finding) -> str:
-    state, answer, board = finding.verdict.state, finding.verdict.answer, finding.verdict.state.board
-    where = "from its own play" if finding.is_from_play else "in a position that was set for it"
-    lines = [f"\n{title}, as {state.to_move}, {where}. {counting_note(board)}"]
-    if finding.is_from_play:
-        moves = (
-            f"{'XO'[ply & 1]} {name_move(board, board.cells[cell], 0)}"
-            for ply, cell in enumerate(finding.question.line)
-        )
-        lines.append(f"Moves: {', '.join(moves) or 'none yet'}")
-    lines += [f"Position: {state}\n", f"{draw_board(state, first_label=0)}\n", f"It {deed(finding)}"]
-    lines += [answer.trace.rstrip() if isinstance(answer, Fault) else "", right_moves(finding)]
+def explanation(board: Board, example: Example) -> str:
+    lines = [f"It {example.deed}", example.trace.rstrip(), example.mend]
+    if len(example.sequel) > 2:
+        lines.append(f"The play that shows it: {_moves_in_words(board, example.sequel, len(example.moves))}.")
+    if example.key_line:
+        ends = board.cells[min(example.key_line)], board.cells[max(example.key_line)]
+        lines.append(f"The winning line runs from {ends[0]} to {ends[1]}.")
     return "\n".join(filter(None, lines))
+
+
+def story(title: str, board: Board, example: Example) -> str:
+    state = states_after(board, example.moves)[-1]
+    where = "from its own play" if example.is_from_play else "in a position that was set for it"
+    lines = [f"\n{title}, as {state.to_move}, {where}. {counting_note(board)}"]
+    if example.is_from_play:
+        lines.append(f"Moves: {_moves_in_words(board, example.moves, 0) or 'none yet'}")
+    lines += [f"Position: {state}\n", f"{draw_board(state, first_label=0)}\n", explanation(board, example)]
+    return "\n".join([*lines, f"{ASK_AGAIN} {command_line(['--position', position_word(board, example.moves)])}"])
 
 
 def _table(findings: Findings) -> list[str]:
@@ -76,7 +85,7 @@ def _table(findings: Findings) -> list[str]:
     ]
 
 
-def weaker_side(findings: Findings) -> str:
+def _weaker_side(findings: Findings) -> str:
     """A sentence, if one side is far worse than the other."""
     for kinds, what in ((PLAIN_KINDS, "makes a plain mistake"), (ALL_KINDS, "goes wrong")):
         counts = findings.count(*kinds)
@@ -91,13 +100,20 @@ def weaker_side(findings: Findings) -> str:
     return ""
 
 
+def diagnosis(findings: Findings) -> list[str]:
+    """What its mistakes point to, if the counts show anything."""
+    if findings.marks:
+        return [findings.marks.cluster.sentence] if findings.marks.cluster else []
+    return list(filter(None, [_weaker_side(findings)]))
+
+
 def _accuracy(findings: Findings) -> str:
     share = findings.share(Source.ACCURACY_SET)
     if not share.right + share.wrong:
         return "Accuracy: unknown, since it was judged in no position in which some move is wrong."
     value, low, high = (percent(own, 0.01) for own in share.accuracy)
     text = f"Accuracy: {value} ({low} to {high}), in {counted(share.asked, 'position')} in which some move is wrong."
-    text += f" They are the set {findings.accuracy_set}."
+    text += " They are from its own games." if findings.remembers else f" They are the set {findings.accuracy_set}."
     return text + (f" The solver could not judge {share.unknown:,} of its answers." if share.unknown else "")
 
 
@@ -105,7 +121,7 @@ def _mistake_rate(findings: Findings) -> str:
     share = findings.share(Source.MISTAKE_SET)
     if not share.asked:
         return "Mistake rate: unknown, since the solver could judge no position of the fixed set."
-    text = f"Mistake rate: {percent(share.wrong / share.asked)}, {share.wrong:,} of {counted(share.asked, 'position')}"
+    text = f"Mistake rate: {percent(share.mistake_rate)}, {share.wrong:,} of {counted(share.asked, 'position')}"
     text += " of the fixed set."
     return text + (
         f" {share.unknown:,} of its answers could not be judged, and count as right." if share.unknown else ""
@@ -120,29 +136,41 @@ def _coverage(findings: Findings) -> list[str]:
     lines = [f"Checked {counted(len(in_play), 'position')}{extent} that it reaches as X and as O."]
     if unknown:
         lines.append(f"The solver could not judge {len(unknown):,} of its moves there: those are unknown.")
-    if findings.varies:
-        lines.append(
-            "It varies its moves, so a position was put to it several times. A rare move may have gone unseen."
-        )
     if findings.may_remember and not findings.remembers:
         lines.append(
             "Apart from a few whole games, it was asked out of order. In those games that made no difference to it."
+        )
+    return lines
+
+
+def caveats(findings: Findings) -> list[str]:
+    lines = []
+    if findings.never_moves:
+        lines.append("It made no legal move in any position that it was given, so it was asked no further.")
+    if findings.remembers:
+        lines.append("It remembers the game, so it was measured in games that it played from the start.")
+    if findings.varies:
+        lines.append(
+            "It varies its moves, so a position was put to it several times. A rare move may have gone unseen."
         )
     if findings.was_broken_off:
         lines.append("It hung or crashed so often that it was not asked about every position.")
     return lines
 
 
-def figures(findings: Findings) -> list[str]:
+def _figures(findings: Findings) -> list[str]:
     if findings.never_moves:
-        return ["It made no legal move in any position that it was given, so it was asked no further."]
-    if findings.remembers:
-        order = (
-            "It remembers the game: out of order it answers differently. So it was judged only in games, in order. "
-            "The fixed sets of positions cannot be asked that way, so its accuracy and mistake rate are unknown."
-        )
-        return [order, *_coverage(findings)]
-    return [_accuracy(findings), _mistake_rate(findings), *_coverage(findings)]
+        return caveats(findings)
+    if findings.marks:
+        return [f"{_accuracy(findings)} Most need a deeper search than the tactics.", *caveats(findings)]
+    rate = [] if findings.remembers else [_mistake_rate(findings)]
+    return [_accuracy(findings), *rate, *_coverage(findings), *caveats(findings)]
+
+
+def _tactics_table(marks: Marks) -> list[str]:
+    rows = [f"{count.depth:>11}  {count.asked:>7}  {count.wrong:>8}" for count in marks.by_depth]
+    sight = f"It sees {counted(marks.sees_ahead, 'move')} ahead without a mistake, of the {marks.depth} asked for."
+    return ["\nMoves ahead  Tactics  Mistakes", *rows, f"\nTactics: {percent(marks.share, 0.01)}. {sight}"]
 
 
 def _minimax_advice(findings: Findings) -> str:
@@ -155,30 +183,35 @@ def _minimax_advice(findings: Findings) -> str:
 
 
 def _headline(name: str, findings: Findings, problems: list[str]) -> str:
+    if (marks := findings.marks) and not findings.never_moves:
+        tactics = f"{counted(len(marks.attempts), 'tactic')} up to depth {marks.depth} on {findings.board}"
+        if marks.mistakes:
+            return f"FAIL: {name} goes wrong in {len(marks.mistakes)} of {tactics}."
+        return f"PASS: {name} misses nothing within its depth, in {tactics}."
     if findings.mistakes:
         positions = counted(len({own.verdict.state.marks for own in findings.mistakes}), "position")
         text = f"FAIL: {name} goes wrong on {findings.board} in {positions}."
         return text if findings.count(*PLAIN_KINDS) else f"{text} It never missed a win or a block."
     if problems:
-        return f"FAIL: {name} never gave up game value, but a function of the course is wrong."
+        return f"FAIL: {name} never gave up game value, but it breaks a rule of its course or contest."
     is_sure = findings.is_whole and all(own.verdict.is_sound for own in findings.all if own.is_from_play)
     return f"PASS: {name} never gave up game value on {findings.board}{'' if is_sure else ', as far as was checked'}."
 
 
-def full_text(name: str, findings: Findings, problems: list[str], is_minimax: bool) -> str:
-    simplest, shortest = findings.simplest, findings.shortest
-    lines = [_headline(name, findings, problems), weaker_side(findings)]
+def full_text(
+    name: str, findings: Findings, problems: list[str], shown: list[Example], other: Example | None, is_minimax: bool
+) -> str:
+    board, marks = findings.board, findings.marks
+    lines = [_headline(name, findings, problems), *diagnosis(findings)]
     lines += [f"\nFinding: {problem}" for problem in problems]
-    if simplest:
-        lines += [
-            _story("Its simplest mistake", simplest),
-            _minimax_advice(findings) if is_minimax and not problems else "",
-        ]
-    lines += [*_table(findings), "\n" + "\n".join(figures(findings))]
-    if (
-        simplest
-        and shortest
-        and (len(shortest.question.line) < len(simplest.question.line) or not simplest.is_from_play)
-    ):
-        lines.append(_story("The earliest mistake that was proved", shortest))
+    if shown:
+        lines.append(story(f"Its simplest {'such ' if marks and marks.cluster else ''}mistake", board, shown[0]))
+        lines.append(_minimax_advice(findings) if is_minimax and not problems else "")
+    lines += _tactics_table(marks) if marks and marks.attempts else _table(findings)
+    lines.append("\n" + "\n".join(_figures(findings)))
+    if other:
+        title = (
+            "A mistake outside the tactics, which does not fail it" if marks else "The earliest mistake that was proved"
+        )
+        lines.append(story(title, board, other))
     return printable("\n".join(filter(None, lines)))

@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from mnk.agents.faults import Fault
 from mnk.analysis.questions import Finding, Source
+from mnk.analysis.tactics.marks import Marks
 from mnk.analysis.verdicts import Mistake
 from mnk.rules.board import Board
 from mnk.rules.games import FaultKind
@@ -30,7 +31,6 @@ def _wilson(right: int, count: int, sign: int) -> float:
 class Share:
     """The answers to one fixed set."""
 
-    size: int
     right: int
     wrong: int
     unknown: int
@@ -38,6 +38,10 @@ class Share:
     @property
     def asked(self) -> int:
         return self.right + self.wrong + self.unknown
+
+    @property
+    def mistake_rate(self) -> float:
+        return self.wrong / self.asked if self.asked else math.nan
 
     @property
     def accuracy(self) -> tuple[float, float, float]:
@@ -52,7 +56,7 @@ class Share:
 class Findings:
     board: Board
     all: list[Finding]
-    set_sizes: dict[Source, int] = field(default_factory=dict)
+    marks: Marks | None = None  # in the tactics, if a depth was given
     is_whole: bool = False  # whether the walk came to every position that the agent was seen to reach
     varies: bool = False
     remembers: bool = False
@@ -63,8 +67,9 @@ class Findings:
 
     @cached_property
     def mistakes(self) -> list[Finding]:
-        """Those that fail it. One in a position that it is known never to reach does not."""
-        return [own for own in self.all if own.verdict.mistake and (own.is_from_play or not self.is_whole)]
+        """Those outside the tactics, except in a position that it is known never to reach."""
+        found = (own for own in self.all if own.verdict.mistake and own.source != Source.TACTICS)
+        return [own for own in found if own.is_from_play or not self.is_whole]
 
     @cached_property
     def examples(self) -> list[Finding]:
@@ -78,10 +83,6 @@ class Findings:
         return list(firsts.values())
 
     @property
-    def simplest(self) -> Finding | None:
-        return self.examples[0] if self.examples else None
-
-    @property
     def shortest(self) -> Finding | None:
         return min(
             (own for own in self.mistakes if own.is_from_play), key=lambda own: len(own.question.line), default=None
@@ -90,7 +91,7 @@ class Findings:
     def share(self, source: Source) -> Share:
         verdicts = [own.verdict for own in self.all if own.source == source]
         wrong, right = sum(bool(own.mistake) for own in verdicts), sum(own.is_sound for own in verdicts)
-        return Share(self.set_sizes.get(source, 0), right, wrong, len(verdicts) - right - wrong)
+        return Share(right, wrong, len(verdicts) - right - wrong)
 
     @cached_property
     def positions(self) -> Counter[str]:

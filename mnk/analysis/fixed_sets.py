@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
+from typing import Any
 
 import filelock
 import numpy as np
@@ -26,7 +27,7 @@ from mnk.players.local import chooser_of
 from mnk.rules.board import Board, State
 from mnk.rules.games import states_after
 from mnk.rules.grid import Move
-from mnk.rules.memo import start_of
+from mnk.rules.memo import every_position
 from mnk.support.files import write_whole
 from mnk.support.folders import cache_folder
 from mnk.support.machine import usable_cores
@@ -59,20 +60,6 @@ class AccuracySet:
     name: str  # accuracies can be compared only if this is the same
     positions: list[Position]
     is_shipped: bool  # then answers are judged by its labels alone
-
-
-def every_position(board: Board) -> dict[State, Line]:
-    """All that play can reach, the emptiest first, each with one way to it."""
-    found: dict[State, Line] = {}
-    layer: dict[State, Line] = {start_of(board): ()}
-    while layer:
-        found |= layer
-        following: dict[State, Line] = {}
-        for state, line in layer.items():
-            for move in state.legal_moves:
-                following.setdefault(state.play(move), (*line, board.numbers[move]))
-        layer = following
-    return found
 
 
 def _game(board: Board, rng: np.random.Generator, careful_share: float = 0) -> list[Position]:
@@ -116,7 +103,7 @@ def question_nodes(judge: Judge) -> int:
     return judge.nodes_in(GRAVITY_SECONDS if judge.board.variant.has_gravity else FREE_SECONDS)
 
 
-def _with_a_wrong_move(position: Position, judge: Judge, rng: np.random.Generator) -> Position | None:
+def with_a_wrong_move(position: Position, judge: Judge, rng: np.random.Generator) -> Position | None:
     """It with its labels, if some move in it is proved to be wrong."""
     state, nodes = position.state, question_nodes(judge)
     position = _with_value(position, judge, nodes)
@@ -141,7 +128,7 @@ def _label_stage(board: Board, positions: list[Position]) -> Iterator[Position]:
     for index in rng.permutation(len(positions)):
         if judge.spent > judge.nodes_in(STAGE_SECONDS):
             return
-        if labelled := _with_a_wrong_move(positions[index], judge, rng):
+        if labelled := with_a_wrong_move(positions[index], judge, rng):
             yield labelled
 
 
@@ -150,7 +137,7 @@ def _label_accuracy_set(board: Board, count: int) -> list[Position]:
     rng = np.random.default_rng(0)
     if board.size <= PLAIN_CELLS:
         judge = Judge(board)
-        return [position for position in _label_mistake_set(board, 0) if _with_a_wrong_move(position, judge, rng)]
+        return [position for position in _label_mistake_set(board, 0) if with_a_wrong_move(position, judge, rng)]
     drawn: list[Position] = []
     while len(drawn) < SOURCE_MOVES * count / ACCURACY_POSITIONS:
         drawn += _game(board, rng, careful_share=0 if knows_all(board) else rng.random())
@@ -177,22 +164,30 @@ def code_digest() -> str:
     return digest_of_layers("rules", "search", "solver", "analysis")
 
 
+def cached(name: str, make: Callable[[], list[Any]]) -> list[Any]:
+    """Rows that are made once, and kept in the cache folder as JSON."""
+    path = cache_folder() / f"positions-{code_digest()}" / f"{name}.json"
+    with contextlib.ExitStack() as lock:
+        with contextlib.suppress(OSError):  # where nothing can be written, they are made every time
+            path.parent.mkdir(parents=True, exist_ok=True)
+            lock.enter_context(filelock.FileLock(path.with_suffix(".lock")))
+        with contextlib.suppress(OSError, ValueError):
+            return list(json.loads(path.read_bytes()))
+        rows = make()
+        with contextlib.suppress(OSError):
+            write_whole(path, json.dumps(rows))
+    return rows
+
+
 @functools.lru_cache(maxsize=12)
 def _kept(label: Callable[..., list[Position]], board: Board, *arguments: int) -> list[Position]:
+    def make() -> list[Any]:
+        return [[found.line, found.value, list(found.move_values.items())] for found in label(board, *arguments)]
+
     if knows_all(board):
         return label(board, *arguments)
     name = "-".join(map(str, [board, label.__name__.removeprefix("_label_"), *arguments]))
-    path = cache_folder() / f"positions-{code_digest()}" / f"{name}.json"
-    with contextlib.ExitStack() as lock:
-        with contextlib.suppress(OSError):  # where nothing can be written, it is labelled every time
-            path.parent.mkdir(parents=True, exist_ok=True)
-            lock.enter_context(filelock.FileLock(path.with_suffix(".lock")))
-        with contextlib.suppress(OSError, ValueError, TypeError, IndexError):
-            return [_from_row(board, *row) for row in json.loads(path.read_bytes())]
-        positions = label(board, *arguments)
-        with contextlib.suppress(OSError):
-            write_whole(path, json.dumps([[own.line, own.value, list(own.move_values.items())] for own in positions]))
-    return positions
+    return [_from_row(board, *row) for row in cached(name, make)]
 
 
 def _from_row(board: Board, line: list[int], value: int | None, moves: list[tuple[Move, int]]) -> Position:

@@ -31,6 +31,7 @@ class Source(Enum):
     MISTAKE_SET = "the set for the mistake rate"
     ACCURACY_SET = "the set for the accuracy"
     WALK = "the walk"
+    TACTICS = "the tactics"
 
 
 class Question(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from mnk.agents.base import Agent
 from mnk.agents.faults import Fault
 from mnk.agents.levels import Ai2
 from mnk.analysis.fixed_sets import Line
@@ -12,13 +13,14 @@ from mnk.rules.games import states_after
 
 REPEATS = 6  # in order and out of it; an agent with dice of its own passes for one that remembers once in 4,000
 MOST_DOUBTS = 3
+OPPONENT = Ai2("")
 Turn = tuple[Question, Answer]
 
 
-def play(questioner: Questioner, mark: str) -> list[Turn]:
+def play(questioner: Questioner, mark: str, against: Agent = OPPONENT) -> list[Turn]:
     """The agent's turns in one game."""
     board, rng, turns = questioner.board, questioner.rng, list[Turn]()
-    opponent, state, line = Ai2("").chooser(board), board.start(), Line()
+    opponent, state, line = against.chooser(board), board.start(), Line()
     while not state.is_over:
         if state.to_move == mark:
             question = Question(state, line, rng.random(), turns[-1][0] if turns else None)

@@ -65,8 +65,10 @@ def forks(state: State) -> tuple[Move, ...]:
     return tuple(found)
 
 
-def kind_of(state: State, move: Move, before: int | None) -> Mistake:
-    """Of a move that is known to be a mistake."""
+def kind_of(state: State, move: Move | Fault, before: int | None) -> Mistake:
+    """Of an answer that is known to be a mistake."""
+    if isinstance(move, Fault):
+        return Mistake.NO_MOVE
     if state.winning_moves(state.to_move):
         return Mistake.MISSED_WIN
     if loses_at_once(state, move):

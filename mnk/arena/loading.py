@@ -11,7 +11,6 @@ from mnk.agents.faults import Fault
 from mnk.arena.timed_player import TimedPlayer
 from mnk.players import pool
 from mnk.players.base import Limits
-from mnk.players.python import PythonPlayer
 from mnk.players.randomness import seed_from
 from mnk.rules.board import Board
 from mnk.rules.games import FaultKind
@@ -42,12 +41,7 @@ def first_fault(timed: TimedPlayer) -> Fault | None:
         f", at line {line} of {Path(file).name}"
         for file, line in re.findall(r'File "(.*)", line (\d+)', fault.trace)[-1:]
     )
-    form = "a column" if timed.board.variant.has_gravity else "(row, column)"
-    advice = (
-        f"It must answer with {form} from 0; check its call, marks and bottom_up"
-        if isinstance(timed.player, PythonPlayer)
-        else ""
-    )
+    advice = timed.agent.advice(timed.board, fault.kind == FaultKind.ILLEGAL_MOVE)
     return Fault(
         FaultKind.DOES_NOT_LOAD,
         f"its first answers all fail. On the empty board: {fault}{place}. {advice}",

@@ -21,8 +21,8 @@ from mnk.rules.games import DRAW, FAULT, FIRST, LENGTH, MOVES, OUTCOME, A, B, Fa
 from mnk.rules.memo import start_of
 from mnk.support.arrays import Log
 
-ENTRANTS_TIMEOUTS = 3  # after which an entrant is withdrawn
-WITHDRAWN = Fault(FaultKind.WITHDRAWN, f"withdrawn after {ENTRANTS_TIMEOUTS} time-outs")
+MOST_TIMEOUTS = 3  # after which an entrant is withdrawn
+WITHDRAWN = Fault(FaultKind.WITHDRAWN, f"withdrawn after {MOST_TIMEOUTS} time-outs")
 # A group of batched games starts small, in case the agent is slow, and grows while it takes under this long.
 GROUP_GROWTH, GROUP_SECONDS, MAX_GROUP = 8, 0.2, 4096
 
@@ -156,7 +156,7 @@ class Referee:
         from mnk.arena.groups import play_side_by_side
 
         began, counts_timeouts = time.monotonic(), min(self._timeouts_left) < math.inf
-        if min(self._timeouts_left) < ENTRANTS_TIMEOUTS:
+        if min(self._timeouts_left) < MOST_TIMEOUTS:
             self._max_group = 1
         played = log.copy() if counts_timeouts else log
         faults = play_side_by_side(self.scenario, self._players, played, start, stops_at_hang=counts_timeouts)

@@ -44,6 +44,10 @@ class Player:
         """With whatever else would help the agent's author."""
         return fault
 
+    def problems(self) -> list[str]:
+        """What the agent's course or contest would refuse, though it plays here."""
+        return []
+
     def ask_many(self, view: View, globals_seed: int | None) -> Counts:
         """The number of a cell for each of many unrelated positions."""
         raise NotImplementedError

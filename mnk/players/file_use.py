@@ -14,7 +14,7 @@ from typing import Any
 
 import platformdirs
 
-from mnk.agents.external.files import Files, file_digest
+from mnk.agents.external.files import INSTALLED, Files, file_digest
 from mnk.agents.faults import PACKAGE
 from mnk.support.folders import cache_folder
 
@@ -124,7 +124,7 @@ class FileWatch:
             is_skipped = self._copied.get(path) != _stamp(path) or is_written
         else:
             is_skipped = text.startswith(self._never) or (text.startswith(self._elsewhere) and not is_own)
-        if is_skipped or "-packages" in text or "__pycache__" in text:
+        if is_skipped or {*INSTALLED, "__pycache__"} & set(path.parts):
             return
         if is_written:
             self._use.written.add(self._name(path))

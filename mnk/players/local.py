@@ -58,3 +58,6 @@ class LocalPlayer(Player):
         if globals_seed is not None:
             seed_globals(globals_seed)
         return self.choose.cells(view)
+
+    def problems(self) -> list[str]:
+        return self._agent.problems(self.choose)

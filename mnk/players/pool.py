@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mnk.agents.base import Agent
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.external.program import Program
 from mnk.players import gpus, launcher
@@ -110,6 +111,11 @@ def drop_outdated(agent: ExternalAgent) -> None:
         return bool(agent.files.own_folder or entry.files.changed_file(agent.files))
 
     _take_out(lambda entry: entry.thread is None and entry.player.agent == agent and is_outdated(entry))
+
+
+def end(agent: Agent) -> None:
+    """End the idle processes of an agent of which nothing more will be asked."""
+    _take_out(lambda entry: entry.thread is None and entry.player.agent == agent)
 
 
 def close(thread: int | None = None) -> None:

@@ -27,6 +27,7 @@ STACK_FILE = "stack.txt"
 # Its memory is checked this often, and after every slow answer, unless that would take over a twentieth of the time.
 CHECK_SECONDS, SLOW_SECONDS, MOST_UNWATCHED_SECONDS = 0.05, 0.002, 0.25
 REFUSAL = re.compile("Permission ?(Error|denied)|EACCES|Read-only file system")
+NO_BORROWING = "a submission the rules, but not the solver, the searches or the built-in agents"
 NEWLINE = ord("\n")
 WAIT_SECONDS, EXIT_SECONDS = 0.02, 1.0
 MAX_LINE_BYTES, MAX_OUTPUT_BYTES, SHOWN_OUTPUT_BYTES = 1 << 24, 1 << 20, 1000
@@ -101,7 +102,7 @@ class AgentProcess:
             launch,
             environment=launch.environment | own,
             python_path=python_path,
-            access=access.Access((self._work, home, *streams), readable),
+            access=access.Access((self._work, home, *streams), readable, (Path(PACKAGE), *map(Path, python_path))),
         )
 
     def send(self, data: bytes, deadline: float) -> None:
@@ -202,7 +203,10 @@ class AgentProcess:
             trace = f"{trace.rstrip()}\n\nIts last output:\n{output}".lstrip()
         if self.agent.files.is_private:
             cause, trace = (text.replace(self.agent.files.root, self._original_root) for text in (cause, trace))
-        if self.agent.files.is_confined and REFUSAL.search(cause + trace) and "sandbox" not in cause:
+        is_refused = self.agent.files.is_confined and REFUSAL.search(cause + trace) and "sandbox" not in cause
+        if is_refused and re.search(r"[/\\](mnk|pipeline)[/\\]\w+[/\\.]", cause):
+            cause = f"it reached for mnk's own code, and the sandbox gives {NO_BORROWING}"
+        elif is_refused:
             cause += " (the sandbox gives it no network, and no files but its own and the installed software)"
         return Fault(fault.kind, cause, trace, fault.cell)
 

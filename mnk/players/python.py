@@ -79,9 +79,8 @@ class PythonPlayer(ExternalPlayer):
 
         return self._request(("many", view, globals_seed), read, True)
 
-    def call(self, function: Callable[..., object], read: Callable[[Any], Any]) -> Any:
-        """`function(agent)` in the agent's process, for a check of its code. The result must fit in JSON."""
-        return self._request(("call", function), read)
+    def problems(self) -> list[str]:
+        return self._request(("problems",), lambda problems: list(map(str, problems)))
 
     def note_files(self) -> None:
         if self.is_running:

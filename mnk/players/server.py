@@ -9,13 +9,15 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-import mnk.agents.registry  # noqa: F401  (so that the launcher has every kind of agent loaded before it forks)
+# So that the launcher has these loaded before it forks. It loads no built-in agent, which a submission could borrow.
+import mnk.agents.external.cs50
+import mnk.agents.external.python  # noqa: F401
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.faults import fault_of
 from mnk.players.file_use import FileWatch
@@ -74,8 +76,8 @@ class Server:
         short = cells.astype(np.min_scalar_type(-self._start.board.size))
         return base64.b64encode((short if np.array_equal(short, cells) else cells).tobytes()).decode()
 
-    def call(self, function: Callable[..., object]) -> object:
-        return function(self._agent)
+    def problems(self) -> list[str]:
+        return self._player.problems()
 
     def file_use(self) -> object:
         self._watch.note_modules()

@@ -47,3 +47,17 @@ class Remembered(State):
 def start_of(board: Board) -> State:
     """The empty board. Equal boards share one, and so the tables that its `board` has built."""
     return board.start() if board.size > MAX_CELLS else Remembered(board.start(), {})
+
+
+def every_position(board: Board) -> dict[State, tuple[int, ...]]:
+    """All that play can reach, the emptiest first, each with one way to it."""
+    found: dict[State, tuple[int, ...]] = {}
+    layer: dict[State, tuple[int, ...]] = {start_of(board): ()}
+    while layer:
+        found |= layer
+        following: dict[State, tuple[int, ...]] = {}
+        for state, line in layer.items():
+            for move in state.legal_moves:
+                following.setdefault(state.play(move), (*line, board.numbers[move]))
+        layer = following
+    return found

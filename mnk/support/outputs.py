@@ -138,8 +138,11 @@ class OutputFolder:
         )
 
     def remove_others(self, subfolder: str, kept: Collection[str]) -> None:
-        """Remove the files that we wrote there earlier, unless a person has changed them."""
-        for name in [name for name in self._record.digests if name.startswith(f"{subfolder}/") and name not in kept]:
+        self.remove([name for name in self._record.digests if name.startswith(f"{subfolder}/") and name not in kept])
+
+    def remove(self, names: Collection[str]) -> None:
+        """Remove those that we wrote earlier, unless a person has changed them."""
+        for name in self._record.digests.keys() & set(names):
             if (self.path / name).is_file() and self._is_ours(name):
                 (self.path / name).unlink()
 
@@ -157,8 +160,8 @@ class OutputFolder:
             return self._record.rows[name]
         return [{column: row[column] for column in row if column in columns} for row in self._found_rows(name)]
 
-    def write_table(self, name: str, rows: list[Row], key: Sequence[str]) -> None:
-        """`key` names the columns that tell its rows apart."""
+    def write_table(self, name: str, rows: list[Row], key: Sequence[str]) -> list[Row]:
+        """`key` names the columns that tell its rows apart. Returns the rows with what people did to them."""
         found, written = self._found_rows(name), self.rows(name, {column for row in rows for column in row})
         if all(key[0] in row for row in found):
             all_rows, is_whole = merged(written, found, rows, key)
@@ -168,3 +171,4 @@ class OutputFolder:
             self._set_aside(name)
         self._record.rows[name], self._record.texts[name] = [dict(row) for row in rows], csv_text(all_rows)
         self._replace({name: self._record.texts[name]})
+        return all_rows

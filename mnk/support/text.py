@@ -91,3 +91,7 @@ def markdown_text(text: str) -> str:
     """`text` as one line in which nothing is markup. An underscore inside a word never is."""
     escaped = re.sub(r"[\\`*\[\]|#~$]|(?<!\w)_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def listed(words: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)

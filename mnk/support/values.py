@@ -8,7 +8,8 @@ from decimal import Decimal, InvalidOperation
 from mnk.support.errors import InputError, suggest
 
 SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-SECONDS_IN = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
+SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+SECONDS_IN |= {"millisecond": 0.001, "sec": 1, "second": 1, "min": 60, "minute": 60, "hour": 3600}
 
 
 def _decimal(value: object) -> Decimal | None:
@@ -40,7 +41,7 @@ def real(key: str, value: object, low: float, high: float, example: str) -> floa
 
 def seconds(key: str, value: object, may_be_zero: bool = False) -> float:
     """A time above zero: 90, 90s, 1.5m or 2h."""
-    match = re.fullmatch(rf"(.*?)\s*({'|'.join(SECONDS_IN)})?", str(value).strip().lower(), re.DOTALL)
+    match = re.fullmatch(rf"(.*?)\s*(?:({'|'.join(SECONDS_IN)})s?)?", str(value).strip().lower(), re.DOTALL)
     assert match
     number = _decimal(match[1])
     if number is None or not (0 < float(number) < math.inf or (may_be_zero and number == 0)):

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from mnk.rules.games import A, B, FaultKind, Game
@@ -28,6 +29,18 @@ class Standing:
     def points(self) -> float:
         return self.wins + self.draws / 2
 
+    def add(self, wins: int, draws: int, losses: int) -> None:
+        self.wins, self.draws, self.losses = self.wins + wins, self.draws + draws, self.losses + losses
+        self.games += wins + draws + losses
+
+
+def ranked(lines: Iterable[Standing], merit: Callable[[Standing], float]) -> list[Standing]:
+    """The best first, each with its rank set. Equals share one."""
+    ordered = sorted(lines, key=lambda line: (-merit(line), -(line.rating.elo if line.rating else 0)))
+    for line in ordered:
+        line.rank = 1 + sum(merit(other) > merit(line) for other in ordered) if line.games else None
+    return ordered
+
 
 def _cause(forfeits: list[Game], withdrawal: Withdrawal | None) -> str:
     if withdrawal:
@@ -38,15 +51,14 @@ def _cause(forfeits: list[Game], withdrawal: Withdrawal | None) -> str:
 
 
 def standings(group: BoardRatings) -> list[Standing]:
-    """Ranked by points where all have had as many games, and else by rating. Equals share a rank."""
+    """Ranked by points where all have had as many games, and else by rating."""
     table: dict[str, Standing] = {}
     forfeits: defaultdict[str, list[Game]] = defaultdict(list)
     for row in (row for row in group.rows if row.a != row.b):  # games against itself say nothing of its standing
         outcomes = row.tally.outcomes.tolist()
         for side, name in ((A, row.a), (B, row.b)):
             line = table.setdefault(name, Standing(name, group.ratings.get(name)))
-            line.games, line.draws = line.games + row.games, line.draws + outcomes[-1]
-            line.wins, line.losses = line.wins + outcomes[side], line.losses + outcomes[1 - side]
+            line.add(outcomes[side], outcomes[-1], outcomes[1 - side])
             line.forfeits += row.tally.forfeits[side]
             line.peak_memory = max(line.peak_memory, row.tally.peak_memory[side])
             forfeits[name] += [game for game in row.tally.examples if game.forfeited and game.outcome != side]
@@ -57,8 +69,6 @@ def standings(group: BoardRatings) -> list[Standing]:
     def merit(line: Standing) -> float:
         return line.points if is_even else round(line.rating.elo, 6) if line.rating else -math.inf
 
-    ranked = sorted(table.values(), key=lambda line: (-merit(line), -(line.rating.elo if line.rating else 0)))
-    for line in ranked:
-        line.rank = 1 + sum(merit(other) > merit(line) for other in ranked) if line.games else None
     absent = group.job.manifest.entrants.absent
-    return [*ranked, *(Standing(name, None, cause=f"does not load: {cause}") for name, cause in absent.items())]
+    unranked = [Standing(name, None, cause=f"does not load: {cause}") for name, cause in absent.items()]
+    return [*ranked(table.values(), merit), *unranked]

@@ -1,186 +1,193 @@
-"""Grading from top to bottom: unpack, build, assess, play the tournament. Only what the cache lacks is played."""
+"""Grading from top to bottom: select and unpack, audit, play the opponents, play the tournament."""
 
-import hashlib
-import importlib.util
-import itertools
+import math
 import re
-import time
-from collections import deque
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
-from mnk.agents.base import Agent
-from mnk.agents.external.base import ExternalAgent
 from mnk.agents.faults import Fault
-from mnk.analysis.fixed_sets import code_digest
+from mnk.analysis.tactics.sets import missing_depths
+from mnk.arena.chance import uses_chance
 from mnk.arena.loading import check_playable
 from mnk.arena.openings import check_openings
-from mnk.arena.scenario import STREAM_VERSION
-from mnk.players import pool
-from mnk.support.errors import InputError, RunError
+from mnk.players.sandbox import access
+from mnk.support.errors import InputError
 from mnk.support.machine import usable_cores
+from mnk.support.text import counted
 from mnk.support.watchdog import remove_scratch
-from pipeline.config.keys import EngineKeys
-from pipeline.engine.pool import EnginePool
 from pipeline.grading.assignment import Assignment
-from pipeline.grading.cache import ResultCache
-from pipeline.grading.exports import Student
-from pipeline.grading.folder import WORK
-from pipeline.grading.submissions import AGENT_NAME, Submission, agent_of, build_once, unpack
-from pipeline.grading.tasks import Assessment, Pairings, Plain, not_loading, scenario_of
+from pipeline.grading.exports import Student, read_one
+from pipeline.grading.records import Record, Status
+from pipeline.grading.runner import Runner
+from pipeline.grading.selection import Undecided, select
+from pipeline.grading.submissions import Submission
+from pipeline.grading.tasks import AuditTask, MatchTask, Terms
+from pipeline.grading.tournament import Tournament
+from pipeline.grading.unpacking import Unpacked
+from pipeline.report.words import duration
 from pipeline.running.listener import Listener
-from pipeline.running.schedule import TILE
+from pipeline.stats.margins import FIRST_GAMES, LEAST_YARDSTICK, MOST_GAMES, ScoreTarget, total
 
-CACHE = "results.jsonl"
-KEY = re.compile("[0-9a-f]{20}")  # of a submission
-POLL_SECONDS = 0.05
-INLINE_PAIRINGS = 300  # with one submission to assess and no more than these, starting Ray would not pay
-PAIRINGS_AN_ASSESSMENT = 200  # about as much work, for the forecast
-
-
-@dataclass(frozen=True)
-class Graded:
-    student: Student
-    submission: Submission | None
-    result: Plain  # it has a "cause" if there is nothing usable, or if that does not load
-
-    @property
-    def status(self) -> str:
-        return "nothing usable" if not self.submission else "does not load" if "cause" in self.result else "ok"
+MARGIN = 3  # points; or percent, of an assignment that has fewer than 100
+GAMES_APART = 1 << 20  # each opponent has its own range of games, so that the scores are independent
+OUR_WORK = re.compile(r"[0-9a-f]{20}|results")  # with any suffix
 
 
 class Course:
-    def __init__(self, assignment: Assignment, out: Path, sources: Path, listener: Listener) -> None:
-        self.assignment, self._work, self._listener = assignment, out / WORK, listener
-        self._hidden = (str(Path.cwd()), str(out), str(sources))
-        self._work.mkdir(exist_ok=True)
-        self._cache, self._engines = ResultCache(self._work / CACHE), EnginePool(pool.close)
-        self._agents: dict[str, Agent] = {}  # by the submission's key
-        self._used: set[str] = set()  # keys of the cache
-        opponents = [
-            (name, agent.identity(), isinstance(agent, ExternalAgent) and agent.files.content_digest())
-            for name, agent in assignment.opponents.items()
-        ]
-        shared = (
-            assignment.board,
-            assignment.limits,
-            assignment.opening_moves,
-            assignment.seed,
-            STREAM_VERSION,
-            assignment.is_confined,
-        )
-        self._alone = _digest(shared, opponents, assignment.games, assignment.positions, code_digest())
-        self._together = _digest(shared, assignment.tournament_games)
+    def __init__(
+        self, assignment: Assignment, work: Path, hidden: list[Path], runner: Runner, listener: Listener
+    ) -> None:
+        """No submission sees the `hidden` folders, or any part of mnk but the rules."""
+        self._assignment, self._work, self._runner, self._listener = assignment, work, runner, listener
+        self._hidden = (*map(str, [*hidden, assignment.folder]), *access.answers())
+        self._unpacked: dict[str, Unpacked] = {}  # by version
+        self._opponents = {name: Submission.of(agent) for name, agent in assignment.opponents.items()}
+        self._terms = self._checked_terms()
 
-    def _assessment_key(self, submission: Submission) -> str:
-        return f"{self._alone} {submission.key}"
+    def _checked_terms(self) -> dict[str, Terms]:
+        """By opponent. All students get the same games, so only the opponent's chance decides on openings."""
+        assignment, auditor, found = self._assignment, self._assignment.auditor, {}
+        self._listener.waiting("Preparing the positions")
+        if auditor.depth and (missing := missing_depths(auditor.board, auditor.depth, auditor.seed)):
+            self._listener.note(missing)
+        for place, (name, opponent) in enumerate(self._opponents.items()):
+            check_playable(opponent.agent, auditor.board, auditor.limits)
+            opening = assignment.opening_moves
+            if opening is None and uses_chance(opponent.agent, auditor.board, auditor.limits):
+                opening = 0
+            games = assignment.games or FIRST_GAMES
+            found[name] = Terms(auditor.board, auditor.limits, auditor.seed, opening, place * GAMES_APART, games)
+            check_openings(found[name].scenario(opponent, opponent))
+        return found
 
-    def pairing(self, one: Submission, other: Submission) -> tuple[str, bool]:
-        """Its key in the cache, and whether `one` is side A there."""
-        return " ".join([self._together, *sorted([one.key, other.key])]), one.key <= other.key
+    def grade(self, students: list[Student]) -> tuple[list[Record], Tournament]:
+        reference = self._graded_reference()
+        records = [Record(self._assignment, student, reference=reference) for student in students]
+        self._unpack(records)
+        self._audit(records)
+        self._play_opponents(records, "the grades need")
+        tournament = Tournament(self._assignment, records)
+        tournament.play(self._runner)
+        return records, tournament
 
-    def games_between(self, one: Graded, other: Graded) -> tuple[Plain, bool] | None:
-        """None if either has been withdrawn."""
-        assert one.submission and other.submission
-        key, is_a = self.pairing(one.submission, other.submission)
-        return None if one.result["is_withdrawn"] or other.result["is_withdrawn"] else (self._cache[key], is_a)
-
-    def grade(self, students: list[Student]) -> list[Graded]:
-        for agent in self.assignment.opponents.values():
-            check_playable(agent, self.assignment.board, self.assignment.limits)
-        check_openings(scenario_of(self.assignment, Agent(AGENT_NAME), Agent(AGENT_NAME), False))
-        self._listener.waiting("Unpacking and building")
-        try:
-            unpacked = [self._unpack(student) for student in students]
-            submissions = list({own.key: own for own in unpacked if isinstance(own, Submission)}.values())
-            self._assess(submissions)
-            graded = [
-                Graded(student, own, self._cache[self._assessment_key(own)])
-                if isinstance(own, Submission)
-                else Graded(student, None, {"cause": own})
-                for student, own in zip(students, unpacked, strict=True)
-            ]
-            self._play_tournament(
-                [own.submission for own in graded if own.submission and own.result.get("is_withdrawn") is False]
-            )
-        finally:
-            self._listener.waiting(None)
-            self._engines.close()
-            pool.close()
-        return graded
-
-    def tidy(self, graded: list[Graded]) -> None:
+    def tidy(self) -> None:
         """Forget the submissions that are no longer there."""
-        self._cache.keep_only(sorted(self._used))
-        present = {own.submission.key for own in graded if own.submission}
+        self._runner.forget_unused()
         for path in self._work.iterdir():
-            if KEY.fullmatch(path.stem) and path.stem not in present:
+            if OUR_WORK.fullmatch(path.stem) and path.stem not in self._unpacked and path.suffix != ".sqlite":
                 remove_scratch(path) if path.is_dir() else path.unlink()
 
-    def _unpack(self, student: Student) -> Submission | str:
-        try:
-            return unpack(student, self.assignment, self._work)
-        except InputError as error:
-            return str(error)
+    def _graded_reference(self) -> Record | None:
+        if not (path := self._assignment.reference):
+            return None
+        assignment = replace(self._assignment, files=(*self._assignment.files, path.name))
+        record = Record(assignment, read_one(path))
+        self._unpack([record])
+        self._audit([record])
+        _check_reference(record)
+        self._play_opponents([record], "the reference needs")
+        _check_reference(record)
+        return record
 
-    def _assess(self, submissions: list[Submission]) -> None:
-        self._used |= set(map(self._assessment_key, submissions))
-        playable = [own for own in submissions if "cause" not in self._cache.get(self._assessment_key(own), ())]
+    def _unpack(self, records: list[Record]) -> None:
+        self._listener.waiting("Unpacking and building")
+        versions: dict[Record, str] = {}
+        for record in records:
+            try:
+                selection = select(record.student, record.assignment)
+            except InputError as error:
+                record.remarks, record.has_grade = (str(error),), not isinstance(error, Undecided)
+                continue
+            if selection.language:
+                selection.language.check_installed()
+            unpacked = Unpacked(selection, record.assignment, self._work)
+            record.file, record.remarks, versions[record] = selection.file, selection.remarks, unpacked.version
+            self._unpacked[unpacked.version] = unpacked
+        different = {version: self._unpacked[version] for version in versions.values()}
         with ThreadPool(usable_cores()) as threads:
-            faults = threads.map(lambda own: build_once(own, self.assignment, self._hidden), playable, 1)
-        tasks = []
-        for submission, fault in zip(playable, faults, strict=True):
-            key, agent = self._assessment_key(submission), fault or agent_of(submission, self.assignment, self._hidden)
-            if isinstance(agent, Fault):
-                self._cache.add({key: not_loading(agent)})
-                continue
-            self._agents[submission.key] = agent
-            tasks += [Assessment(self.assignment, key, agent)] if key not in self._cache else []
-        pairings = len(tasks) * (len(playable) - (len(tasks) + 1) / 2) if self.assignment.tournament_games else 0
-        self._run(tasks, "submissions assessed", later_work=pairings / PAIRINGS_AN_ASSESSMENT)
+            faults = threads.map(lambda unpacked: unpacked.build(self._hidden), different.values(), 1)
+        found = {
+            version: fault or unpacked.submission(self._hidden)
+            for (version, unpacked), fault in zip(different.items(), faults, strict=True)
+        }
+        for record, version in versions.items():
+            if isinstance(submission := found[version], Fault):
+                record.audit = self._assignment.auditor.not_loading(record.file, submission)
+            else:
+                record.submission = submission
 
-    def _play_tournament(self, submissions: list[Submission]) -> None:
-        """In blocks of a few submissions a side, so that a worker's processes are used again."""
-        blocks: dict[tuple[int, int], dict[str, tuple[Agent, Agent]]] = {}
-        numbered = enumerate(submissions if self.assignment.tournament_games else ())
-        for (first, one), (second, other) in itertools.combinations(numbered, 2):
-            key, is_a = self.pairing(one, other)
-            if key not in self._cache and key not in self._used:
-                pair = self._agents[one.key], self._agents[other.key]
-                blocks.setdefault((first // TILE, second // TILE), {})[key] = pair if is_a else pair[::-1]
-            self._used.add(key)
-        self._run([Pairings(self.assignment, pairs) for pairs in blocks.values()], "pairings played")
+    def _audit(self, records: list[Record]) -> None:
+        auditor = self._assignment.auditor
+        tasks = {record: AuditTask(auditor, record.submission) for record in records if record.submission}
+        audits = dict(self._runner.results(([task] for task in tasks.values()), "submissions audited"))
+        for record, task in tasks.items():
+            record.audit = audits[task.key]
 
-    def _run(self, tasks: Iterable[Assessment | Pairings], what: str, later_work: float = 0) -> None:
-        """`later_work` is in units of this work, for the forecast."""
-        waiting, began, done = deque(tasks), time.monotonic(), 0
-        if not (total := sum(len(task.pairs) if isinstance(task, Pairings) else 1 for task in waiting)):
-            return
-        is_small = total <= (INLINE_PAIRINGS if isinstance(waiting[0], Pairings) else 1)
-        is_inline = is_small or usable_cores() == 1 or not importlib.util.find_spec("ray")
-        keys = EngineKeys("inline" if is_inline else "local", None, None)
-        engine = (is_small and self._engines.running) or self._engines.get(keys, wants_gpus=False)
-        self._listener.waiting("Starting the workers")
-        while waiting or engine.in_flight:
-            while waiting and engine.workers is not None and engine.has_room:
-                engine.submit(waiting.popleft())
-            if not (finished := engine.poll(POLL_SECONDS)):
-                continue
-            task, results = finished
-            if isinstance(results, RunError):
-                raise results
-            self._cache.add(results)
-            if isinstance(task, Pairings) and (
-                rest := {key: task.pairs[key] for key in task.pairs if key not in results}
-            ):
-                waiting.appendleft(replace(task, pairs=rest))
-            done, elapsed = done + len(results), time.monotonic() - began
-            self._listener.progress(
-                f"{done:,} of {total:,} {what}", elapsed, elapsed * (total - done + later_work) / done
+    def _play_opponents(self, records: list[Record], who_needs: str) -> None:
+        """The first few games show how many are needed, and how long those will take."""
+        first = {
+            (record, name): self._match(record, name)
+            for record in records
+            if record.status == Status.OK
+            for name in self._opponents
+        }
+        self._play(first, "matches begun")
+        longer, seconds = {}, {}
+        for (record, name), task in first.items():
+            played, target = record.matches[name], self._target(record, name)
+            if target and not played.is_withdrawn and (games := target.games_foreseen(played.trials)) > played.games:
+                longer[record, name] = task = replace(task, terms=replace(task.terms, games=target))
+                if not self._runner.has(task):
+                    seconds[task.key] = games, games * played.seconds / played.games
+        if seconds:
+            games, work = map(sum, zip(*seconds.values(), strict=True))
+            wall = duration(max(work / min(usable_cores(), len(seconds)), 1))
+            self._listener.note(
+                f"for a margin of {self._margin:g} points {who_needs} about {counted(games, 'game')}, which will take "
+                f"about {wall}; a match stops at {MOST_GAMES:,}, and the key games sets another number"
             )
+        self._play(longer, "matches played")
+
+    def _play(self, tasks: dict[tuple[Record, str], MatchTask], what: str) -> None:
+        results = dict(self._runner.results(([task] for task in tasks.values()), what))
+        for (record, name), task in tasks.items():
+            record.matches[name] = results[task.key]
+
+    def _match(self, record: Record, name: str) -> MatchTask:
+        """An agent that keeps its own board must see every move, so it gets no openings."""
+        assert record.audit and record.submission
+        terms = replace(self._terms[name], opening_moves=0) if record.audit.remembers else self._terms[name]
+        return MatchTask(terms, record.submission, self._opponents[name])
+
+    @property
+    def _margin(self) -> float:
+        return MARGIN * min(self._assignment.total_points / 100, 1)
+
+    def _target(self, record: Record, name: str) -> ScoreTarget | None:
+        """The opponents share what the audit leaves of the margin. If that is too little, they take it all."""
+        points, is_relative = self._assignment.points, bool(self._assignment.reference)
+        if self._assignment.games or not (worth := points.get(f"score_{name}")):
+            return None
+        parts = {column: share.times(points.get(column, 0)) for column, share in record.audit_shares.items()}
+        if is_relative and "accuracy" in parts:
+            accuracy = record.audit_shares["accuracy"].mean
+            parts["accuracy"] = parts["accuracy"].times(math.sqrt(2) / max(accuracy, LEAST_YARDSTICK))
+        left = self._margin**2 - total(parts.values()).margin ** 2
+        left = left if left > self._margin**2 / 4 else self._margin**2
+        opponents = sum(bool(points.get(f"score_{other}")) for other in self._opponents)
+        return ScoreTarget(math.sqrt(left / opponents) / worth, is_relative)
 
 
-def _digest(*facts: object) -> str:
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:8]
+def _check_reference(record: Record) -> None:
+    audit, counts = record.audit, record.counts
+    if not audit or record.cause:
+        fault = record.note
+    elif audit.tactics not in (None, 1) or counts["illegal_moves"] + counts["timeouts"] + counts["crashes"]:
+        fault = " ".join([*audit.diagnosis[:1], audit.first_fault])
+    else:
+        return
+    raise InputError(
+        f"the reference fails its own assignment, so nobody was graded: {fault}. "
+        "Mend the reference, or the assignment's call, depth or limits"
+    )

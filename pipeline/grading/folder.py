@@ -18,6 +18,7 @@ from pipeline.grading.exports import Student
 
 DEFAULT = "grades"
 SHEET, FEEDBACK, CLASS_PAGE, WORK, EARLIER = "grades.csv", "feedback", "class.html", "work", "earlier"
+UPLOAD, FEEDBACK_ZIP = "upload.csv", "feedback.zip"
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ class GradesFolder(OutputFolder):
     def __init__(self, path: Path, note: Callable[[str], None]) -> None:
         super().__init__(path, note)
         self.is_ours = (path / MARKER).is_file()
-        self._kind, self.secret, *choices = (path / MARKER).read_text().split() if self.is_ours else ("", "")
+        words = (path / MARKER).read_text(errors="replace").split() if self.is_ours else []
+        self._kind, self.secret, *choices = [*words, "", ""]  # a full disk may have left it empty
         self.shows_names = "names" in choices
 
     @property

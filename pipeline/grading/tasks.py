@@ -1,143 +1,213 @@
-"""What workers do for a course. Every result depends only on the programs in it, and is plain data for the cache."""
+"""What workers do for a class. A task's result depends only on its settings and on the programs in it."""
 
+import json
 import math
+import os
 import time
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar, Generic, TypeVar
 
-from mnk.agents.base import Agent
-from mnk.agents.faults import Fault
-from mnk.analysis import feedback
+import cattrs
+import numpy as np
+
+from mnk.agents.external.base import ExternalAgent
 from mnk.analysis.auditing import Audit, Auditor
-from mnk.analysis.questions import Finding
-from mnk.analysis.verdicts import Mistake
-from mnk.arena.batch import Batch, play_batch
-from mnk.arena.chance import uses_chance
-from mnk.arena.openings import with_distinct_openings, would_repeat
-from mnk.arena.referee import ENTRANTS_TIMEOUTS, Referee
+from mnk.arena.batch import play_batch
+from mnk.arena.openings import with_distinct_openings
+from mnk.arena.referee import MOST_TIMEOUTS, Referee
 from mnk.arena.scenario import Scenario
-from mnk.arena.timed_player import TimedPlayer
-from mnk.rules.games import A, B, FaultKind, Game
-from mnk.support.errors import RunError
-from pipeline.grading.assignment import Assignment
+from mnk.arena.tally import Tally
+from mnk.players import pool
+from mnk.players.base import Limits
+from mnk.rules.board import Board
+from mnk.rules.games import DRAW, A, B, FaultKind, Game
+from mnk.support.sources import digest_of_layers
+from pipeline.grading.submissions import AGENT_NAME, Submission, digest_of
+from pipeline.stats.margins import ScoreTarget
 
-Plain = dict[str, Any]
-AUDIT_SECONDS = 3.0  # the audit's time limit, which matters only for its whole games and its walk
-TASK_SECONDS = 2.0
+Result = TypeVar("Result")
+DECIDING_CODE = (
+    *("rules", "kernels", "search", "solver", "agents", "players", "arena", "analysis"),
+    *("../pipeline/stats", "../pipeline/grading"),
+)
 KEPT_GAMES = 4  # of a pairing
-COUNTED: dict[str, tuple[Mistake | FaultKind, ...]] = {
-    "missed_wins": (Mistake.MISSED_WIN,),
-    "missed_blocks": (Mistake.MISSED_BLOCK,),
-    "illegal_moves": (FaultKind.ILLEGAL_MOVE,),
-    "timeouts": (FaultKind.TIMEOUT, FaultKind.LOST_ON_TIME),
-    "crashes": (FaultKind.EXCEPTION, FaultKind.CRASH, FaultKind.MEMORY, FaultKind.DOES_NOT_LOAD),
-}
+CONVERTER = cattrs.Converter()
 
 
-def scenario_of(assignment: Assignment, a: Agent, b: Agent, needs_openings: bool) -> Scenario:
-    moves = assignment.opening_moves
-    terms = "alternate", assignment.seed, 0 if isinstance(moves, str) else moves, assignment.limits
-    scenario = Scenario(assignment.board, a, b, *terms, has_common_dice=True)
-    return with_distinct_openings(scenario) if moves == "auto" and needs_openings else scenario
+class Task(ABC, Generic[Result]):
+    size: ClassVar[float]  # of its work, roughly, in audits
+    result_type: ClassVar[type]
 
+    @property
+    @abstractmethod
+    def submissions(self) -> tuple[Submission, ...]: ...
 
-def _match(scenario: Scenario, games: int, timeouts_left: tuple[float, float], record: int = 0) -> Batch:
-    with Referee(scenario, timeouts_left) as referee:
-        return play_batch(referee, 0, games, record=record)
+    @property
+    @abstractmethod
+    def settings(self) -> object: ...
 
+    @abstractmethod
+    def run(self) -> Result: ...
 
-def not_loading(fault: Fault) -> Plain:
-    return {"cause": fault.cause, "trace": fault.trace}
+    def is_worth_keeping(self, result: Result) -> bool:
+        return True
 
+    @cached_property
+    def key(self) -> str:
+        programs = [submission.key for submission in self.submissions]
+        return digest_of(type(self).__name__, self.settings, programs, digest_of_layers(*DECIDING_CODE))
 
-def _plain_mistake(finding: Finding) -> Plain:
-    verdict, numbers = finding.verdict, finding.verdict.state.board.numbers
-    words = f"{feedback.deed(finding)} {feedback.right_moves(finding)}".strip()
-    return {
-        "moves": finding.question.line,
-        "text": f"As {verdict.state.to_move}, your agent {words}",
-        "wrong": verdict.answer.cell if isinstance(verdict.answer, Fault) else numbers[verdict.answer],
-        "right": [numbers[move] for move in verdict.better],
-        "trace": verdict.answer.trace if isinstance(verdict.answer, Fault) else "",
-    }
+    def run_to_text(self) -> str:
+        """Paths are given from a submission's own folder, since the result also serves its equals elsewhere."""
+        text = json.dumps(CONVERTER.unstructure(self.run()))
+        for agent in (submission.agent for submission in self.submissions):
+            if isinstance(agent, ExternalAgent) and (folder := Path(agent.files.own_folder or agent.files.root)).name:
+                text = text.replace(json.dumps(f"{folder}{os.sep}").strip('"'), "")
+        return text
+
+    def read(self, text: str) -> Result:
+        return CONVERTER.structure(json.loads(text), self.result_type)
 
 
 @dataclass(frozen=True)
-class _Task:
-    assignment: Assignment
-    cpus, gpus, input_files = 1, 0, ()
+class AuditTask(Task[Audit]):
+    size, result_type = 1.0, Audit
+    auditor: Auditor
+    submission: Submission
 
-    def run(self, unpacked: Mapping[Any, Any]) -> dict[str, Plain] | RunError:
-        """Results by their key in the cache."""
+    @property
+    def submissions(self) -> tuple[Submission, ...]:
+        return (self.submission,)
+
+    @property
+    def settings(self) -> object:
+        return self.auditor
+
+    def run(self) -> Audit:
         try:
-            return self._results()
-        except RunError as error:
-            return error
+            return self.auditor.audit(self.submission.agent, AGENT_NAME, is_graded=True)
+        finally:
+            pool.end(self.submission.agent.within(self.auditor.limits.move_timeout))
 
-    def _results(self) -> dict[str, Plain]:
-        raise NotImplementedError
+    def is_worth_keeping(self, result: Audit) -> bool:
+        """An agent that fails at once may lack something on this machine, and costs little to try again."""
+        return result.plays or bool(result.counts.get(FaultKind.TIMEOUT.name))
 
 
 @dataclass(frozen=True)
-class Assessment(_Task):
-    """One submission's games against the opponents, and its audit."""
+class Terms:
+    """Of a series of games, in which the sides take turns to start."""
 
-    key: str
-    agent: Agent
+    board: Board
+    limits: Limits
+    seed: int
+    opening_moves: int | None  # None for distinct openings
+    first_game: int  # an even number, which chooses the openings and the dice
+    games: int | ScoreTarget
 
-    def _results(self) -> dict[str, Plain]:
-        own = self.assignment
-        with TimedPlayer(self.agent, own.board, own.limits) as timed:
-            if fault := timed.load():
-                return {self.key: not_loading(fault)}
-        timeouts_left, tallies, openings = ENTRANTS_TIMEOUTS, {}, {}
-        for name, opponent in own.opponents.items():
-            # All students get the same games, so only the opponent's chance counts.
-            scenario = scenario_of(own, self.agent, opponent, not uses_chance(opponent, own.board, own.limits))
-            tallies[name] = _match(scenario, own.games, (timeouts_left, math.inf)).tally
-            openings[name] = scenario.opening_moves
-            timeouts_left -= int(tallies[name].faults[A, FaultKind.TIMEOUT])
-        audit: Audit = Auditor(own.board, own.positions, own.seed, own.limits, AUDIT_SECONDS).audit(
-            self.agent, "", True
+    def scenario(self, a: Submission, b: Submission) -> Scenario:
+        start = "alternate", self.seed, self.opening_moves or 0, self.limits
+        scenario = Scenario(self.board, a.agent, b.agent, *start, has_common_dice=True)
+        return with_distinct_openings(scenario) if self.opening_moves is None else scenario
+
+
+@dataclass(frozen=True)
+class Played:
+    """A series of games, as side A saw it."""
+
+    wins: int
+    draws: int
+    losses: int
+    trials: tuple[int, ...]  # the games, or the pairs from one opening, by their score from the lowest up
+    shown: tuple[Game, ...]
+    opening: int  # how many moves of each game were given
+    faults: dict[str, int]  # by the name of their kind
+    peak_memory: int
+    seconds: float
+
+    @property
+    def games(self) -> int:
+        return self.wins + self.draws + self.losses
+
+    @property
+    def is_withdrawn(self) -> bool:
+        return self.faults.get(FaultKind.TIMEOUT.name, 0) >= MOST_TIMEOUTS
+
+
+def _trials(tally: Tally, is_paired: bool) -> tuple[int, ...]:
+    if not is_paired:
+        return tally.wins_b, tally.draws, tally.wins_a
+    half_points, counts = {B: 0, DRAW: 1, A: 2}, Counter[int]()
+    for (one, other), count in np.ndenumerate(tally.pairs):
+        counts[half_points[one] + half_points[other]] += int(count)
+    return tuple(counts[score] for score in range(5))
+
+
+@dataclass(frozen=True)
+class _Series(Task[Played]):
+    result_type = Played
+    terms: Terms
+    a: Submission
+    b: Submission
+
+    @property
+    def submissions(self) -> tuple[Submission, ...]:
+        return self.a, self.b
+
+    @property
+    def settings(self) -> object:
+        return self.terms
+
+    def _play(self, timeouts_left: tuple[float, float], kept_games: int) -> Played:
+        """Without `kept_games`, the games to show are the first that A lost in each way."""
+        scenario, games, first = self.terms.scenario(self.a, self.b), self.terms.games, self.terms.first_game
+        tally, kept, began = Tally.empty(scenario.board.size), list[Game](), time.monotonic()
+        with Referee(scenario, timeouts_left) as referee:
+            while tally.games < (
+                end := games if isinstance(games, int) else games.next_look(_trials(tally, scenario.is_paired))
+            ):
+                batch = play_batch(referee, first + tally.games, first + end, record=first + kept_games)
+                tally += batch.tally
+                if batch.log is not None:
+                    kept += [Game.from_row(number, row) for number, row in enumerate(batch.log)]
+        lost = [game for game in tally.examples if game.outcome == B and game.fault != FaultKind.WITHDRAWN]
+        return Played(
+            tally.wins_a,
+            tally.draws,
+            tally.wins_b,
+            _trials(tally, scenario.is_paired),
+            tuple(kept if kept_games else lost),
+            scenario.opening_moves,
+            {kind.name: int(count) for kind in FaultKind if (count := tally.faults[A, kind])},
+            tally.peak_memory[A],
+            time.monotonic() - began,
         )
-        kinds = Counter(audit.counts)
-        for tally in tallies.values():
-            kinds.update({kind: int(tally.faults[A, kind]) for kind in FaultKind})
-        assessed = {
-            "outcomes": {name: tally.outcomes.tolist() for name, tally in tallies.items()},
-            "lost": [(name, vars(game)) for name in tallies for game in tallies[name].examples if game.outcome == B],
-            "openings": openings,
-            "accuracy_set": audit.accuracy_set,
-            "is_withdrawn": timeouts_left <= 0,
-            "accuracy": None if math.isnan(audit.accuracy) else audit.accuracy,
-            "counts": {column: sum(kinds[kind] for kind in counted) for column, counted in COUNTED.items()},
-            "peak_memory": max([audit.peak_memory, *(tally.peak_memory[A] for tally in tallies.values())]),
-            "mistakes": list(map(_plain_mistake, audit.examples)),
-            "remarks": list(audit.remarks),
-        }
-        return {self.key: assessed}
 
 
-@dataclass(frozen=True)
-class Pairings(_Task):
-    """Games of the tournament. It returns what it has after a short while, so that little is ever lost."""
+class MatchTask(_Series):
+    """A submission's games against one of the assignment's opponents."""
 
-    pairs: dict[str, tuple[Agent, Agent]]  # by key
+    size = 0.5
 
-    def _results(self) -> dict[str, Plain]:
-        own, results, deadline = self.assignment, {}, time.monotonic() + TASK_SECONDS
-        for key, (a, b) in self.pairs.items():
-            scenario = scenario_of(own, a, b, would_repeat("alternate", own.tournament_games))
-            batch = _match(scenario, own.tournament_games, (ENTRANTS_TIMEOUTS, ENTRANTS_TIMEOUTS), KEPT_GAMES)
-            assert batch.log is not None
-            games = [Game.from_row(number, row) for number, row in enumerate(batch.log)]
-            results[key] = {
-                "outcomes": batch.tally.outcomes.tolist(),
-                "opening": scenario.opening_moves,
-                "games": [(game.first, game.outcome, game.forfeited, game.moves) for game in games],
-            }
-            if time.monotonic() > deadline:
-                break
-        return results
+    def run(self) -> Played:
+        try:
+            return self._play((MOST_TIMEOUTS, math.inf), 0)
+        finally:
+            pool.end(self.a.agent.within(self.terms.limits.move_timeout))
+
+    def is_worth_keeping(self, result: Played) -> bool:
+        """It loaded for its audit, so a failure to load again may well be the machine's."""
+        return FaultKind.DOES_NOT_LOAD.name not in result.faults
+
+
+class PairingTask(_Series):
+    """Two submissions' games in the tournament."""
+
+    size = 0.005
+
+    def run(self) -> Played:
+        return self._play((MOST_TIMEOUTS, MOST_TIMEOUTS), KEPT_GAMES)

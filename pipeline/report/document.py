@@ -47,7 +47,9 @@ class Replay:
     first_label: int = 1
     wrong: int = -1  # a cell to cross out in the last position
     right: Sequence[int] = ()  # cells to ring there
-    opens_at_end: bool = False
+    key_line: Sequence[int] = ()  # cells to draw a band through
+    sequel: Sequence[int] = ()  # moves that follow that position
+    opens_at_end: bool = False  # of `moves`
     text: str = ""  # the same game without graphics
 
 

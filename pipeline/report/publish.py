@@ -36,8 +36,9 @@ def libraries_loading() -> Iterator[None]:
 
 def _for_viewer(games: Replay | Mapping[str, Sequence[Replay]]) -> object:
     if isinstance(games, Replay):
-        facts = {name: value for name, value in vars(games).items() if name not in ("board", "text")}
-        return facts | picture(games.board, games.moves, first_label=games.first_label)
+        facts = {name: value for name, value in vars(games).items() if name not in ("board", "text", "sequel")}
+        drawn = picture(games.board, [*games.moves, *games.sequel], first_label=games.first_label)
+        return facts | drawn | {"marked_at": len(games.moves)}
     return {key: list(map(_for_viewer, own)) for key, own in games.items()}
 
 

@@ -51,9 +51,11 @@ class TerminalListener(Listener):
         if sys.stderr.isatty():
             self._bar.start() if text else self._bar.stop()
 
-    def progress(self, done: str, elapsed: float, left: float) -> None:
-        text = f"{done}, {duration(max(left, 1))} left"
-        self._bar.update(self._task, completed=elapsed / (elapsed + left + 0.01), description=text)
+    def progress(self, done: str, elapsed: float, left: float | None) -> None:
+        text, share = done, 0.0
+        if left is not None:
+            text, share = f"{done}, {duration(max(left, 1))} left", elapsed / (elapsed + left + 0.01)
+        self._bar.update(self._task, completed=share, description=text)
         if not sys.stderr.isatty() and min(elapsed, time.monotonic() - self._last_line) > max(
             LINE_SECONDS, elapsed / 10
         ):

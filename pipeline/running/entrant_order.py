@@ -8,7 +8,7 @@ import math
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Mapping
 
-from mnk.arena.referee import ENTRANTS_TIMEOUTS
+from mnk.arena.referee import MOST_TIMEOUTS
 from mnk.arena.scenario import Scenario
 from mnk.rules.games import FaultKind
 from pipeline.store.ledger import Ledger
@@ -38,14 +38,14 @@ class EntrantOrder:
 
     @property
     def withdrawn(self) -> list[str]:
-        return sorted(name for name, count in self._timeouts.items() if count >= ENTRANTS_TIMEOUTS)
+        return sorted(name for name, count in self._timeouts.items() if count >= MOST_TIMEOUTS)
 
     def entrants_of(self, scenario: Scenario) -> set[str]:
         return {agent.name for agent in scenario.agents if agent.name in self._queues}
 
     def timeouts_left(self, scenario: Scenario) -> tuple[float, ...]:
         return tuple(
-            max(ENTRANTS_TIMEOUTS - self._timeouts[agent.name], 0) if agent.name in self._queues else math.inf
+            max(MOST_TIMEOUTS - self._timeouts[agent.name], 0) if agent.name in self._queues else math.inf
             for agent in scenario.agents
         )
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from mnk.agents.external.base import ExternalAgent
 from mnk.arena.batch import Batch
-from mnk.arena.referee import ENTRANTS_TIMEOUTS
+from mnk.arena.referee import MOST_TIMEOUTS
 from mnk.arena.scenario import Scenario
 from mnk.arena.tally import FAULT_SLOTS
 from mnk.players.file_use import FileUse, path_of
@@ -213,7 +213,7 @@ class JobInFolder:
         return {
             name: manifest.Withdrawal(int(own[FaultKind.TIMEOUT]), int(own[FaultKind.WITHDRAWN]))
             for name, own in counts.items()
-            if own[FaultKind.TIMEOUT] >= ENTRANTS_TIMEOUTS
+            if own[FaultKind.TIMEOUT] >= MOST_TIMEOUTS
         }
 
     def settle(self) -> None:

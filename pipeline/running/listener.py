@@ -11,8 +11,8 @@ class Listener:
     def waiting(self, text: str | None) -> None:
         """What takes the time now, other than games; None when nothing does any more."""
 
-    def progress(self, done: str, elapsed: float, left: float) -> None:
-        """`elapsed` and `left` are in seconds."""
+    def progress(self, done: str, elapsed: float, left: float | None) -> None:
+        """`elapsed` and `left` are in seconds; `left` is None while it is unknown."""
 
     def too_little_time(self, rest: Forecast, max_time: float, rule: StoppingRule) -> None:
         """The run will be cut short."""

@@ -60,6 +60,17 @@ def locked(path: Path) -> Iterator[None]:
         lock.release()
 
 
+@contextlib.contextmanager
+def locked_output(path: Path) -> Iterator[None]:
+    """The folder that --out names, made if need be."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f'cannot write to "{path}" ({error.strerror}); choose another --out') from None
+    with locked(path):
+        yield
+
+
 def refuse_used(path: Path) -> None:
     if any(any(path.glob(name)) for name in OUR_NAMES):
         raise InputError(

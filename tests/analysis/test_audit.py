@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from mnk.analysis.sheet import GradeSheet
+from mnk.cli.audit import main
 
 import mnk
 from mnk import tictactoe
@@ -14,9 +16,7 @@ from mnk.agents.registry import parse_agent
 from mnk.analysis import fixed_sets
 from mnk.analysis.fixed_sets import every_position
 from mnk.analysis.judge import Judge
-from mnk.analysis.sheet import GradeSheet
 from mnk.analysis.verdicts import reason
-from mnk.cli.audit import main
 from mnk.rules.board import as_board
 from tests.analysis.test_standings import SKILLED
 from tests.helpers import write

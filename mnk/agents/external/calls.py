@@ -63,6 +63,12 @@ def parse_call(key: str, text: str) -> ast.expr:
     return tree
 
 
+def own_names(call: str) -> tuple[str, ...]:
+    """Those that a file must define for it."""
+    names = {node.id for node in ast.walk(parse_call("call", call)) if isinstance(node, ast.Name)}
+    return tuple(sorted(names - {*NAMES, *HELPERS}))
+
+
 def flat_marks(state: State, marks: Sequence[Any]) -> list[Any]:
     """The cells row by row from the top."""
     x, o = state.marks

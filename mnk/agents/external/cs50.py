@@ -8,6 +8,7 @@ from typing import Any
 
 from mnk.agents.base import Agent, Keys, refuse_unknown
 from mnk.agents.external.base import COMMON_KEYS, ExternalAgent, common_fields
+from mnk.agents.external.cs50_checks import helper_problems
 from mnk.agents.external.files import Files, existing_file, local_needs
 from mnk.agents.external.modules import import_user_module
 from mnk.agents.external.sources import parse_file, what_to_type
@@ -67,3 +68,6 @@ class Cs50(ExternalAgent):
             raise does_not_load(f"{self.file} has no minimax(board). {what_to_type(self.files.path(self.file))}")
         marks = marks_of(module)
         return lambda state, rng: module.minimax(as_lists(state, marks))
+
+    def problems(self, chooser: Chooser) -> list[str]:
+        return helper_problems(self.module(), marks_of(self.module()))

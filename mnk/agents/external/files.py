@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mnk.agents.external.sources import modules_and_strings
+from mnk.agents.external.sources import modules_and_strings, read_python
 from mnk.agents.faults import does_not_load
 from mnk.support.errors import InputError
 from mnk.support.folders import cache_folder
@@ -254,7 +254,7 @@ def local_needs(folder: Path, sources: list[Path], package: tuple[str, ...] = ()
             continue
         code.add(source)
         try:
-            modules, strings = modules_and_strings(source.read_bytes())
+            modules, strings = modules_and_strings(read_python(source))
         except OSError:  # loading it will say why
             continue
         waiting += [path for name in modules for place in places for path in module_sources(place, name)]

@@ -39,12 +39,21 @@ def last_callable(module: object) -> Callable[..., Any]:
 
 
 class Kaggle:
-    """`renew` gives the function as it is in a file that has just been run, since Kaggle runs it for each game."""
+    """`renew` gives the function as it is in a file that has just been run, since Kaggle runs it for each game.
+
+    One that `needs_start` may set itself up in a game's first step, so it is shown that step before a later one.
+    """
 
     def __init__(
-        self, function: Callable[..., Any], board: Board, path: str = "", renew: Callable[[], Any] | None = None
+        self,
+        function: Callable[..., Any],
+        board: Board,
+        path: str = "",
+        renew: Callable[[], Any] | None = None,
+        needs_start: bool = False,
     ) -> None:
-        self._function, self._renew = function, renew
+        self._function, self._renew, self._needs_start = function, renew, needs_start
+        self._has_started, self._odd_type = False, ""
         self._overage = OVERAGE_SECONDS  # what is left in this game, for moves that take longer than actTimeout
         self._configuration = TIMES | {
             "columns": board.cols,
@@ -67,11 +76,25 @@ class Kaggle:
             ) from None
 
     def new_game(self) -> None:
-        self._overage = OVERAGE_SECONDS
+        self._overage, self._has_started = OVERAGE_SECONDS, False
         if self._renew:
             self._function = self._renew()
 
+    def problems(self) -> list[str]:
+        if not self._odd_type:
+            return []
+        return [f"It answers with a {self._odd_type}, which Kaggle counts as an invalid move. Return int(column)."]
+
     def __call__(self, state: State, rng: np.random.Generator) -> Any:
+        if self._needs_start and not self._has_started and state.ply > 1:
+            start, bottom_row = state.board.start(), state.board.cells[-state.board.cols :]
+            self._ask(start.play(next(cell for cell in bottom_row if state[cell] == "X")) if state.ply % 2 else start)
+        self._has_started, column = True, self._ask(state)
+        if isinstance(column, np.generic):
+            self._odd_type = f"numpy.{type(column).__name__}"
+        return column
+
+    def _ask(self, state: State) -> Any:
         board, mark = flat_marks(state, (0, 1, 2)), 1 + state.ply % 2
         observation = {"remainingOverageTime": self._overage, "step": state.ply, "board": board, "mark": mark}
         began = own_time()

@@ -6,18 +6,23 @@ import hashlib
 import importlib
 import importlib.machinery
 import importlib.util
+import linecache
 import pickle
 import sys
+import tarfile
 from pathlib import Path
 from types import CodeType, ModuleType
 
-from mnk.agents.external.sources import game_loop_line
+from mnk.agents.external import notebooks
+from mnk.agents.external.files import MAX_COPIED_BYTES, file_digest
+from mnk.agents.external.sources import game_loop_line, read_python
 from mnk.agents.faults import does_not_load
 from mnk.support.errors import InputError, suggest
 from mnk.support.files import write_whole
 from mnk.support.folders import cache_folder
 
 PICKLED = ".pickle"
+PYTHON_FILES, ARCHIVES = (".py", notebooks.SUFFIX), (".tar.gz", ".tgz")
 GUARD = "put that part under if __name__ == '__main__':"
 
 
@@ -43,22 +48,41 @@ def pickled_from_main(key: str, name: str) -> Path:
     return path
 
 
+def unpacked_submission(key: str, archive: Path) -> Path:
+    """The main.py of a tar archive such as Kaggle takes, which is unpacked into the cache."""
+    folder = cache_folder() / "archives" / file_digest(archive).hex()[:24]
+    try:
+        with tarfile.open(archive) as members:
+            if sum(member.size for member in members) > MAX_COPIED_BYTES:
+                raise tarfile.TarError("it holds over 1 GiB")
+            members.extractall(folder, [own for own in members if not (folder / own.name).exists()], filter="data")
+    except (tarfile.TarError, EOFError, OSError) as error:
+        raise InputError(f'{key}: "{archive.name}" cannot be unpacked ({error}); pack it again') from None
+    if not (folder / "main.py").is_file():
+        raise InputError(f'{key}: "{archive.name}" has no main.py at its top; unpack it and name the agent\'s file')
+    return folder / "main.py"
+
+
 @functools.cache
-def _compiled(path: Path) -> CodeType:
-    tree = ast.parse(path.read_bytes(), str(path))
+def _compiled(path: Path, wanted: tuple[str, ...]) -> CodeType:
+    """Of a notebook, only what the `wanted` names need is kept."""
+    tree = ast.parse(source := read_python(path), str(path))
+    if path.suffix.lower() == notebooks.SUFFIX:
+        linecache.cache[str(path)] = len(source), None, source.decode().splitlines(True), str(path)  # for tracebacks
+        tree = notebooks.without_trials(tree, wanted)
     if line := game_loop_line(tree):
         raise does_not_load(f"{path.name} starts a game of its own at line {line} when it is imported; {GUARD}")
     return compile(tree, str(path), "exec", dont_inherit=True)
 
 
-def run_file(path: Path, name: str) -> ModuleType:
+def run_file(path: Path, name: str, wanted: tuple[str, ...] = ()) -> ModuleType:
     spec = importlib.util.spec_from_file_location(
         name, path, loader=importlib.machinery.SourceFileLoader(name, str(path))
     )
     assert spec
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
     try:
-        exec(_compiled(path), vars(module))
+        exec(_compiled(path, wanted), vars(module))
     except BaseException as error:
         del sys.modules[name]
         if isinstance(error, EOFError) and "reading a line" in str(error):
@@ -82,7 +106,9 @@ def _import_package(folder: Path, package: tuple[str, ...]) -> str:
 
 
 @functools.cache
-def import_user_module(folder: Path, name: str, package: tuple[str, ...] = ()) -> ModuleType:
+def import_user_module(
+    folder: Path, name: str, package: tuple[str, ...] = (), wanted: tuple[str, ...] = ()
+) -> ModuleType:
     """Import `name`, which is a module or the name of a file, with `folder` first on the path."""
     sys.dont_write_bytecode = True  # bytecode in the user's folder goes stale on a quick edit
     sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
@@ -95,6 +121,6 @@ def import_user_module(folder: Path, name: str, package: tuple[str, ...] = ()) -
         return module
     if package:
         full_name = f"{_import_package(folder, package)}.{path.stem}"
-        return sys.modules.get(full_name) or run_file(path, full_name)
+        return sys.modules.get(full_name) or run_file(path, full_name, wanted)
     is_taken = path.stem in sys.modules or path.stem in sys.stdlib_module_names
-    return run_file(path, f"agent_{path.stem}" if is_taken else path.stem)
+    return run_file(path, f"agent_{path.stem}" if is_taken else path.stem, wanted)

@@ -86,8 +86,8 @@ def _mend(file: str) -> str:
         return "compile it, and name the program, as in ./bot:protocol=line"
     if suffix in (".jar", ".js", ".py", ".rb"):
         return f"use chmod +x, or give what runs it too, as in command=[PROGRAM,{file}]"
-    if suffix in (".ipynb", ".pdf", ".docx", ".txt", ".pt", ".npz"):
-        return "an agent is a .py file or a program"
+    if suffix in (".pyc", ".pdf", ".docx", ".txt", ".pt", ".npz"):
+        return "an agent is a .py file, a notebook or a program"
     return "make it executable with chmod +x"
 
 

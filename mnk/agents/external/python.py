@@ -6,6 +6,7 @@ import importlib.machinery
 import importlib.util
 import json
 import os
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,11 +17,18 @@ from typing import Any
 from mnk.agents.base import Agent, Keys, refuse_unknown
 from mnk.agents.external import sources
 from mnk.agents.external.base import COMMON_KEYS, ExternalAgent, common_fields
-from mnk.agents.external.calls import Call, Layout, parse_call
+from mnk.agents.external.calls import Call, Layout, own_names, parse_call
 from mnk.agents.external.choosers import build_chooser
 from mnk.agents.external.files import INSTALLED, Files, existing_file, local_needs, module_sources, named_files
 from mnk.agents.external.kaggle import Kaggle, is_kaggles, last_callable
-from mnk.agents.external.modules import import_user_module, pickled_from_main, run_file
+from mnk.agents.external.modules import (
+    ARCHIVES,
+    PYTHON_FILES,
+    import_user_module,
+    pickled_from_main,
+    run_file,
+    unpacked_submission,
+)
 from mnk.agents.faults import does_not_load
 from mnk.agents.settings import split_target
 from mnk.rules.board import Board, Chooser
@@ -45,7 +53,7 @@ def _find_module(key: str, module: str, earlier_folder: str | None) -> Path | No
 
 
 def is_file_name(module: str) -> bool:
-    return module.lower().endswith(".py") or os.sep in module or "/" in module
+    return module.lower().endswith(PYTHON_FILES) or os.sep in module or "/" in module
 
 
 def read_layout(key: str, config: Keys) -> Layout:
@@ -79,6 +87,8 @@ class Python(ExternalAgent):
         module, attribute, call = _target_of(name, config)
         if module == "__main__":
             module = str(pickled_from_main(key, (attribute or call).partition(".")[0].partition("(")[0]))
+        if module.lower().endswith(ARCHIVES):
+            module = str(unpacked_submission(key, existing_file(key, module)))
         folder: Path | None
         package: tuple[str, ...] = ()
         if is_file_name(module):
@@ -141,18 +151,35 @@ class Python(ExternalAgent):
             return self._target(module) if self.attribute else last_callable(module)
 
         path = self._folder() / self.module
-        keeps_globals = any(isinstance(node, ast.Global) for node in ast.walk(sources.parse_file(path) or ast.Pass()))
-        return Kaggle(
-            pick(module), board, str(path), (lambda: pick(run_file(path, module.__name__))) if keeps_globals else None
-        )
+        if not (tree := sources.parse_file(path)) or not sources.keeps_state(tree):
+            return Kaggle(pick(module), board, str(path))
+        reads_step = bool(re.search(r"""\.step\b|['"]step['"]""", ast.unparse(tree)))
+        return Kaggle(pick(module), board, str(path), lambda: pick(run_file(path, module.__name__)), reads_step)
 
     def chooser(self, board: Board) -> Chooser:
-        module = import_user_module(self._folder(), self.module, self.package)
+        wanted = own_names(self.call) if self.call else tuple(filter(None, self.attribute.split(".")[:1]))
+        module = import_user_module(self._folder(), self.module, self.package, wanted)
         if self.call:
             return Call(self.call, module, self.layout)
         if not self.attribute or is_kaggles(self._target(module)):
             return self._kaggle(module, board)
         return _built_once(self, module)
+
+    def problems(self, chooser: Chooser) -> list[str]:
+        return chooser.problems() if isinstance(chooser, Kaggle) else []
+
+    def advice(self, board: Board, gave_illegal_moves: bool) -> str:
+        form = f"It must answer with {'a column' if board.variant.has_gravity else '(row, column)'} from 0"
+        if self.call:
+            return (
+                f"{form}; check its call, marks and bottom_up"
+                if gave_illegal_moves
+                else f"It was called as {self.call}"
+            )
+        defined = sources.definitions((sources.parse_file(self._folder() / self.module) or ast.Module([], [])).body)
+        names = [name for name, node in defined.items() if isinstance(node, sources.Function | ast.ClassDef | ast.Call)]
+        played = f"As on Kaggle, the file's last function was played{f', which is {names[-1]}' if names else ''}"
+        return f"{played}. {form}" if gave_illegal_moves else played
 
 
 def _target_of(name: str, config: Keys) -> tuple[str, str, str]:
@@ -196,3 +223,6 @@ class Live(Agent):
 
     def chooser(self, board: Board) -> Chooser:
         return Kaggle(self.target, board) if is_kaggles(self.target) else self._built
+
+    def problems(self, chooser: Chooser) -> list[str]:
+        return chooser.problems() if isinstance(chooser, Kaggle) else []

@@ -8,6 +8,7 @@ import sys
 import warnings
 from pathlib import Path
 
+from mnk.agents.external import notebooks
 from mnk.support.errors import InputError
 
 CS50, KAGGLE = "cs50", ""  # in place of the name of a function or class; Kaggle takes the last callable
@@ -26,9 +27,17 @@ def parse_source(content: bytes) -> ast.Module | None:
         return None
 
 
+def python_in(content: bytes, file_name: str) -> bytes:
+    return notebooks.code_of(content) if file_name.lower().endswith(notebooks.SUFFIX) else content
+
+
+def read_python(path: Path) -> bytes:
+    return python_in(path.read_bytes(), path.name)
+
+
 def parse_file(path: Path) -> ast.Module | None:
     try:
-        return parse_source(path.read_bytes())
+        return parse_source(read_python(path))
     except OSError:
         return None
 
@@ -63,22 +72,38 @@ def _is_kaggles(node: ast.AST) -> bool:
     return first.lower().startswith("obs") or bool(reads_fields)
 
 
+def _is_a_helper(definition: ast.AST, kaggles: Function) -> bool:
+    """Whether something with one of our names only serves the Kaggle agent below it."""
+    methods = [node for node in ast.walk(definition) if isinstance(node, ast.FunctionDef) and node.name in METHODS]
+    takes_ours = any(_parameters(method) in (["state", "rng"], ["view"]) for method in methods)
+    return not takes_ours and getattr(definition, "lineno", 0) < kaggles.lineno
+
+
+def keeps_state(tree: ast.Module) -> bool:
+    """Whether a function changes something that outlives its call."""
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef) and node.name != "__init__"]
+    return any(isinstance(node, ast.Global | ast.Nonlocal) for node in ast.walk(tree)) or any(
+        notebooks.changed_names(function) - (notebooks.local_names(function) - {"self"}) - {""}
+        for function in functions
+    )
+
+
 def interface_in(tree: ast.Module | None, file_name: str) -> str | None:
     """CS50, KAGGLE, or the name of the function or class that plays; None if that is unclear."""
     defined = definitions(tree.body) if tree else {}
     has_minimax = "minimax" in defined and _required(defined["minimax"]) in (1, None)
     if has_minimax and len(COURSE_FUNCTIONS & defined.keys()) > 1:
         return CS50
-    if name := next((name for name in METHODS if name in defined), None):
-        return name
     classes = [
         name
         for name, node in defined.items()
         if isinstance(node, ast.ClassDef) and definitions(node.body).keys() & METHODS
     ]
-    if len(classes) == 1:
-        return classes[0]
-    if any(map(_is_kaggles, defined.values())):
+    ours = next((name for name in METHODS if name in defined), classes[0] if len(classes) == 1 else None)
+    kaggles = [node for node in ast.walk(tree) if isinstance(node, Function) and _is_kaggles(node)] if tree else []
+    if ours and not (kaggles and _is_a_helper(defined[ours], kaggles[-1])):
+        return ours
+    if kaggles:
         return KAGGLE
     if has_minimax or not tree or file_name.lower() == "tictactoe.py" or "*" in defined:
         return CS50  # and loading it says what is wrong
@@ -155,12 +180,11 @@ def package_of(path: Path) -> tuple[str, ...]:
     absent = {name for name in imported_names(tree) if not _holds(path.parent, name)}
     marked = next((depth for depth, folder in enumerate(folders) if not (folder / "__init__.py").is_file()), 0)
     depths = [node.level for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
-    depths += [
-        depth
-        for depth, folder in enumerate(folders, 1)
-        if folder.name in absent - {"mnk", "pipeline"} and not _is_installed(folder.name, folder)
-    ]
-    depths += [marked] if marked and any(_holds(folders[marked - 1].parent, name) for name in absent) else []
+    for name in absent - {"mnk", "pipeline"}:
+        # The nearest folder above that holds it: a folder of that name further up is another one.
+        depth = next((depth for depth, folder in enumerate(folders, 1) if _holds_code(folder.parent, name)), 0)
+        is_related = depth and (depth <= max(marked, 1) or folders[depth - 1].name == name)
+        depths += [depth] if is_related and not _is_installed(name, folders[depth - 1].parent / name) else []
     depth = max(depths, default=0)
     return tuple(folder.name for folder in folders[: max(depth, marked)])[::-1] if depth else ()
 
@@ -169,10 +193,16 @@ def _holds(folder: Path, module: str) -> bool:
     return (folder / f"{module}.py").is_file() or (folder / module).is_dir()
 
 
+def _holds_code(folder: Path, module: str) -> bool:
+    return (folder / f"{module}.py").is_file() or any((folder / module).glob("**/*.py"))
+
+
 def _is_installed(module: str, folder: Path) -> bool:
     """As when a bot that imports random or numpy lies in a folder of that name."""
     spec = importlib.machinery.PathFinder.find_spec(module)
-    return module in sys.stdlib_module_names or bool(spec and spec.origin and Path(spec.origin).parent != folder)
+    return module in sys.stdlib_module_names or bool(
+        spec and spec.origin and Path(spec.origin).parent != folder and Path(spec.origin) != folder.with_suffix(".py")
+    )
 
 
 def _never_ends(node: ast.AST) -> bool:

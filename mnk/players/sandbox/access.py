@@ -17,6 +17,7 @@ from mnk.support.folders import CACHE_VARIABLE, cache_folder
 SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix", "/proc", "/sys")
 # Of a folder such as ~/.local or ~/.cargo, whose other parts hold the user's data and passwords.
 SOFTWARE_PARTS = ("bin", "shims", "lib", "lib64", "libexec", "include", "conf", "jmods", "versions", "plugins")
+OPEN_TO_SUBMISSIONS = ("__init__.py", "rules", "support")
 PASSED_ON = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH", "JAVA_HOME", "CUDA_VISIBLE_DEVICES")
 
 
@@ -24,6 +25,7 @@ PASSED_ON = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH", "JAV
 class Access:
     writable: tuple[Path, ...]
     readable: tuple[Path, ...]
+    listable: tuple[Path, ...] = ()  # Python must list a folder to import from it, even if some of it is hidden
 
 
 def environment() -> dict[str, str]:
@@ -45,6 +47,12 @@ def python_path() -> list[str]:
         for entry in sys.path
         if INSTALLED & set(Path(entry).parts) or (entry in usual and Path(entry) != checkout)
     ]
+
+
+def answers() -> list[str]:
+    """All of mnk but its rules: what a graded submission must not borrow."""
+    parts = [path for path in Path(PACKAGE).iterdir() if path.name not in OPEN_TO_SUBMISSIONS]
+    return list(map(str, [*parts, Path(PACKAGE).with_name("pipeline"), *cache_folder().glob("kernels-*")]))
 
 
 @functools.cache

@@ -100,6 +100,7 @@ def _guard_files(access: Access, has_own_memory: bool) -> None:
     of_a_file = AccessFs.EXECUTE | AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE | AccessFs.IOCTL_DEV
     devices = [path for pattern in DEVICES for path in Path("/dev").glob(pattern)]
     rules = [(path, int(reading)) for path in access.readable]
+    rules += [(path, int(AccessFs.READ_DIR)) for path in access.listable]
     rules += [(path, writing) for path in (*devices, *access.writable)]
     rules.append((Path("/proc/self/task"), int(AccessFs.WRITE_FILE | AccessFs.TRUNCATE)))  # CUDA names its threads
     # Where the memory is shared with others, a process cannot list it, and so finds only the names that it made.

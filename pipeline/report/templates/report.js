@@ -21,8 +21,9 @@ function showGame(viewer, game) {
     event.preventDefault();
     step(keys[event.key]);
   };
-  addEventListener("beforeprint", () => step(buttons.End));
-  step(game.opens_at_end ? buttons.End : buttons.Start);
+  addEventListener("beforeprint", () => step(game.marked_at - slider.valueAsNumber));
+  step(buttons.Start);
+  if (game.opens_at_end) step(game.marked_at);
 }
 
 for (const viewer of document.querySelectorAll("[data-game]")) showGame(viewer, JSON.parse(viewer.dataset.game));
@@ -34,8 +35,8 @@ for (const table of document.querySelectorAll(".table:has(+ script)")) {
     if (!target.dataset.opens) return;
     games ??= JSON.parse(table.nextElementSibling.textContent);
     const dialog = add(document.body, "dialog", { onclose: () => dialog.remove() });
-    for (const game of games[target.dataset.opens]) showGame(add(dialog, "div", { className: "replay" }), game);
     add(dialog, "button", { textContent: "Close", className: "close", onclick: () => dialog.close() });
+    for (const game of games[target.dataset.opens]) showGame(add(dialog, "div", { className: "replay" }), game);
     dialog.showModal();
   };
 }

@@ -47,7 +47,7 @@ function drawStone(parent, game, cell, side, number = "", isGiven = false) {
     draw(stone, "path", { d: side ? "M-2.8 0a2.8 2.8 0 0 0 5.6 0a2.8 2.8 0 0 0-5.6 0" : "M-2.6-2.6l5.2 5.2m0-5.2l-5.2 5.2" });
   }
   if (game.look) draw(stone, "circle", { class: "dot", r: 0.9 });
-  else draw(stone, "text", {}, number);
+  else draw(stone, "text", { class: number > 99 ? "long" : "" }, number);
   return stone;
 }
 
@@ -68,6 +68,12 @@ function drawBoard(parent, game) {
   }
 
   game.set_up.forEach((cells, side) => cells.forEach((cell) => drawStone(svg, game, cell, side)));
+  const band = draw(svg, "g", {});
+  if (game.key_line?.length) {
+    const ends = [Math.min(...game.key_line), Math.max(...game.key_line)];
+    const points = ends.map((cell) => `${10 * (cell % cols) + 5} ${10 * Math.floor(cell / cols) + 5}`);
+    draw(band, "path", { class: "band", d: `M${points.join("L")}` });
+  }
   const first = firstPly(game);
   const stones = game.moves.map((cell, index) =>
     drawStone(svg, game, cell, (first + index) % 2, first + index + 1, index < game.opening),
@@ -75,8 +81,10 @@ function drawBoard(parent, game) {
   if (game.look === "discs") drawFrame(svg, game);
 
   const ending = draw(svg, "g", { class: "ending" });
-  const mark = (cell, tag, attributes) => draw(ending, tag, { ...attributes, ...centreOf(game, cell) });
-  for (const cell of game.winning) mark(cell, "circle", { class: "line", r: 4.5 });
+  for (const cell of game.winning) draw(ending, "circle", { class: "line", r: 4.5, ...centreOf(game, cell) });
+  const marks = draw(svg, "g", { class: "verdicts" });
+  const markedAt = game.marked_at ?? stones.length;
+  const mark = (cell, tag, attributes) => draw(marks, tag, { ...attributes, ...centreOf(game, cell) });
   for (const cell of game.right ?? []) mark(cell, "circle", { class: "right", r: 3.6 });
   for (const cell of game.forbidden ?? []) mark(cell, "path", { class: "wrong", d: "M-1.5-1.5l3 3m0-3l-3 3" });
   if (game.wrong >= 0) mark(game.wrong, "path", { class: "wrong", d: "M-3-3l6 6m0-6l-6 6" });
@@ -87,6 +95,8 @@ function drawBoard(parent, game) {
       stone.classList.toggle("last", index === count - 1);
     });
     ending.classList.toggle("unplayed", count < stones.length);
+    marks.classList.toggle("absent", count !== markedAt);
+    band.classList.toggle("absent", count < markedAt);
   }
   return { svg, stones, show };
 }

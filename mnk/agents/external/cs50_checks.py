@@ -1,15 +1,13 @@
 """Checks of a CS50 file's functions against the course's rules, which also say why its minimax goes wrong."""
 
 import contextlib
-import functools
 from collections.abc import Callable
 from typing import Any
 
-from mnk.agents.external.cs50 import Cs50, marks_of
 from mnk.agents.faults import fault_of
-from mnk.analysis.fixed_sets import every_position
 from mnk.rules.board import Board
 from mnk.rules.grid import Move
+from mnk.rules.memo import every_position
 
 OFF_THE_BOARD = ((-1, 2), (2, -1), (3, 0), (0, 3))
 FINISHED_BOARDS = ("XXX/OO./...", "XX./OOO/X..", "XOX/XOO/OXX")
@@ -17,9 +15,8 @@ Facts = tuple[str, tuple[Move, ...], str | None]  # of a position: the mark to m
 Function = Callable[..., Any]
 
 
-@functools.cache
-def all_facts() -> dict[str, Facts]:
-    """By the position's text. Worked out once for a whole class."""
+def _all_facts() -> dict[str, Facts]:
+    """By the position's text."""
     return {str(state): (state.to_move, state.legal_moves, state.winner) for state in every_position(Board(3, 3, 3))}
 
 
@@ -117,10 +114,9 @@ def _first_problem(check: Function, function: Function, facts: dict[str, Facts])
     return None
 
 
-def helper_problems(facts: dict[str, Facts], agent: Cs50) -> list[str]:
-    """The first fault of each function that the file has. This runs in the agent's process."""
-    module = agent.module()
-    checks = _Checks(marks_of(module), facts)
+def helper_problems(module: object, marks: dict[str | None, Any]) -> list[str]:
+    """The first fault of each function that the file has."""
+    checks = _Checks(marks, facts := _all_facts())
     names = ("initial_state", "player", "actions", "result", "winner", "terminal", "utility", "minimax")
     problems = {
         name: _first_problem(getattr(checks, name), getattr(module, name), facts)

@@ -2,8 +2,10 @@
 
 import argparse
 import contextlib
-import functools
-from collections.abc import Iterable, Sequence
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mnk.agents import entrants
@@ -11,10 +13,10 @@ from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.faults import Fault, does_not_load
 from mnk.agents.registry import BUILT_IN, parse_agent
-from mnk.analysis.auditing import DEFAULT_TIME_LIMIT, SOLVER_WIDTH, TABLE_WIDTH, Audit, Auditor, not_loading
+from mnk.analysis.auditing import DEFAULT_TIME_LIMIT, SOLVER_WIDTH, TABLE_WIDTH, Audit, Auditor
 from mnk.analysis.curve import accuracy_curve
-from mnk.analysis.fixed_sets import accuracy_set
-from mnk.analysis.sheet import GradeSheet, fingerprint, row_of
+from mnk.analysis.one_move import ask_and_judge
+from mnk.analysis.tactics.sets import missing_depths
 from mnk.players.base import Limits
 from mnk.players.sandbox import walls
 from mnk.rules.board import MAX_TABLE_CELLS
@@ -23,9 +25,15 @@ from mnk.support.command import DONE, FAILED, Parser, command, note
 from mnk.support.errors import InputError, printable
 from mnk.support.tables import Row
 from mnk.support.text import percent
-from mnk.support.workers import as_finished
+from pipeline.grading.runner import Runner
+from pipeline.grading.sheet import GradeSheet, row_of
+from pipeline.grading.submissions import AGENT_NAME, Submission
+from pipeline.grading.tasks import AuditTask
+from pipeline.running.listener import Listener
+from pipeline.store.folder import locked_output
 
 MAX_NAME_WIDTH = 40
+SHEET_SECONDS = 1.0  # between two writings of the sheet
 CURVE = "accuracy.png"
 ACCURACY = ("accuracy", "accuracy_low", "accuracy_high")
 
@@ -36,6 +44,10 @@ def _parser() -> Parser:
     parser.add_argument("agents", nargs="+", metavar="AGENT", help=kinds)
     parser.add_argument("--out", type=Path, metavar="DIR", help="add to grades.csv, and feedback/NAME.md for each")
     parser.add_argument("--board", default="3x3x3", help="default: %(default)s")
+    parser.add_argument("--depth", metavar="N", help="judge it as a search of so many moves, by tactics alone")
+    parser.add_argument(
+        "--position", metavar="MOVES", help="only ask for this move, with print and breakpoint() at hand"
+    )
     usual = f"{TABLE_WIDTH}, or {SOLVER_WIDTH} past {MAX_TABLE_CELLS} cells"
     parser.add_argument("--positions", metavar="N", help=f"the most for each number of moves; default: {usual}")
     parser.add_argument("--seed", default=0, metavar="N")
@@ -70,16 +82,12 @@ def _named(words: list[str], sheet: GradeSheet | None) -> dict[str, str]:
     return {known[entrants.in_full(word)]: entrants.in_full(word) for word in words}
 
 
-def _audit(auditor: Auditor, name: str, agent: Agent | Fault) -> Audit:
-    return not_loading(name, agent) if isinstance(agent, Fault) else auditor.audit(agent, name, is_graded=True)
-
-
 def _print_row(name: str, row: Row, width: int) -> None:
-    accuracy, rate = (percent(float(row[key]), 0.01) if row[key] else "unknown" for key in ("accuracy", "mistake_rate"))
-    verdict = "PASS" if row["passed"].lower() == "true" else "FAIL"
-    print(
-        printable(f"{name:<{width}}  {verdict}  {accuracy:>8}  {rate:>12}  {row['first_fault']}").rstrip(), flush=True
-    )
+    shares = (row["accuracy"], row.get("tactics", row["mistake_rate"]))
+    accuracy, other = (percent(float(share), 0.01) if share else "unknown" for share in shares)
+    verdict = "PASS" if row["passed"] == "True" else "FAIL"
+    line = f"{name:<{width}}  {verdict}  {accuracy:>8}  {other:>12}  {row['first_fault']}"
+    print(printable(line).rstrip(), flush=True)
 
 
 def _is_confined(agents: Iterable[Agent], patterns: list[str], sandbox: bool | None) -> bool:
@@ -92,40 +100,70 @@ def _is_confined(agents: Iterable[Agent], patterns: list[str], sandbox: bool | N
     return sandbox
 
 
-def _audit_class(
+def _submissions(
     auditor: Auditor, words: dict[str, str], patterns: list[str], sheet: GradeSheet | None, sandbox: bool | None
-) -> dict[str, Row]:
+) -> dict[str, Submission | Fault]:
     folders = entrants.own_folders((sheet.words if sheet else {}) | words, patterns)
     agents = {name: _agent_or_fault(word, auditor) for name, word in words.items()}
-    if all(isinstance(agent, Fault) for agent in agents.values()):
-        raise InputError(str(next(iter(agents.values()))))
+    faults = {name: fault for name, fault in agents.items() if isinstance(fault, Fault)}
     playable = {name: agent for name, agent in agents.items() if isinstance(agent, Agent)}
+    if not playable:
+        raise InputError(str(next(iter(faults.values()))))
     confined = playable if _is_confined(playable.values(), patterns, sandbox) else ()
-    digests, rows = {}, {}
-    for name, agent in entrants.kept_apart(playable, folders, confined, [sheet.path.parent] if sheet else []).items():
-        agents[name], digests[name] = agent, fingerprint(agent, auditor)
-        if sheet and (row := sheet.kept_row(name, auditor.board, digests[name])):
-            rows[name] = row
-    width = min(max(map(len, words)), MAX_NAME_WIDTH)
-    print(f"{'':<{width}}        accuracy  mistake rate  simplest mistake")
-    for name, row in rows.items():
-        _print_row(name, row, width)
-    names = [name for name in words if name not in rows]
-    works = [functools.partial(_audit, auditor, name, agents[name]) for name in names]
-    with contextlib.closing(as_finished(works)) as audits:
-        for number, found in audits:
-            name = names[number]
-            rows[name] = row_of(name, auditor.board, found)
-            if sheet:
-                sheet.enter(name, words[name], auditor.board, digests.get(name, ""), found)
-            _print_row(name, rows[name], width)
-    return rows
+    playable = entrants.kept_apart(playable, folders, confined, [sheet.path.parent] if sheet else [])
+    return {**faults, **{name: Submission.of(agent) for name, agent in playable.items()}}
+
+
+def _audits(
+    auditor: Auditor, submissions: dict[str, Submission | Fault], runner: Runner
+) -> Iterator[tuple[str, str, Audit]]:
+    """Each name with its version and its audit, as they come."""
+    tasks, names = {}, defaultdict(list)
+    for name, submission in submissions.items():
+        if isinstance(submission, Fault):
+            yield name, "", auditor.not_loading(name, submission)
+        else:
+            task = AuditTask(auditor, submission)
+            tasks[task.key] = task
+            names[task.key].append(name)
+    for key, audit in runner.results(([task] for task in tasks.values()), "agents audited"):
+        for name in names[key]:
+            feedback = audit.feedback.replace(AGENT_NAME, name, 1)
+            yield name, tasks[key].submission.version, replace(audit, feedback=feedback)
+
+
+def _audit_several(
+    auditor: Auditor, words: list[str], patterns: list[str], out: Path | None, sandbox: bool | None
+) -> bool:
+    """Returns whether all passed."""
+    sheet = GradeSheet(out, note) if out else None
+    named = _named(words, sheet)
+    submissions = _submissions(auditor, named, patterns, sheet, sandbox)
+    width, passed, written_at = min(max(map(len, named)), MAX_NAME_WIDTH), 0, 0.0
+    print(f"{'':<{width}}        accuracy  {'tactics' if auditor.depth else 'mistake rate':>12}  simplest mistake")
+    try:
+        with Runner(out, Listener()) as runner:
+            for name, version, audit in _audits(auditor, submissions, runner):
+                _print_row(name, row_of(name, auditor, audit), width)
+                passed += audit.passed
+                if sheet:
+                    sheet.enter(name, named[name], version, auditor, audit)
+                if sheet and time.monotonic() > written_at + SHEET_SECONDS:
+                    sheet.write()
+                    written_at = time.monotonic()
+    finally:
+        if sheet and written_at:
+            sheet.write()
+    if sheet:
+        print(f"\n{passed} of {len(named)} passed. Grades in {sheet.path}")
+        _draw_curve(sheet, auditor)
+    return passed == len(named)
 
 
 def _draw_curve(sheet: GradeSheet, auditor: Auditor) -> None:
     """Of the present versions, as far as they were measured on this audit's positions."""
     measured = [row for row in sheet.rows if row["agent"] in sheet.words.keys() - BUILT_IN and row.get("accuracy_set")]
-    name = accuracy_set(auditor.board, auditor.width).name if measured else ""
+    name = auditor.accuracy_set.name if measured else ""
     rows = [row for row in measured if row["accuracy_set"] == name and row["accuracy"]]
     if places := entrants.checkpoint_numbers([row["agent"] for row in rows], sheet.words.values()):
         shares = [[float(row[key]) for key in ACCURACY] for row in rows]
@@ -138,19 +176,20 @@ def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
     memory = None if options.memory_limit is None else values.memory("--memory-limit", options.memory_limit)
     limits = Limits(values.seconds("--move-timeout", options.move_timeout), memory)
-    auditor = Auditor.checked(options.board, options.positions, options.seed, limits, options.time_limit)
+    auditor = Auditor.checked(options.board, options.positions, options.seed, limits, options.time_limit, options.depth)
     words = list(dict.fromkeys(word for pattern in options.agents for word in entrants.expand(pattern)))
     patterns = [word for word in options.agents if word not in words]
+    if options.position is not None:
+        if len(words) > 1 or patterns or options.out or options.sandbox:
+            raise InputError("--position runs one file with your own rights; name it, without --out or --sandbox")
+        return DONE if ask_and_judge(parse_agent(words[0]), auditor, options.position) else FAILED
+    if auditor.depth and (missing := missing_depths(auditor.board, auditor.depth, auditor.seed)):
+        note(missing)
     if len(words) == 1 and not options.out:
         agent = parse_agent(words[0])
         found = auditor.audit(agent.kept_apart("", (), _is_confined([agent], patterns, options.sandbox)), words[0])
         print(found.feedback)
         return DONE if found.passed else FAILED
-    sheet = GradeSheet(options.out.expanduser(), note) if options.out else None
-    rows = _audit_class(auditor, _named(words, sheet), patterns, sheet, options.sandbox)
-    passed = sum(row["passed"].lower() == "true" for row in rows.values())
-    if sheet:
-        sheet.write()
-        print(f"\n{passed} of {len(rows)} passed. Grades in {sheet.path}")
-        _draw_curve(sheet, auditor)
-    return DONE if passed == len(rows) else FAILED
+    out = options.out and options.out.expanduser()
+    with locked_output(out) if out else contextlib.nullcontext():
+        return DONE if _audit_several(auditor, words, patterns, out, options.sandbox) else FAILED

@@ -1,0 +1,1 @@
+"""Right searches in three of the styles that students use, for the mutants to be made from."""

@@ -1,0 +1,37 @@
+"""Measuring an agent that keeps its own board. It cannot be set down in a position, so its own games are marked."""
+
+from mnk.agents.levels import Ai1, Ai2
+from mnk.analysis import fixed_sets, sample_games
+from mnk.analysis.questions import Questioner, Source
+from mnk.analysis.sample_games import Turn
+from mnk.analysis.tactics.labels import Labeller
+from mnk.analysis.tactics.marks import Attempt, Marks
+from mnk.rules.board import State
+
+SET_NAME = "own-games"
+GAMES, MOST_POSITIONS = 100, 200
+
+
+def play(questioner: Questioner) -> list[Turn]:
+    """Its first turn in each different position, the fullest boards first."""
+    questioner.begin(Source.ACCURACY_SET)
+    opponents, turns = (Ai1(""), Ai2("")), dict[State, Turn]()
+    for number in range(GAMES):
+        for turn in sample_games.play(questioner, "XO"[number % 2], opponents[number // 2 % 2]):
+            turns.setdefault(turn[0].state, turn)
+    return sorted(turns.values(), key=lambda turn: -turn[0].state.ply)
+
+
+def judge(questioner: Questioner, turns: list[Turn]) -> None:
+    """Note its answers in the positions in which some move is wrong."""
+    nodes = fixed_sets.question_nodes(questioner.judge)
+    for question, answer in turns[:MOST_POSITIONS]:
+        position = fixed_sets.Position(question.line, question.state)
+        if fixed_sets.with_a_wrong_move(position, questioner.judge, questioner.rng):
+            questioner.note(question, answer, nodes)
+
+
+def marks(questioner: Questioner, turns: list[Turn], depth: int) -> Marks:
+    labeller = Labeller(questioner.board, depth)
+    labelled = ((labeller.label(question.line, question.state), answer) for question, answer in turns)
+    return Marks(depth, [Attempt(tactic, answer) for tactic, answer in labelled if tactic])
