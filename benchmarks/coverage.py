@@ -9,6 +9,7 @@ import mnk
 from benchmarks.tools import print_table
 from mnk.players import pool
 from pipeline.stats.intervals import intervals
+from pipeline.stats.margins import Estimate, ScoreTarget, total
 from pipeline.stats.precision import Precision
 from pipeline.stats.scores import Score, difference, score_of
 from pipeline.stats.sprt import pair_scores
@@ -69,6 +70,31 @@ def cover_between_runs(rng: np.random.Generator) -> list[str]:
     return [f"{np.mean(pooled):.1%}", f"{np.mean(compared):.1%}"]
 
 
+def cover_grades(rng: np.random.Generator, runs: int = 1000) -> list[str]:
+    """Grades of two scores, each played until its share of a margin of 3 points; plain, and against a reference."""
+
+    def played(odds: np.ndarray, target: ScoreTarget) -> Estimate:
+        trials = np.zeros(3, np.int64)
+        while (games := target.next_look(trials.tolist())) > trials.sum():
+            trials += rng.multinomial(games - trials.sum(), odds)
+        return Estimate.of_trials(trials.tolist())
+
+    found = []
+    for is_relative in (False, True):
+        target, covered = ScoreTarget(3 / 2**0.5 / 30, is_relative), 0
+        for _ in range(runs):
+            parts, truth = [], 0.0
+            for odds, references in zip(rng.dirichlet([1, 0.5, 1], 2), rng.dirichlet([1, 0.5, 4], 2), strict=True):
+                share, mean = played(odds, target), odds @ [0, 0.5, 1]
+                if is_relative:
+                    share, mean = share.share_of(played(references, target)), min(mean / (references @ [0, 0.5, 1]), 1)
+                parts.append(share.times(30))
+                truth += 30 * mean
+            covered += total(parts).low - 1e-9 <= truth <= total(parts).high + 1e-9
+        found.append(f"{covered / runs:.1%}")
+    return found
+
+
 def main() -> None:
     rng, rows = np.random.default_rng(0), []
     for board in ("3x3x3", "4x4x4", "4x3x3"):
@@ -78,6 +104,7 @@ def main() -> None:
             rows.append([f"{board} {a}-vs-{b}", f"{games:,.0f}", f"{within:.1%}", f"{covered:.1%}"])
     print_table(["scenario", "mean games", "all three within 5%", "all three intervals cover"], rows)
     print_table(["a pooled score covers", "a difference covers"], [cover_between_runs(rng)])
+    print_table(["a grade covers", "with a reference"], [cover_grades(rng)])
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "bots.py")).write_text(BOTS)
         rows = [cover_without_chance(f"{path}:{a}", f"{path}:{b}") for a, b in (("central", "low"), ("seeded", "low"))]

@@ -27,6 +27,12 @@ def in_own_folder(tmp_path, monkeypatch):
     pool.close()
 
 
+@pytest.fixture(autouse=True)
+def assessing_without_ray(monkeypatch):
+    """Commands in a process of their own still use it."""
+    monkeypatch.setattr("pipeline.grading.runner.usable_cores", lambda: 1)
+
+
 @pytest.fixture
 def agents(tmp_path):
     """The sample agents, in the working folder."""

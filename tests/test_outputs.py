@@ -8,11 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mnk
-from mnk.cli import audit
 from mnk.support.outputs import OutputFolder
 from mnk.support.sharing import without_paths
 from mnk.support.tables import csv_text, merged, read_rows
-from pipeline.commands import grade, replay, report, solve
+from pipeline.commands import audit, grade, replay, report, solve
 from tests.grading.helpers import ASSIGNMENT, LEFTMOST, RANDOM, hand_in, rows_of
 from tests.helpers import needs_sandbox, write
 
@@ -63,7 +62,6 @@ def test_a_table_of_solved_boards_only_grows_and_a_proof_is_not_replaced():
 
 @needs_sandbox
 def test_another_homework_or_one_late_student_leaves_the_gradebook_alone(monkeypatch):
-    monkeypatch.setattr("pipeline.grading.course.usable_cores", lambda: 1)
     hand_in(CLASS, ASSIGNMENT.replace("games: 10", "games: 2"))
     assert grade.main(["assignment.yaml", "export.zip"]) == 0
     assert "ann" not in Path("grades/class.html").read_text().replace("cannot", "")

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mnk.agents.registry import parse_agent
-from mnk.arena.chance import seed_varies
 from mnk.arena.loading import check_playable
 from mnk.arena.openings import check_openings, opened_log, with_distinct_openings, would_repeat
 from mnk.arena.referee import Referee
 from mnk.arena.scenario import MAX_GAMES, MAX_SEED, Balanced, Scenario
 from mnk.arena.tally import Tally
+from mnk.arena.trials import seed_varies
 from mnk.rules.board import Board, as_board
 from mnk.rules.games import FIRST_MOVERS, log_capacity
 from mnk.support import values

@@ -21,7 +21,7 @@ from mnk.rules.games import DRAW, FAULT, FIRST, LENGTH, MOVES, OUTCOME, A, B, Fa
 from mnk.rules.memo import start_of
 from mnk.support.arrays import Log
 
-MOST_TIMEOUTS = 3  # after which an entrant is withdrawn
+MOST_TIMEOUTS = 3  # in one pairing, after which an entrant or a submission is withdrawn from it
 WITHDRAWN = Fault(FaultKind.WITHDRAWN, f"withdrawn after {MOST_TIMEOUTS} time-outs")
 # A group of batched games starts small, in case the agent is slow, and grows while it takes under this long.
 GROUP_GROWTH, GROUP_SECONDS, MAX_GROUP = 8, 0.2, 4096

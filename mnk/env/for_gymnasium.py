@@ -38,7 +38,8 @@ class GymnasiumEnv(gymnasium.Env[Planes, int]):
         return self._view.legal[0].copy()
 
     def _info(self) -> dict[str, Any]:
-        return {"action_mask": self._view.legal[0].astype(np.int8)}
+        """After a game's last step the mask is that of the next game, so that a policy can always pick an action."""
+        return {"action_mask": self.action_masks().astype(np.int8)}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Planes, dict[str, Any]]:
         super().reset(seed=seed)
@@ -69,4 +70,4 @@ class GymnasiumEnv(gymnasium.Env[Planes, int]):
             return self._view.observation[0].copy(), 0.0, False, False, self._info()
         final = self._env.final_observation[0]
         own_first = final if final[0].flat[cell] else final[::-1].copy()
-        return own_first, float(reward[0]), True, False, {"action_mask": np.zeros(self._env.board.size, np.int8)}
+        return own_first, float(reward[0]), True, False, self._info()

@@ -8,6 +8,7 @@ from typing import Any
 from mnk.rules.board import Board, State, as_board
 from mnk.rules.grid import Move
 from mnk.rules.symmetry import distinct_symmetries
+from mnk.support.errors import InputError
 
 Step = dict[str, Any]  # a line of the file
 Zone = set[Move]
@@ -119,10 +120,22 @@ def _check_side(start: State, side: str, must_win: bool, steps: list[Step]) -> N
     Strategy(start.board, side, must_win, lambda state: listed.get(str(state), {})).follow(start)
 
 
+def _records(lines: Iterable[str]) -> list[Step]:
+    records = []
+    for number, line in enumerate(lines, 1):
+        try:
+            records += [json.loads(line)] if line.strip() else []
+        except (ValueError, RecursionError):
+            raise InputError(f"line {number} is cut short, or is no part of a proof; write the proof again") from None
+    if not records:
+        raise InputError("line 1 is missing, since the file is empty; write the proof again")
+    return records
+
+
 def check_proof(lines: Iterable[str]) -> tuple[State, int]:
-    """The position and its value, if the proof holds. Else Refuted."""
+    """The position and its value, if the proof holds. Else Refuted, or InputError if it cannot be read."""
+    claim, *steps = _records(lines)
     try:
-        claim, *steps = (json.loads(line) for line in lines if line.strip())
         start, value = as_board(claim["board"]).parse(claim["position"]), claim["value"]
         for side, must_win in goals(start, value).items():
             _check_side(start, side, must_win, steps)

@@ -6,6 +6,7 @@ import importlib.util
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mnk.rules.board import Board, State, as_board
@@ -25,7 +26,7 @@ from mnk.support.text import command_line, counted, read_text
 from pipeline.commands.solved_table import tabulate
 
 MAX_WORKERS, MAX_PROOF_BYTES = 1024, 1 << 30
-PROOF_SECONDS = 600
+PROOF_SECONDS, WARM_UP_BYTES = 600, 1 << 24
 VALUES = {1: "win", 0: "draw", -1: "loss", None: "unknown"}
 
 
@@ -163,6 +164,8 @@ def _solve_table(boards: list[Board], options: argparse.Namespace, cores: int) -
         with _new_solver(state.board, options, max(cores // len(boards), 1)) as solver:
             return _solve(solver, state, options, check)
 
+    for small in {replace(board, rows=5, cols=5, k=k) for board in boards for k in (3, 4)} if options.out else ():
+        answer(Solver(small, WARM_UP_BYTES), small.start(), 1, options.distance)  # so that no time includes compiling
     return DONE if tabulate(boards, solve, 1 if options.address else cores, options.out) else FAILED
 
 

@@ -27,6 +27,8 @@ class Entrants:
     absent: dict[str, str] = field(default_factory=dict)  # those of them that do not load, with the cause
     own_folders: dict[str, str] = field(default_factory=dict)  # of those that have a folder to themselves
     picked: list[str] = field(default_factory=list)  # those whose code a pattern chose, and not the user
+    hanging: list[str] = field(default_factory=list)  # those that were withdrawn by their trial, before any pairing
+    counts_by_pairing: bool = True  # their time-outs; before format 4 they added up over the whole run
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from mnk.agents.faults import Fault
 from mnk.analysis.tactics.sets import missing_depths
-from mnk.arena.chance import uses_chance
 from mnk.arena.loading import check_playable
 from mnk.arena.openings import check_openings
+from mnk.arena.trials import uses_chance
 from mnk.players.sandbox import access
 from mnk.support.errors import InputError
 from mnk.support.machine import usable_cores

@@ -1,5 +1,6 @@
 """All that can be refused about a job before a folder is made or Ray starts."""
 
+import itertools
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from mnk.arena.loading import first_fault
 from mnk.arena.openings import check_openings
 from mnk.arena.scenario import STREAM_VERSION
 from mnk.arena.timed_player import TimedPlayer
+from mnk.arena.trials import keeps_hanging
 from mnk.players import pool
 from mnk.players.external import ExternalPlayer
 from mnk.players.file_use import FileUse
@@ -99,3 +101,20 @@ def load_agents(settings: Settings, working_folder: Path | None) -> dict[str, Fi
     with ThreadPool(min(max(usable_cores(), LEAST_LOADERS), len(users))) as threads:
         found = threads.map(lambda agent: _try_loading(agent, settings), users.values(), 1)
     return dict(zip(users, found, strict=True))
+
+
+def hanging_entrants(settings: Settings, stored: RunManifest | None, working_folder: Path | None) -> list[str]:
+    """Each is tried once, when it joins the run, so that one which always hangs does not hold up every pairing."""
+    entrants = settings.lineup.entrants
+    new = [name for name in entrants.keys if name in settings.agents and not (stored and name in stored.agents)]
+    if not (new and entrants.counts_by_pairing):
+        return entrants.hanging
+
+    def hangs(name: str) -> bool:
+        agent = settings.agents[name].working_in(working_folder) if working_folder else settings.agents[name]
+        return agent.is_external and all(
+            keeps_hanging(agent, board, settings.limits) for board in settings.config.boards
+        )
+
+    with ThreadPool(min(usable_cores(), len(new))) as threads:
+        return [*entrants.hanging, *itertools.compress(new, threads.map(hangs, new, 1))]

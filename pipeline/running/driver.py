@@ -81,8 +81,8 @@ class Driver:
         if task.ranges:  # a worker's loading of an agent that another has loaded before is no play either
             self._clock.elapsed = max(self._clock.elapsed - result.set_up_seconds / self._workers, 0)
         self._played_seconds += result.seconds
-        for name in self._schedule.order.withdrawn:
-            self._listener.note(f'"{name}" is {WITHDRAWN}, and forfeits its other games')
+        for name in sorted(self._schedule.order.withdrawn):
+            self._listener.note(f'"{name}" is {WITHDRAWN}, and forfeits games without playing them')
 
     def forecast(self) -> Forecast:
         return Forecast(self._schedule.costs(), self._workers)

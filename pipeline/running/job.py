@@ -210,10 +210,12 @@ class JobInFolder:
             ):
                 if name in counts:
                     counts[name] += faults
+        for name in self._manifest.entrants.hanging:
+            counts[name][FaultKind.TIMEOUT] += MOST_TIMEOUTS
         return {
-            name: manifest.Withdrawal(int(own[FaultKind.TIMEOUT]), int(own[FaultKind.WITHDRAWN]))
-            for name, own in counts.items()
-            if own[FaultKind.TIMEOUT] >= MOST_TIMEOUTS
+            name: manifest.Withdrawal(int(faults[FaultKind.TIMEOUT]), int(faults[FaultKind.WITHDRAWN]))
+            for name, faults in counts.items()
+            if faults[FaultKind.WITHDRAWN]
         }
 
     def settle(self) -> None:

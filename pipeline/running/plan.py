@@ -205,6 +205,7 @@ def checked(job: Job, folder: Path) -> Job:
         anchor = None if settings.config.anchor in absent else settings.config.anchor
         rest = make_settings(replace(settings.config, anchor=anchor), replace(entrants, absent=absent))
         settings = replace(settings, config=rest.config, lineup=rest.lineup).kept_apart(folder)
-    settings = with_starts(settings, working_folder)
+    entrants = replace(settings.lineup.entrants, hanging=checks.hanging_entrants(settings, job.stored, working_folder))
+    settings = with_starts(replace(settings, lineup=replace(settings.lineup, entrants=entrants)), working_folder)
     uses = {name: use for name, use in loaded.items() if isinstance(use, FileUse) and name in settings.agents}
     return replace(job, settings=settings, uses=uses, notes=(*settings.notes, *notes))

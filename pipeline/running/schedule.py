@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from mnk.arena.batch import Batch
 from mnk.arena.scenario import Scenario
 from mnk.rules.games import DRAW, MOVES, A, B
+from pipeline.config.lineup import Entrants
 from pipeline.config.settings import Settings
 from pipeline.running.entrant_order import EntrantOrder, round_end
 from pipeline.running.forecast import Cost
@@ -86,7 +87,7 @@ class Schedule:
         self._speeds, self._loaded = AgentSpeeds(), set[str]()
         tiles = {name: number // TILE for number, name in enumerate(settings.agents)}
         scenarios = sorted(scenarios, key=lambda scenario: (tiles[scenario.a.name], tiles[scenario.b.name]))
-        self.order = EntrantOrder(() if sample_seconds else settings.lineup.entrants.keys, scenarios, ledgers)
+        self.order = EntrantOrder(Entrants() if sample_seconds else settings.lineup.entrants, scenarios, ledgers)
         self.open = {
             scenario.id: ScenarioProgress(
                 scenario,
@@ -185,7 +186,7 @@ class Schedule:
         while progress.unassigned and progress.unassigned[0][0] == end:
             end = heapq.heappop(progress.unassigned)[1]
         stop, ranges, rule = min(start + games, end), [], progress.ledger.rule
-        if self.order.entrants_of(progress.scenario):  # which must play no game that may turn out not to count
+        if self.order.accounts_of(progress.scenario):  # an entrant must play no game that may turn out not to count
             stop = min(stop, round_end(start), rule.games or rule.next_checkpoint(start))
         if stop < end:
             heapq.heappush(progress.unassigned, (stop, end))

@@ -5,8 +5,8 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from mnk.agents.base import Agent
-from mnk.arena.chance import uses_chance
 from mnk.arena.openings import distinct_openings, would_repeat
+from mnk.arena.trials import uses_chance
 from mnk.rules.board import Board
 from mnk.support.machine import usable_cores
 from mnk.support.text import counted, some
@@ -18,6 +18,8 @@ def _with_chance(settings: Settings, board: Board, matchups: list[Matchup], work
     """The names of the agents that are known to use chance. Only those are tried on which something depends."""
 
     def on_trial(agent: Agent) -> bool:
+        if agent.name in settings.lineup.entrants.hanging:
+            return False
         return uses_chance(agent.working_in(working_folder) if working_folder else agent, board, settings.limits)
 
     known = {agent.name for agent in settings.agents.values() if agent.uses_chance}

@@ -192,7 +192,7 @@ def _parsed(plain: Plain) -> RunManifest | MultirunManifest:
         "scenarios": [ScenarioEntry(**shared | entry) for entry in plain["scenarios"]],
         "files": {name: FileUse.from_plain(use) for name, use in plain.get("files", {}).items()},
         "withdrawn": {name: Withdrawal(**entry) for name, entry in plain.get("withdrawn", {}).items()},
-        "entrants": Entrants(**plain.get("entrants", {})),
+        "entrants": Entrants(**{"counts_by_pairing": False} | plain.get("entrants", {})),
     }
     manifest = RunManifest(**plain | parts)
     assert manifest.keys and manifest.boards

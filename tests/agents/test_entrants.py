@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 import pipeline
 from mnk.agents.entrants import own_folders
 from mnk.agents.faults import too_slow
-from mnk.cli import audit
 from mnk.players.base import Limits
 from mnk.players.python import PythonPlayer
 from mnk.players.sandbox import walls
 from mnk.support.errors import InputError
+from pipeline.commands import audit
 from tests.helpers import needs_sandbox, report_of, write
 from tests.running.test_schedule import prepared
 
@@ -146,24 +146,29 @@ def test_a_class_that_cannot_be_built_gets_no_points_and_all_others_as_many_game
     assert table.peak_memory["a"] > 5
 
 
-@pytest.mark.parametrize("more", [("opening_moves=0",), ("opening_moves=1",)])
-def test_an_entrant_that_hangs_costs_three_time_outs_and_its_withdrawal_is_stored(run, more):
-    hanging = bot(
-        "calls.append(1)",
-        "assert len(calls) > 3",
-        f"open(r'{Path.cwd()}/hangs.log', 'a').write('x')",
-        "while True: pass",
-        top="calls = []",
-    )
-    write({"subs/hangs/bot.py": hanging} | {f"subs/{name}/bot.py": bot() for name in "abz"})
-    summary = run(*CLASS, "games=20", "move_timeout=0.3", "sandbox=false", *more)
-    hangs = "xxx" + "x" * ("opening_moves=0" in more)  # the last is that of the trial for chance
-    assert (Path("hangs.log").read_text(), summary.timeouts_a.sum() + summary.timeouts_b.sum()) == (hangs, 3)
+def hanging_bot(condition):
+    log = f"open(r'{Path.cwd()}/hangs.log', 'a').write('x')"
+    return bot(f"if {condition}:", f"    {log}", "    while True: pass")
+
+
+def test_an_entrant_that_always_hangs_costs_three_time_outs_and_its_withdrawal_is_stored(run):
+    write({"subs/hangs/bot.py": hanging_bot("True")} | {f"subs/{name}/bot.py": bot() for name in "abz"})
+    run(*CLASS, "games=20", "move_timeout=0.3", "sandbox=false")
     stored = json.loads(Path("run0/manifest.json").read_text())["withdrawn"]
-    assert stored == {"hangs": {"timeouts": 3, "games_not_played": 48}}
-    assert (list(standings().games), "48 games not played" in report_of("run0")) == ([60] * 4, True)
+    assert stored == {"hangs": {"timeouts": 3, "games_not_played": 60}}
+    assert (list(standings().games), "60 games not played" in report_of("run0")) == ([60] * 4, True)
     pipeline.run(["resume=run0", "games=22"])
-    assert Path("hangs.log").read_text() == hangs
+    assert Path("hangs.log").read_text() == "xxx"
+
+
+def test_time_outs_in_one_pairing_change_no_other(run):
+    only_against_a = hanging_bot("state.ply == 1 and state.last_move == (2, 1)")
+    opens_there = bot("if not state.ply: return 2, 1")
+    write({"subs/hangs/bot.py": only_against_a, "subs/a/bot.py": opens_there, "subs/z/bot.py": bot()})
+    summary = run(*CLASS, "games=10", "opening_moves=0", "move_timeout=0.3", "sandbox=false")
+    not_played = summary.not_played_a + summary.not_played_b
+    pairings = ["-".join(sorted(pair)) for pair in zip(summary.agent_a, summary.agent_b, strict=True)]
+    assert {pairing for pairing, count in zip(pairings, not_played, strict=True) if count} == {"a-hangs"}
 
 
 def tallies_of_a_class(workers, random):
@@ -190,7 +195,7 @@ def test_withdrawals_do_not_depend_on_the_order_of_results(monkeypatch):
 
     monkeypatch.setattr(PythonPlayer, "ask", now_and_then_late)
     alone = tallies_of_a_class(1, Random(0))
-    assert alone[1] == ["a", "b", "d"]
+    assert alone[1] and alone[1] <= {"a", "b", "d"}
 
     @settings(max_examples=5)
     @given(st.integers(2, 8), st.randoms(use_true_random=True))

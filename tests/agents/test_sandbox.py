@@ -16,12 +16,12 @@ from mnk import Board
 from mnk.agents.faults import Fault
 from mnk.agents.registry import parse_agent
 from mnk.arena.timed_player import TimedPlayer
-from mnk.cli import audit
 from mnk.players import gpus
 from mnk.players.base import Limits
 from mnk.players.randomness import seed_from
 from mnk.players.sandbox import quotas, walls
 from mnk.support import machine
+from pipeline.commands import audit
 from tests.helpers import documented, needs_ray, needs_sandbox, wait_for, write
 
 pytestmark = needs_sandbox

@@ -1,23 +1,22 @@
 import itertools
-import math
 import re
 import time
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from mnk.analysis.sheet import GradeSheet
-from mnk.cli.audit import main
 
 import mnk
 from mnk import tictactoe
-from mnk.agents.faults import Fault
 from mnk.agents.registry import parse_agent
 from mnk.analysis import fixed_sets
 from mnk.analysis.fixed_sets import every_position
 from mnk.analysis.judge import Judge
 from mnk.analysis.verdicts import reason
 from mnk.rules.board import as_board
+from mnk.rules.games import states_after
+from pipeline.commands.audit import main
+from pipeline.grading.tasks import AuditTask
 from tests.analysis.test_standings import SKILLED
 from tests.helpers import write
 from tests.oracle import best_score, move_scores, sign
@@ -126,13 +125,14 @@ class Remembering:
 def test_an_agent_that_remembers_the_game_is_asked_in_order_and_told_what_was_left_out(flaw):
     found = mnk.audit(Remembering(flaw))
     assert (found.passed, flaw is None or flaw in found.first_fault) == (not flaw, True)
-    assert (math.isnan(found.accuracy), "It remembers the game" in found.feedback) == (True, True)
+    assert (found.accuracy_set, "It remembers the game" in found.feedback) == ("own-games", True)
+    assert flaw or found.accuracy == 1
 
 
 def test_only_what_happened_is_reported_of_an_agent_that_hangs_late():
     write({"bot.py": "def choose(state, rng):\n    while state.ply > 5: pass\n    return state.legal_moves[0]"})
     found = mnk.audit("bot.py:choose", "4x4x4-gravity", move_timeout=0.1, positions=5)
-    late = [own.verdict.state.ply for own in found.examples if isinstance(own.verdict.answer, Fault)]
+    late = [len(example.moves) for example in found.examples if "timeout" in example.deed]
     assert (min(late) > 5, "timeout" in found.first_fault) == (True, True)
 
 
@@ -206,10 +206,11 @@ def test_illegal_moves_are_told_and_advice_on_minimax_is_for_a_minimax():
 @pytest.mark.parametrize("board", ["connect4", "15x15x5"])
 def test_on_a_large_board_it_shows_a_proved_mistake_and_says_what_is_unknown(board):
     found = mnk.audit("ai1", board, positions=8 if board == "connect4" else 1, time_limit=0.3)
-    assert all(words in found.feedback for words in ("FAIL", "The right move is", "a sample", "unknown"))
-    shown = found.examples[0].verdict
-    assert shown.state.play(shown.answer).winning_moves(shown.state.waiting)
-    assert not shown.state.play(shown.better[0]).winning_moves(shown.state.waiting)
+    assert all(words in found.feedback for words in ("FAIL", "right move", "a sample", "unknown"))
+    shown = found.examples[0]
+    state = states_after(as_board(board), shown.moves)[-1]
+    assert state.play_cell(shown.wrong).winning_moves(state.waiting)
+    assert not state.play_cell(shown.right[0]).winning_moves(state.waiting)
 
 
 def test_a_class_gets_a_grade_sheet_and_feedback(audit):
@@ -232,24 +233,27 @@ def test_a_class_gets_a_grade_sheet_and_feedback(audit):
 
 @pytest.mark.parametrize("place", ["subs/{}/bot.py", "subs/{}.py"])
 def test_a_sheet_keeps_its_rows_and_only_what_is_new_is_audited(audit, monkeypatch, place):
-    audited, enter = [], GradeSheet.enter
+    audited, run = [], AuditTask.run
 
-    def stopping_at_cy(self, name, *rest):
+    def stopping_at_cy(task):
+        name = task.submission.agent.main_file.read_text().partition("# ")[2]
         if name == "cy" and "stopped" not in audited:
-            raise KeyboardInterrupt
+            raise Interruption
         audited.append(name)
-        enter(self, name, *rest)
+        return run(task)
 
-    monkeypatch.setattr(GradeSheet, "enter", stopping_at_cy)
-    monkeypatch.setattr("mnk.support.workers.usable_cores", lambda: 1)
-    bot, words = "def choose(state, rng): return state.legal_moves[{}]", ["--out", "grades", "--board", "2x3x2"]
-    write({place.format(name): bot.format(0) for name in ("ann", "bob", "cy")})
+    class Interruption(KeyboardInterrupt, Exception):
+        """It reaches the driver from the thread that plays."""
+
+    monkeypatch.setattr(AuditTask, "run", stopping_at_cy)
+    bot, words = "def choose(state, rng): return state.legal_moves[{}] # {}", ["--out", "grades", "--board", "2x3x2"]
+    write({place.format(name): bot.format(0, name) for name in ("ann", "bob", "cy")})
     assert audit(f"{place.format('*')}:choose", *words)[0] == 130
     assert list(pd.read_csv("grades/grades.csv").agent) == ["ann", "bob"]
     audited[:] = ["stopped"]
-    write({place.format("bob"): bot.format(-1)})
+    write({place.format("bob"): bot.format(-1, "bob")})
     audit(f"{place.format('*')}:choose", *words)
-    write({place.format("di"): bot.format(0)})
+    write({place.format("di"): bot.format(0, "di")})
     audit(f"{place.format('di')}:choose", *words)
     audit(f"{place.format('ann')}:choose", *words, "--board", "2x2x2")
     assert sorted(audited) == ["ann", "bob", "cy", "di", "stopped"]

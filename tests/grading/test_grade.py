@@ -12,17 +12,12 @@ import pytest
 from pipeline.commands.grade import main
 from pipeline.grading import tasks
 from tests.grading.helpers import ASSIGNMENT, LEFTMOST, RANDOM, grade, hand_in, rows_of
-from tests.helpers import Command, documented, needs_posix, needs_ray, needs_sandbox, wait_for
+from tests.helpers import Command, documented, needs_posix, needs_ray, needs_sandbox, wait_for, write
 
 CLASS = {"ann_1_1_bot.py": RANDOM, "bo_2_2_bot.py": LEFTMOST, "cy_3_3_mine.py": f"{RANDOM}# my own\n"}
 C_BOT = documented("c")
 WITH_C = ASSIGNMENT + "programs: {'*.c': {build: 'cc -o bot {file}', command: ./bot}}\n"
 needs_compiler = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
-
-
-@pytest.fixture(autouse=True)
-def without_ray(monkeypatch):
-    monkeypatch.setattr("pipeline.grading.course.usable_cores", lambda: 1)
 
 
 @pytest.fixture
@@ -39,16 +34,16 @@ def page_of(name):
 
 def test_equal_programs_get_equal_rows_and_a_students_own_check_gives_the_same():
     rows = grade(CLASS)
-    assert rows["ann"] | {"id": "3"} == rows["cy"] != rows["bo"] | {"id": "3"}
+    assert rows["ann"] | {"id": "3", "file": "mine.py"} == rows["cy"] != rows["bo"] | {"id": "3"}
     shares = [float(rows["ann"][column]) for column in ("score_ai0", "score_ai2", "accuracy")]
     assert float(rows["ann"]["grade"]) == pytest.approx(30 * shares[0] + 50 * shares[1] + 20 * shares[2], abs=0.01)
     assert shares[0] > shares[1] and int(rows["ann"]["missed_wins"]) > 0
 
     Path("mine.py").write_text(RANDOM)
     assert main(["assignment.yaml", "--one", "mine.py", "--out", "check"]) == 0
-    assert rows_of("check")["mine"] == rows["ann"] | {"id": "", "rank": ""}
+    assert rows_of("check")["mine"] == rows["cy"] | dict.fromkeys(["id", "late", "rank", "rank_low", "rank_high"], "")
     results = json.loads(Path("check/results.json").read_text())
-    assert results["score"] == float(rows["ann"]["grade"])
+    assert (results["score"], results["output_format"]) == (float(rows["ann"]["grade"]), "text")
     assert [part["max_score"] for part in results["tests"]] == [30, 50, 20]
 
 
@@ -89,7 +84,7 @@ def test_an_agent_that_keeps_hanging_is_withdrawn_and_loses_its_games():
     hanging = {"ann_1_1_bot.py": LEFTMOST, "bo_2_2_bot.py": "def get_move(board, player):\n    while True: pass\n"}
     rows = grade(hanging, assignment=ASSIGNMENT.replace("move_timeout: 5", "move_timeout: 0.3"))
     assert [(row["rank"], "withdrawn" in row["note"]) for row in rows.values()] == [("1", False), ("2", True)]
-    assert float(rows["bo"]["grade"]) == 0
+    assert (float(rows["bo"]["grade"]), rows["bo"]["status"]) == (0, "does not play")
 
 
 @needs_compiler
@@ -125,12 +120,75 @@ def test_on_ray_ctrl_c_keeps_what_was_played(matches):
     slow = "import time\ntime.sleep(0.5)\n"
     many = {f"s{number}_{number}_1_bot.py": f"{slow}{RANDOM}# {number}\n" for number in range(4)}
     hand_in(many)
-    cache = Path("grades/work/results.jsonl")
+    store = Path("grades/work/results.sqlite")
     with Command(Path(sys.executable).with_name("mnk-grade"), "assignment.yaml", "export.zip") as command:
-        wait_for(lambda: cache.exists() and cache.stat().st_size, 120)
+        wait_for(lambda: store.exists() and b"trials" in store.read_bytes(), 120)
         command.process.send_signal(signal.SIGINT)
         assert command.finish() == 130 and "Traceback" not in command.err
         wait_for(lambda: not command.family())
     rows = grade(many)
     assert len(matches) < 4 * 2 + 6
     assert len({row["grade"] for row in rows.values()}) == 1
+
+
+def test_submissions_that_lack_one_library_are_named_once_and_graded_when_it_is_there(capsys, monkeypatch, tmp_path):
+    needy = {f"s{number}_{number}_1_bot.py": f"import rare_library\n{RANDOM}# {number}" for number in range(3)}
+    rows = grade(needy | {"raises_9_9_bot.py": "def get_move(board, player):\n    return 1 / 0"}, "--no-sandbox")
+    out = capsys.readouterr().out
+    assert (out.count("No module named"), out.index("Install rare_library") < out.index("Student")) == (1, True)
+    assert (rows["raises"]["status"], "ZeroDivisionError" in rows["raises"]["note"]) == ("does not play", True)
+    assert all(row["note"] and float(row["grade"]) == 0 for row in rows.values())
+    write({"site-packages/rare_library.py": ""})
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    assert {row["status"] for row in grade(needy, "--no-sandbox").values()} == {"ok"}
+
+
+def test_a_missing_compiler_stops_the_grading(capsys):
+    hand_in({"ann_1_1_bot.c": C_BOT}, WITH_C.replace("cc -o", "no-such-cc -o"))
+    assert main(["assignment.yaml", "export.zip"]) == 2
+    assert "no-such-cc" in capsys.readouterr().err and not Path("grades/grades.csv").exists()
+
+
+def test_damaged_work_is_made_again():
+    rows, folders = grade(CLASS), [path.parent for path in Path("grades/work").glob("*/bot.py")]
+    (folders[0] / "bot.py").write_text("")
+    shutil.rmtree(folders[1])
+    Path("grades/work/results.sqlite").write_text("cut")
+    Path("grades/.mnk-grade").write_text("")
+    assert grade(CLASS) == rows
+
+
+def test_two_agents_give_a_row_without_a_grade():
+    row = grade({"ann_1_1_first.py": RANDOM, "ann_1_2_latest.py": LEFTMOST})["ann"]
+    assert (row["grade"], "first.py, latest.py" in row["note"]) == ("", True)
+
+
+@needs_sandbox
+def test_a_submission_has_the_rules_but_not_the_solver():
+    rules = f"import mnk\nassert mnk.Board(3, 3, 3).start().legal_moves\n{RANDOM}"
+    borrows = f"import mnk\nmnk.solve('2x2x2')\n{RANDOM}"
+    hides = f"try:\n    from mnk import solve\nexcept Exception:\n    pass\n{RANDOM}"
+    rows = grade({"rules_1_1_bot.py": rules, "borrows_2_2_bot.py": borrows, "hides_3_3_bot.py": hides})
+    assert [rows[name]["status"] for name in ("rules", "borrows", "hides")] == ["ok", "does not load", "ok"]
+    assert ["mnk.solve" in rows[name]["note"] for name in ("rules", "borrows", "hides")] == [False, True, True]
+
+
+def test_a_notebook_plays_with_the_courses_files_and_without_its_trial_runs():
+    cells = [
+        "%matplotlib inline\nfrom utils import first_free",
+        "def get_move(board, player):\n return first_free(board)",
+    ]
+    notebook = {"cells": [{"cell_type": "code", "source": source} for source in [*cells, "print(1 / 0)"]]}
+    write({"given/utils.py": "def first_free(board): return board[0].index(0)"})
+    files = {"ann_1_1_hw.ipynb": json.dumps(notebook), "bo_2_2_bot.py": LEFTMOST}
+    rows = grade(files, assignment=f'{ASSIGNMENT}starter: given\nfile: ["*.ipynb", "*.py"]')
+    assert rows["ann"]["status"] == "ok" and rows["ann"]["grade"] == rows["bo"]["grade"]
+
+
+def test_one_move_is_asked_with_the_terminal_at_hand(capsys):
+    write(
+        {"assignment.yaml": ASSIGNMENT, "bot.py": LEFTMOST.replace("    return", "    print('thinking')\n    return")}
+    )
+    assert main(["assignment.yaml", "--one", "bot.py", "--position", "3434"]) == 1
+    out = capsys.readouterr().out
+    assert "thinking" in out and "column 2" in out and not Path("grades").exists()

@@ -39,8 +39,8 @@ def _random_move(dice: random.Random, state: State) -> Move:
     return _pick(dice, state.legal_moves)
 
 
-def _positions(labeller: Labeller, dice: random.Random) -> Iterator[tuple[Line, State]]:
-    """Those of one game in which nobody takes a win, and a few moves aside from it. Careful games fill the board."""
+def positions_of_a_game(labeller: Labeller, dice: random.Random) -> Iterator[tuple[Line, State]]:
+    """A game in which nobody takes a win, and a few moves aside from it. Careful games fill the board."""
     state, line, stale = labeller.board.start(), Line(), 0
     care = (0, 1, 1, 3, 3)[int(dice.random() * 5)]  # the depth of the wins that its moves try not to allow
     while not state.is_over and stale < MOST_STALE:
@@ -67,7 +67,7 @@ def _pools(labeller: Labeller, dice: random.Random, size: int) -> dict[int, list
     for _ in range(MOST_GAMES):
         if labeller.forcing.work > WORK_A_DEPTH * labeller.depth or min(map(len, pools.values())) >= POOL * size:
             break
-        for line, state in _positions(labeller, dice):
+        for line, state in positions_of_a_game(labeller, dice):
             if state.marks not in seen and (labeller.is_solved(state) or not labeller.is_mostly_solved):
                 seen.add(state.marks)
                 if sketch := labeller.sketch(line, state):

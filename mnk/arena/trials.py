@@ -1,10 +1,11 @@
-"""Whether the seed varies an agent's games. Where it varies neither side's, more games are no more evidence."""
+"""Short trials of a user's agent on its own: whether the seed varies its games, and whether it keeps hanging."""
 
 import numpy as np
 
 from mnk.agents.base import Agent
 from mnk.agents.faults import Fault
 from mnk.agents.levels import Ai2
+from mnk.arena.referee import MOST_TIMEOUTS
 from mnk.arena.timed_player import TimedPlayer
 from mnk.players.base import Limits
 from mnk.players.randomness import Seed, seed_from
@@ -55,5 +56,16 @@ def uses_chance(agent: Agent, board: Board, limits: Limits) -> bool:
     return False
 
 
+def keeps_hanging(agent: Agent, board: Board, limits: Limits) -> bool:
+    """Whether it uses up its time-outs alone. Each one earns it two more games, so a sound agent plays only two."""
+    timeouts = games = 0
+    with TimedPlayer(agent, board, limits, is_fresh=True) as timed:
+        while timeouts < MOST_TIMEOUTS and games < 2 * (timeouts + 1):
+            timeouts += _trial_game(timed, games, 1 / (games + 2))[1] == FaultKind.TIMEOUT
+            games += 1
+    return timeouts == MOST_TIMEOUTS
+
+
 def seed_varies(a: Agent, b: Agent, board: Board, limits: Limits) -> bool:
+    """If it varies neither side's moves, more games are no more evidence."""
     return bool(a.uses_chance or b.uses_chance) or any(uses_chance(agent, board, limits) for agent in (a, b))
