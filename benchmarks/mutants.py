@@ -33,7 +33,7 @@ BY_HAND = {
         ("for sign in (1, -1)", "for sign in (1,)"),
         ("for col in range(cols) if", "for col in range(cols - 1) if"),
         ("search(board, DEPTH,", "search(board, DEPTH - 1,"),
-        ("player, player, k", "player, 1, k"),
+        ("if score < value:", "if score > value:"),
     ],
     "negamax": [
         ("upright, falling, rising", "upright, rising"),

@@ -14,7 +14,7 @@ from mnk.arena.openings import check_openings, opened_log, with_distinct_opening
 from mnk.arena.referee import Referee
 from mnk.arena.scenario import MAX_GAMES, MAX_SEED, Balanced, Scenario
 from mnk.arena.tally import Tally
-from mnk.arena.trials import seed_varies
+from mnk.arena.trials import needs_whole_games, seed_varies
 from mnk.rules.board import Board, as_board
 from mnk.rules.games import FIRST_MOVERS, log_capacity
 from mnk.support import values
@@ -105,7 +105,12 @@ def simulate(
     for agent in scenario.agents:
         check_playable(agent, scenario.board, scenario.limits)
     may_open = is_auto and scenario.first not in ("a", "b") and would_repeat(scenario.first, games)
-    if may_open and not seed_varies(*scenario.agents, board, scenario.limits):
+    is_fixed = may_open and not seed_varies(*scenario.agents, board, scenario.limits)
+    if is_fixed and any(needs_whole_games(agent, board, scenario.limits) for agent in scenario.agents):
+        warnings.warn(
+            "an agent keeps its own board and neither uses chance, so these are two games repeated", stacklevel=2
+        )
+    elif is_fixed:
         scenario = with_distinct_openings(scenario)
     if scenario.is_paired:
         scenario, games = replace(scenario, first="random"), games + games % 2

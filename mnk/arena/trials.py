@@ -1,10 +1,11 @@
-"""Short trials of a user's agent on its own: whether the seed varies its games, and whether it keeps hanging."""
+"""Short trials of a user's agent on its own: whether the seed varies its games, and what it cannot play."""
 
 import numpy as np
 
 from mnk.agents.base import Agent
 from mnk.agents.faults import Fault
 from mnk.agents.levels import Ai2
+from mnk.arena.openings import distinct_openings
 from mnk.arena.referee import MOST_TIMEOUTS
 from mnk.arena.timed_player import TimedPlayer
 from mnk.players.base import Limits
@@ -17,14 +18,17 @@ TRIAL_GAMES, TRIAL_PLIES = 4, 16
 SLOW = (FaultKind.TIMEOUT, FaultKind.LOST_ON_TIME)
 
 
-def _trial_game(timed: TimedPlayer, number: int, share: float) -> tuple[list[int], FaultKind | None]:
-    """The start of a game against ai2, whose dice follow from `number`. The agent's follow from `share`."""
+def _trial_game(timed: TimedPlayer, number: int, share: float, opening: int = 0) -> tuple[list[int], FaultKind | None]:
+    """The start of a game against ai2, whose dice follow from `number`. The agent's follow from `share`.
+
+    ai2 makes the first `opening` moves of both sides.
+    """
     board, dice = timed.board, np.random.default_rng(number)
     opponent, state, moves = Ai2("").chooser(board), start_of(board), list[int]()
     seed: Seed | None = seed_from(share)
     timed.new_game()
-    while not state.is_over and len(moves) < TRIAL_PLIES:
-        if len(moves) % 2 == number % 2:
+    while not state.is_over and len(moves) < opening + TRIAL_PLIES:
+        if len(moves) >= opening and len(moves) % 2 == number % 2:
             cell, seed = timed.move(state, moves, seed), None
         else:
             cell = board.numbers[opponent(state, dice)]
@@ -54,6 +58,20 @@ def uses_chance(agent: Agent, board: Board, limits: Limits) -> bool:
             if game != others_game:
                 return True
     return False
+
+
+def needs_whole_games(agent: Agent, board: Board, limits: Limits) -> bool:
+    """Whether it keeps its own board: it plays from the start without a fault, but not from an opening."""
+    if not agent.is_external or agent.sees_only_stones:
+        return False
+    opening = len(distinct_openings(board, 0)[0])
+    with TimedPlayer(agent, board, limits, is_fresh=True) as timed:
+
+        def fails(opening: int) -> bool:
+            faults = (_trial_game(timed, number, 0.5, opening)[1] for number in range(TRIAL_GAMES))
+            return next(filter(None, faults), SLOW[0]) not in SLOW
+
+        return fails(opening) and not fails(0)
 
 
 def keeps_hanging(agent: Agent, board: Board, limits: Limits) -> bool:

@@ -6,7 +6,6 @@ import importlib.util
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from mnk.rules.board import Board, State, as_board
@@ -164,8 +163,10 @@ def _solve_table(boards: list[Board], options: argparse.Namespace, cores: int) -
         with _new_solver(state.board, options, max(cores // len(boards), 1)) as solver:
             return _solve(solver, state, options, check)
 
-    for small in {replace(board, rows=5, cols=5, k=k) for board in boards for k in (3, 4)} if options.out else ():
-        answer(Solver(small, WARM_UP_BYTES), small.start(), 1, options.distance)  # so that no time includes compiling
+    for small in {Board(5, 5, k, board.rule) for board in boards for k in (3, 4)} if options.out else ():
+        answer(
+            Solver(small, WARM_UP_BYTES), small.start(), 1, options.distance, False
+        )  # so that no time includes compiling
     return DONE if tabulate(boards, solve, 1 if options.address else cores, options.out) else FAILED
 
 

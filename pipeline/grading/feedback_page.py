@@ -28,6 +28,10 @@ FAILURES = {
     Status.DOES_NOT_LOAD: "Your agent does not load",
     Status.DOES_NOT_PLAY: "Your agent never made a legal move",
 }
+ASK_AGAIN = (
+    "This command asks your agent about the first position again, with print and breakpoint() at hand. "
+    "It writes the moves as people do, counted from 1."
+)
 KEY = (
     "X is dark and O is light. The numbers give the order of the moves, and the last stone has a thick ring. "
     "A red cross is your agent's move, a green ring is a right one, and a yellow band is the line at stake."
@@ -106,7 +110,7 @@ def _mistakes(record: Record, audit: Audit, ask_again: list[str]) -> list[Block]
         blocks += [
             Paragraph(f"{KEY} {counting_note(board)}"),
             *(_position(board, example) for example in shown),
-            Paragraph("This asks your agent for the first of those moves again, with print and breakpoint() at hand:"),
+            Paragraph(ASK_AGAIN),
             Code(command_line([*ask_again, "--position", position])),
         ]
     return blocks

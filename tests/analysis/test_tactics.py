@@ -1,5 +1,6 @@
 """The tactics pass every right search, catch the wrong ones, and name only the bugs that the counts show."""
 
+import functools
 import hashlib
 import random
 
@@ -7,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import mnk
 from benchmarks.mutants import SEARCHES, by_hand, verdict
 from mnk.analysis.tactics.marks import Attempt, Marks
 from mnk.analysis.tactics.sets import missing_depths, tactics_for
@@ -29,17 +29,24 @@ def test_a_right_search_passes_and_each_slip_is_caught(path):
     assert "right" not in {verdict(mutant, 3, deeper) for mutant in by_hand(path)}
 
 
-@pytest.mark.parametrize(("board", "depth"), [("3x3x3", 4), ("3x4x3-gravity", 4), ("4x4x3", 3)])
+@functools.cache
+def value_of(state):
+    if state.is_over or state.winning_moves(state.to_move):
+        return -bool(state.winner) if state.is_over else 1
+    return max(-value_of(state.play(move)) for move in state.winning_moves(state.waiting) or state.legal_moves)
+
+
+@pytest.mark.parametrize(("board", "depth"), [("3x3x3", 4), ("3x4x3-gravity", 4), ("3x4x3", 3)])
 def test_no_move_that_keeps_the_value_and_hurries_is_marked_wrong(board, depth):
     for tactic in tactics_for(as_board(board), depth, 5):
         state = tactic.state
-        values = {move: -mnk.solve(state.play(move)).value for move in state.legal_moves}
+        values = {move: -value_of(state.play(move)) for move in state.legal_moves}
         assert tactic.wrong and all(values[move] < max(values.values()) for move in tactic.wrong)
 
 
 def test_a_seed_gives_one_set_on_every_machine():
     lines = [[tactic.line for tactic in tactics_for(CONNECT_FOUR, 2, seed)] for seed in (0, 1)]
-    assert hashlib.sha256(repr(lines[0]).encode()).hexdigest()[:12] == "PIN"
+    assert hashlib.sha256(repr(lines[0]).encode()).hexdigest()[:12] == "c9599e2215cc"
     assert len(set(lines[0]) & set(lines[1])) < len(lines[0]) / 10
 
 

@@ -17,6 +17,7 @@ from mnk.arena.openings import distinct_openings
 from mnk.rules.games import states_after
 from mnk.support.errors import InputError
 from pipeline.commands import replay, sweep
+from tests.grading.test_marks import PLAIN, REMEMBERING
 from tests.helpers import any_boards, counts, recorded, report_of, write
 
 BOTS = """
@@ -177,3 +178,12 @@ def test_an_environment_refuses_to_mix_the_games_of_an_opponent_that_remembers()
     with pytest.raises(InputError, match="size=1"):
         mnk.Env("3x3x3", size=64, opponent="keeper.py")
     assert mnk.Env("3x3x3", size=1, opponent="keeper.py").reset().legal.shape == (1, 9)
+
+
+def test_an_agent_that_keeps_its_own_board_gets_no_openings_to_forfeit(run):
+    write({"mine.py": REMEMBERING, "plain.py": PLAIN})
+    words = "agents.mine=mine.py:choose", "agents.plain=plain.py:choose", "matchups=mine-vs-plain", "boards=3x3x3"
+    row = run(*words, "games=20").iloc[0]
+    assert (row.draws, row.repeats) == (20, True)
+    with pytest.warns(UserWarning, match="two games repeated"):
+        assert mnk.simulate("3x3x3", "mine.py:choose", "plain.py:choose", 20).draws == 20
