@@ -188,6 +188,13 @@ def _main_file(contents: Contents, student: Student, assignment: Assignment) -> 
     return equals[0]
 
 
+def _in_starters_place(contents: Contents, main: Parts, assignment: Assignment) -> tuple[Contents, Parts]:
+    """A file that was handed in without its folders goes where the course's blank of that name lies."""
+    places = [parts[: -len(main)] for parts in assignment.starter if parts[-len(main) :] == main]
+    folder = places[0] if len(places) == 1 and main in contents else ()
+    return {(*folder, *parts): content for parts, content in contents.items()}, (*folder, *main)
+
+
 def _with_starter(contents: Contents, main: Parts, assignment: Assignment) -> tuple[Contents, list[str]]:
     """The course's files lie beside the one that is played. Also returns the changed files that they replace."""
     twins = [parts for parts in assignment.starter if main[-len(parts) :] == parts]
@@ -211,8 +218,9 @@ def select(student: Student, assignment: Assignment) -> Selection:
     code = [sources.python_in(content, parts[-1]) for parts, content in _own_work(contents, assignment).items()]
     if assignment.is_confined and (borrowed := next(filter(None, map(BORROWING.search, code)), None)):
         remarks.append(f"it tries to use mnk.{borrowed[1].decode()}, and a submission may use only the rules")
+    file = "/".join(filter(None, [version, *main]))
+    contents, main = _in_starters_place(contents, main, assignment)
     contents, replaced = _with_starter(contents, main, assignment)
     if replaced:
         remarks.append(f"the course's own {listed(replaced)} was used in place of the changed one")
-    file = "/".join(filter(None, [version, *main]))
     return Selection(contents, main, assignment.language_of(main), file, tuple(remarks))
