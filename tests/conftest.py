@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 import pipeline
 from mnk.players import pool
@@ -15,6 +15,7 @@ from tests.helpers import DATA
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
+expect.set_options(timeout=60_000)
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of hundreds of processes would compile the project anew
 gc.set_threshold(50_000)  # by default, collecting takes a tenth of the tests' time
 
@@ -61,7 +62,10 @@ def run():
 def browse():
     """Opens a file or an address, and fails the test if a script of the page does."""
     with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=CHROMIUM)
+        if firefox := os.environ.get("MNK_FIREFOX"):
+            browser = driver.firefox.launch(channel="moz-firefox", executable_path=firefox)
+        else:
+            browser = driver.chromium.launch(executable_path=CHROMIUM)
         page, errors = browser.new_page(), []
         page.set_default_timeout(120_000)  # the first answer may wait for the compiler
         page.on("pageerror", lambda error: errors.append(error))

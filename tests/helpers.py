@@ -1,5 +1,6 @@
 import contextlib
 import importlib.util
+import math
 import os
 import re
 import subprocess
@@ -138,3 +139,7 @@ def sweep_command(*words, **environment):
 
 def has_batches(folder, files=1):
     return len(list(Path(folder, "batches").glob("*.parquet"))) >= files
+
+
+def move_value(solver, state, move):
+    return -solver.solve(state.play(move), math.inf).value

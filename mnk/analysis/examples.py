@@ -10,7 +10,8 @@ from mnk.analysis.judge import Judge
 from mnk.analysis.questions import Finding
 from mnk.analysis.tactics.labels import Labeller, runs_of
 from mnk.analysis.tactics.marks import Attempt
-from mnk.analysis.verdicts import Mistake, Verdict, reason, surviving_moves, value_change
+from mnk.analysis.verdicts import Mistake, Verdict, surviving_moves
+from mnk.analysis.wording import Wording, value_change
 from mnk.rules.board import Board, State
 from mnk.rules.drawing import name_move
 from mnk.rules.grid import Move
@@ -79,7 +80,7 @@ def of_finding(finding: Finding, judge: Judge) -> Example:
         return _of_fault(line, move, finding.is_from_play)
     right, are_all = _right_moves(verdict, judge)
     sequel: Sequence[Move] = ()
-    why = reason(verdict, 0)
+    why = Wording(first=0).reason(verdict)
     if verdict.mistake == Mistake.DEEP and right:
         loses = verdict.after == -1
         sequel = judge.line(state, move if loses else right[0], judge.nodes_in(SEQUEL_SECONDS))

@@ -21,13 +21,14 @@ import numpy as np
 
 from mnk.agents.heuristic import Heuristic
 from mnk.agents.levels import Ai2
-from mnk.analysis.judge import PLAIN_CELLS, Judge, knows_all
+from mnk.analysis.judge import Judge
 from mnk.analysis.verdicts import surviving_moves
 from mnk.players.local import chooser_of
 from mnk.rules.board import Board, State
 from mnk.rules.games import states_after
 from mnk.rules.grid import Move
 from mnk.rules.memo import every_position
+from mnk.solver.small import PLAIN_CELLS, knows_all
 from mnk.support.files import write_whole
 from mnk.support.folders import cache_folder
 from mnk.support.machine import usable_cores
@@ -83,7 +84,7 @@ def late_positions(board: Board, count: int, rng: np.random.Generator) -> list[P
 
 
 def _with_value(position: Position, judge: Judge, nodes: int) -> Position:
-    value, moves = judge.best(position.state, nodes)
+    value, moves = judge.value(position.state, nodes), judge.best_moves(position.state)
     return Position(position.line, position.state, value, {} if value is None else dict.fromkeys(moves, value))
 
 
@@ -126,7 +127,7 @@ def _label_stage(board: Board, positions: list[Position]) -> Iterator[Position]:
     """With a judge of its own, so that it does not matter which thread takes which stage."""
     judge, rng = Judge(board), np.random.default_rng(len(positions))
     for index in rng.permutation(len(positions)):
-        if judge.spent > judge.nodes_in(STAGE_SECONDS):
+        if judge.analyser.nodes > judge.nodes_in(STAGE_SECONDS):
             return
         if labelled := with_a_wrong_move(positions[index], judge, rng):
             yield labelled

@@ -1,48 +1,54 @@
 """A move to suggest, and why."""
 
-import time
+import math
 
 import numpy as np
 
-from mnk.analysis.estimates import estimate
-from mnk.analysis.judge import knows_all
-from mnk.analysis.move_values import MoveValue, exact_values, shared_solver
+from mnk.analysis.move_values import MoveValues, shared_analyser
+from mnk.analysis.wording import value_in_words
 from mnk.rules.board import State
 from mnk.rules.grid import Move
+from mnk.solver.analyser import Limit
+from mnk.solver.solution import Solution
 
 GUESS_NODES = 200_000
 PROOF_SECONDS, GRAVITY_SECONDS = 1.0, 4.5  # with gravity, waiting longer nearly always ends in a proof
-DISTANCE_SECONDS = 1.0
+SPARE_TIME = Limit(0.7)  # for a distance, or for checking expert's move
 LOSES_SLOWEST = "every move loses; this one holds out longest"
 
 
-def _from_values(values: dict[Move, MoveValue], rng: np.random.Generator) -> tuple[Move, str]:
-    top = max(values.values(), key=lambda own: own.rank)
-    best = [move for move, own in values.items() if own == top]
+def _win_in_words(solution: Solution) -> str:
+    words = value_in_words(solution)
+    return f"{words} of its own moves" if (solution.winners_moves or 0) > 1 else words
+
+
+def _from_values(values: dict[Move, Solution], rng: np.random.Generator) -> tuple[Move, str]:
+    top = next(iter(values.values()))
+    best = [move for move, value in values.items() if value.rank == top.rank]
     move = best[int(rng.random() * len(best))]
     if top.value:
-        return move, str(top) if top.value > 0 else LOSES_SLOWEST
+        return move, _win_in_words(top) if top.value > 0 else LOSES_SLOWEST
     return move, "the only move that does not lose" if len(best) == 1 < len(values) else "keeps the draw"
 
 
 def hint(state: State, rng: np.random.Generator) -> tuple[Move, str]:
-    if knows_all(state.board):
-        return _from_values(exact_values(state), rng)
-    if wins := state.winning_moves(state.to_move):
-        return wins[0], "wins at once"
-    guess, solver = estimate(state, GUESS_NODES).move, shared_solver(state.board)
-    began, seconds = time.monotonic(), GRAVITY_SECONDS if state.board.variant.has_gravity else PROOF_SECONDS
-    proved = solver.solve(state, seconds)
-    spare_seconds = min(seconds + solver.compile_seconds - (time.monotonic() - began), DISTANCE_SECONDS)
-    if proved.value and proved.move:
-        best = solver.with_distance(state, proved, spare_seconds)
-        if proved.value > 0:
-            return best.move or proved.move, str(MoveValue.of(best))
-        if best.distance and best.move:
-            return best.move, LOSES_SLOWEST
+    analyser = shared_analyser(state.board)
+    if analyser.knows_all:
+        return _from_values(MoveValues(state).work_for(math.inf).values, rng)
+    analyser.analyse(state, Limit(GRAVITY_SECONDS if state.board.variant.has_gravity else PROOF_SECONDS))
+    found = analyser.known(state)
+    if found.value:
+        found = analyser.analyse(state, SPARE_TIME, distance=True)
+    if found.move and found.value == 1:
+        return found.move, _win_in_words(found)
+    if found.move and found.value == -1 and found.distance:
+        return found.move, LOSES_SLOWEST
+    guess = analyser.guess(state, GUESS_NODES).move
+    assert guess
+    if found.value == -1:
         return guess, "every move loses against best play"
     if blocks := state.winning_moves(state.waiting):
         return blocks[0], "the only move that does not lose at once"
-    if proved.move:
-        return guess if solver.move_value(state, guess, spare_seconds) == 0 else proved.move, "keeps the draw"
+    if found.move and found.value == 0:
+        return guess if analyser.analyse(state.play(guess), SPARE_TIME).value == 0 else found.move, "keeps the draw"
     return guess, "expert's choice; nothing is proved"

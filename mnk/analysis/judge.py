@@ -1,13 +1,11 @@
 """The one judge of moves, for the audit and for reviews.
 
-Values come from plain Python on the smallest boards, from the table on small ones, and else from the solver. Its
-budgets are in nodes, so the same questions in the same order get the same answers on any machine.
+It has an analyser to itself, and its budgets are in nodes. So the same questions in the same order get the same
+answers on any machine.
 """
 
-import functools
 import math
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -17,49 +15,16 @@ from mnk.analysis.verdicts import Mistake, Verdict, kind_of, loses_at_once, surv
 from mnk.players.local import chooser_of
 from mnk.rules.board import Board, State
 from mnk.rules.grid import Move
+from mnk.solver.analyser import Analyser, Limit
+from mnk.solver.small import knows_all, move_scores, sign
 
-if TYPE_CHECKING:
-    from mnk.solver.solving import Solution, Solver
-
-PLAIN_CELLS = 9  # solving these takes less time than importing Numba
 MAX_LINE = 25  # moves
 MEGABYTES = 128
 # About what the solver does in a second on one core: with gravity in one word, and otherwise divided by the cells.
 GRAVITY_NODES, CELL_NODES = 10_000_000, 25_000_000
 QUESTION_SECONDS = 0.0002  # that it takes to put any question to the solver
-Best = tuple[int | None, tuple[Move, ...]]
-
-
-@functools.lru_cache(maxsize=1 << 16)
-def _plain_scores(state: State) -> dict[Move, int]:
-    """As in mnk.solver.tablebase: the further from zero, the sooner the game is won or lost."""
-    scores = {}
-    for move in state.legal_moves:
-        after = state.play(move)
-        scores[move] = state.board.size - state.ply if after.winner else -max(_plain_scores(after).values(), default=0)
-    return scores
-
-
-def knows_all(board: Board) -> bool:
-    return board.size <= PLAIN_CELLS or board.fits_a_table
-
-
-def move_scores(state: State) -> dict[Move, int]:
-    """For every legal move, on a board on which it `knows_all`."""
-    if state.board.size <= PLAIN_CELLS:
-        return _plain_scores(state)
-    from mnk.solver import tablebase
-
-    return tablebase.move_scores(state)
-
-
-def sign(score: int) -> int:
-    return (score > 0) - (score < 0)
-
-
-def _best_of(scores: Mapping[Move, int]) -> Best:
-    top = max(scores.values())
-    return sign(top), tuple(move for move, score in scores.items() if score == top)
+FIRST_SECONDS = 0.004  # for each position of a game in the first round
+FRONTIER = 2  # later rounds try only this many unknown positions in a row before a known one
 
 
 class Judge:
@@ -67,21 +32,13 @@ class Judge:
 
     def __init__(self, board: Board) -> None:
         self.board, self.knows_all = board, knows_all(board)
-        self.spent = 0  # nodes
-        self._known: dict[State, Best] = {}
         self._move_values: dict[State, dict[Move, int]] = {}
-        self._tried: dict[State, float] = {}  # the largest budget that was too small
         self._nodes_a_second = CELL_NODES // board.size
         if not self.knows_all:
             from mnk.solver import gravity
 
             self._nodes_a_second = GRAVITY_NODES if gravity.suits(board) else self._nodes_a_second
-
-    @functools.cached_property
-    def _solver(self) -> "Solver":
-        from mnk.solver.solving import Solver
-
-        return Solver(self.board, MEGABYTES)
+        self.analyser = Analyser(board, MEGABYTES, question_nodes=self.nodes_in(QUESTION_SECONDS))
 
     def nodes_in(self, seconds: float) -> int:
         """The budget that takes about so long on a usual machine."""
@@ -91,52 +48,58 @@ class Judge:
         """Take on trust what another judge has proved."""
         self._move_values.setdefault(state, {}).update(move_values)
         if value is not None:
-            self._known.setdefault(state, (value, tuple(move for move, own in move_values.items() if own == value)))
+            self.analyser.learn(state, value, next((move for move in move_values if move_values[move] == value), None))
 
-    def best(self, state: State, nodes: float) -> Best:
-        """The value for the side to move (None if out of reach), and moves that keep it."""
-        if state.is_over:
-            return -1 if state.winner else 0, ()
-        if self.knows_all:
-            return _best_of(move_scores(state))
-        if wins := state.winning_moves(state.to_move):
-            return 1, wins
-        if state not in self._known and nodes > self._tried.get(state, 0):
-            solution = self._solver.solve(state, math.inf, nodes)
-            self.spent += solution.nodes + self.nodes_in(QUESTION_SECONDS)
-            self._tried[state] = nodes
-            if solution.value is not None and solution.move:
-                self._known[state] = solution.value, (solution.move,)
-        return self._known.get(state, (None, ()))
+    def value(self, state: State, nodes: float) -> int | None:
+        """For the side to move. None if it is out of reach."""
+        if self.knows_all and not state.is_over:
+            return sign(max(move_scores(state).values()))
+        return self.analyser.analyse(state, Limit(nodes=nodes)).value
 
-    def with_distance(self, state: State, nodes: float) -> "Solution":
-        """For a position that is known to be won or lost, on a board too large for the table."""
-        from mnk.solver.solving import Solution
-
-        value, keeping = self.best(state, 0)
-        solution = self._solver.with_distance(state, Solution(value, keeping[0]), math.inf, nodes)
-        self.spent += solution.nodes
-        return solution
+    def best_moves(self, state: State) -> tuple[Move, ...]:
+        """The moves that are known to keep the value; on a small board, all that win soonest or lose latest."""
+        if self.knows_all and not state.is_over:
+            top = max((scores := move_scores(state)).values())
+            return tuple(move for move, score in scores.items() if score == top)
+        known, learned = self.analyser.known(state), self._move_values.get(state, {})
+        if known.value is None or not known.move:
+            return ()
+        keeping = tuple(move for move, value in learned.items() if value == known.value)
+        return state.winning_moves(state.to_move) or keeping or (known.move,)
 
     def move_value(self, state: State, move: Move, nodes: float) -> int | None:
         if self.knows_all:
             return sign(move_scores(state)[move])
         if move in self._move_values.get(state, ()):
             return self._move_values[state][move]
-        known, keeping = self.best(state, 0)
-        if known == -1 or move in keeping:
+        if (known := self.value(state, 0)) == -1 or move in self.best_moves(state):
             return known
-        value = self.best(state.play(move), nodes)[0]
+        value = self.value(state.play(move), nodes)
         return None if value is None else -value
+
+    def prove_game(self, states: Sequence[State], nodes: int) -> Iterator[object]:
+        """Work back from the end of a game, where proofs are short. It yields after each position."""
+        first = Limit(nodes=self.nodes_in(FIRST_SECONDS))
+
+        def worth_a_try(limit: Limit) -> Iterator[State]:
+            unknown_in_a_row, later = 0, None
+            for state in reversed(states):
+                if later and later.last_move and self.value(later, 0) == -1:
+                    self.learn(state, 1, {later.last_move: 1})
+                if limit == first or unknown_in_a_row < FRONTIER:
+                    yield state
+                unknown_in_a_row, later = unknown_in_a_row + 1 if self.value(state, 0) is None else 0, state
+
+        if not self.knows_all:
+            yield from self.analyser.deepen(worth_a_try, first, Limit(nodes=nodes))
 
     def verdict(self, state: State, answer: Move | Fault, nodes: float) -> Verdict:
         """A move is a mistake if it provably gives up game value. So is one that passes over a win at once, or that
         loses at once where another does not, unless it is proved to do no harm."""
         if isinstance(answer, Fault):
-            before, better = self.best(state, 0)
-            return Verdict(state, answer, before, None, better, Mistake.NO_MOVE)
+            return Verdict(state, answer, self.value(state, 0), None, self.best_moves(state), Mistake.NO_MOVE)
         after = self.move_value(state, answer, nodes)
-        before, better = (1, ()) if after == 1 else self.best(state, 0 if after is None else nodes)
+        before, better = 1 if after == 1 else self.value(state, 0 if after is None else nodes), tuple[Move, ...]()
         if before is not None and after is not None:
             is_mistake = after < before
         elif before is None and after == -1 and loses_at_once(state, answer):
@@ -146,7 +109,7 @@ class Judge:
             is_mistake = bool(state.winning_moves(state.to_move))
         if not is_mistake:
             return Verdict(state, answer, before, after)
-        return Verdict(state, answer, before, after, better, kind_of(state, answer, before))
+        return Verdict(state, answer, before, after, better or self.best_moves(state), kind_of(state, answer, before))
 
     def plausible_move(self, state: State) -> Move:
         return chooser_of(Heuristic(""), self.board)(state, np.random.default_rng(0))
@@ -155,15 +118,14 @@ class Judge:
         """Play on from `first` as far as it is proved, with `nodes` for each move. The loser resists."""
         moves, state = [first], state.play(first)
         while not state.is_over and len(moves) < MAX_LINE:
-            value, best = self.best(state, nodes)
-            if not self.knows_all and value and best:
-                if (solution := self.with_distance(state, nodes)).line:
-                    return (*moves, *solution.line)[:MAX_LINE]
-                best = (solution.move or best[0],)
-            if not self.knows_all and (value == -1 or (value is None and len(moves) % 2)):
-                best = (self.plausible_move(state),)
-            if not best:
+            found = self.analyser.analyse(state, Limit(nodes=nodes), distance=True)
+            if found.line:
+                return (*moves, *found.line)[:MAX_LINE]
+            move = None if found.value is None else found.move
+            if found.value == -1 or (found.value is None and len(moves) % 2):
+                move = self.plausible_move(state)
+            if not move:
                 break
-            moves.append(best[0])
-            state = state.play(best[0])
+            moves.append(move)
+            state = state.play(move)
         return tuple(moves)

@@ -11,7 +11,7 @@ import numpy as np
 
 from mnk.agents.faults import Fault
 from mnk.analysis.fixed_sets import Line, Position
-from mnk.analysis.judge import PLAIN_CELLS, Judge
+from mnk.analysis.judge import Judge
 from mnk.analysis.verdicts import Verdict
 from mnk.arena.timed_player import TimedPlayer
 from mnk.players.randomness import seed_from
@@ -19,6 +19,7 @@ from mnk.rules.board import State
 from mnk.rules.games import FaultKind
 from mnk.rules.grid import Move
 from mnk.rules.view import view_of
+from mnk.solver.small import PLAIN_CELLS
 
 MOST_TIMEOUTS, MOST_CRASHES = 20, 100  # each costs move_timeout, or a new process
 WIDE_SEED = 1 << 127  # with which the global generators are seeded quickest

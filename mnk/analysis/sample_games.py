@@ -7,7 +7,6 @@ from mnk.agents.faults import Fault
 from mnk.agents.levels import Ai2
 from mnk.analysis.fixed_sets import Line
 from mnk.analysis.questions import Answer, Question, Questioner, is_same
-from mnk.analysis.review import prove_values
 from mnk.arena.timed_player import TimedPlayer
 from mnk.rules.games import states_after
 
@@ -39,9 +38,10 @@ def judge_game(questioner: Questioner, turns: Sequence[Turn], nodes: int) -> Non
     if turns:
         last, answer = turns[-1]
         states = states_after(questioner.board, last.line)
-        prove_values(
-            states if isinstance(answer, Fault) else [*states, last.state.play(answer)], questioner.judge, nodes
-        )
+        if not isinstance(answer, Fault):
+            states.append(last.state.play(answer))
+        for _ in questioner.judge.prove_game(states, nodes):
+            pass
     for question, answer in turns:
         questioner.note(question, answer, 0)
 

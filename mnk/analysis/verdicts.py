@@ -1,4 +1,4 @@
-"""What the judge says of a move, and its reason in words that a beginner can act on."""
+"""What the judge says of a move."""
 
 import functools
 from dataclasses import dataclass
@@ -6,10 +6,7 @@ from enum import IntEnum
 
 from mnk.agents.faults import Fault
 from mnk.rules.board import State
-from mnk.rules.drawing import name_move
 from mnk.rules.grid import Move
-
-VALUES = {1: "a win", 0: "a draw", -1: "a loss"}
 
 
 class Mistake(IntEnum):
@@ -76,34 +73,3 @@ def kind_of(state: State, move: Move | Fault, before: int | None) -> Mistake:
     if forks(state.play(move)):
         return Mistake.ALLOWED_FORK
     return Mistake.MISSED_FORK if before == 1 and forks(state) else Mistake.DEEP
-
-
-def reason(verdict: Verdict, first: int) -> str:
-    """Why it is a mistake. Rows and columns are counted from `first`."""
-    state, answer, other = verdict.state, verdict.answer, verdict.state.waiting
-    if isinstance(answer, Fault):
-        return answer.cause
-
-    def name(moves: tuple[Move, ...]) -> str:
-        return name_move(state.board, moves[0], first)
-
-    place, after = "in" if state.board.variant.has_gravity else "at", state.play(answer)
-    match verdict.mistake:
-        case Mistake.MISSED_WIN:
-            return f"you could have won {place} {name(state.winning_moves(state.to_move))}"
-        case Mistake.MISSED_BLOCK:
-            return f"you did not block {name(state.winning_moves(other))}"
-        case Mistake.GAVE_WIN:
-            return f"this lets {other} win {place} {name(after.winning_moves(other))}"
-        case Mistake.ALLOWED_FORK:
-            return f"this lets {other} make two threats, by playing {name(forks(after))}"
-        case Mistake.MISSED_FORK:
-            return f"you could have made two threats, by playing {name(forks(state))}"
-    return "it takes a search of several moves to see why"
-
-
-def value_change(verdict: Verdict) -> str:
-    """Of a mistake that is a legal move."""
-    if verdict.before is not None and verdict.after is not None:
-        return f"turns {VALUES[verdict.before]} into {VALUES[verdict.after]}"
-    return "passes over a win" if verdict.mistake == Mistake.MISSED_WIN else "loses at once"

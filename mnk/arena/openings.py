@@ -1,8 +1,8 @@
 """How games begin: who moves first, and from which opening."""
 
-import contextlib
 import functools
 import hashlib
+import re
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from mnk.arena.scenario import Balanced, Book, Distinct, Scenario
-from mnk.rules.board import Board, State, played
+from mnk.rules.board import Board, State, played, read_moves
 from mnk.rules.games import ALTERNATE, COIN, FIRST, FIRST_MOVERS, LENGTH, MOVES, new_log
 from mnk.rules.grid import Move
 from mnk.rules.memo import start_of
-from mnk.rules.notation import read_moves, read_offsets
+from mnk.rules.notation import read_offsets
 from mnk.support.arrays import Log, Words
 from mnk.support.errors import InputError
 from mnk.support.text import read_text
@@ -37,10 +37,16 @@ def _checked_line(board: Board, moves: list[Move]) -> tuple[int, ...]:
 
 
 def _read_line(board: Board, text: str) -> tuple[int, ...]:
-    if board.variant.has_gravity:
-        with contextlib.suppress(InputError):  # in a book, numbers that could be offsets or columns are offsets
-            return _checked_line(board, read_offsets(board, text))
-    return _checked_line(board, read_moves(board, text, board.variant.has_gravity))
+    """In a book, numbers that are legal as offsets are offsets."""
+    try:
+        return _checked_line(board, read_offsets(board, text))
+    except InputError:
+        if not board.variant.has_gravity and re.fullmatch(r"[-+\d\s,]+", text):
+            raise
+    end = (states := read_moves(board.start(), text))[-1]
+    if end.is_over:
+        raise InputError("the game is over after these moves")
+    return tuple(state.last_cell for state in states[1:])
 
 
 def read_book(path: Path, board: Board) -> Book:

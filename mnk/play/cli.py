@@ -62,6 +62,8 @@ def _read_options(arguments: Sequence[str]) -> argparse.Namespace:
     if options.saved:
         options.board = options.saved.states[0].board
         options.opponent = options.opponent or _saved_opponent(options.saved)
+        if options.web and any(options.saved.names) and "you" not in options.saved.names:
+            options.opponent = options.opponent or HUMAN
     return options
 
 
@@ -71,6 +73,7 @@ def _new_match(options: argparse.Namespace, board: Board, agent: Agent | None) -
     match = Match(board, agent, options.seed, options.limits)
     if options.saved:
         match.begin_from(options.saved.states, is_every_game=False)
+        match.people = options.saved.names[0] or HUMAN, options.saved.names[1] or HUMAN
         match.game_id = job_of(options.load) or match.game_id
     elif options.position is not None:
         match.begin_from([board.parse(options.position)], is_every_game=True)
@@ -116,6 +119,8 @@ def _play_in_browser(options: argparse.Namespace) -> None:
         match.begin_from(board.game(options.position), is_every_game=False)
     match.take_sides(options.first or HUMAN)
     link = link_of(match.history, match.opponent, _saved_side(options) or match.human)
+    if not agent:
+        link |= {key: name for key, name in zip(("x_name", "o_name"), match.people, strict=True) if name != HUMAN}
     opponents = {name: make_agent(name, {}) for name in BUILT_IN} | ({agent.name: agent} if agent else {})
     is_settled = options.saved or options.position is not None or (options.board and options.opponent)
     app = make_app(Api(opponents, options.seed, options.limits), link)

@@ -48,8 +48,8 @@ class Console:
         match = self._match
         found = _patiently(match.thread.submit(lambda: review(match.history)), "Analysing...").result()
         print(review_text(found, match.names))
-        for number in [state.ply for state, note in zip(found.states[1:], found.notes, strict=True) if note.line][:1]:
-            print(f"To try again from before a move, type its number, as in: retry {number}")
+        if (index := found.decisive(match.human if match.has_agent else None)) is not None:
+            print(f"To try again from before a move, type its number, as in: retry {found.states[index].ply + 1}")
 
     def _obey(self, line: str) -> bool:
         """Carry out `line` if it is a command."""

@@ -38,6 +38,7 @@ class Match:
         self.opponent_summary = agent.summary if agent else ""
         self.game_id = uuid.uuid4().hex  # a saved game replaces only an earlier state of itself
         self.human = "X"
+        self.people = HUMAN, HUMAN  # the names of X and O, if there is no agent
         self.fault: Fault | None = None
         self.history = [board.start()]
         self._next_history = self.history[:]
@@ -54,8 +55,9 @@ class Match:
     @property
     def names(self) -> tuple[str, str]:
         """Of X and O."""
-        you = "you" if self.has_agent else HUMAN
-        return (you, self.opponent) if self.human == "X" else (self.opponent, you)
+        if not self.has_agent:
+            return self.people
+        return ("you", self.opponent) if self.human == "X" else (self.opponent, "you")
 
     @property
     def result(self) -> str | None:
@@ -118,7 +120,8 @@ class Match:
         """Go back to before the move of that number, and give the person the side that made it."""
         first, last = self.history[0].ply + 1, self.state.ply
         if not first <= number <= last:
-            raise InputError(f"there is no move {number}" + f"; give one from {first} to {last}" * (first <= last))
+            mend = f"; give one from {first} to {last}" if first <= last else ""
+            raise InputError(f"there is no move {number}{mend}")
         self._undone.append(self.history[number - first + 1 :])
         self.history, self.fault = self.history[: number - first + 1], None
         self.human = self.state.to_move

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, SupportsIndex
+from urllib.parse import parse_qsl
 
 from mnk.rules.grid import Grid, Move
-from mnk.rules.notation import cell_name, read_moves
+from mnk.rules.notation import cell_name, quoted, readings
 from mnk.rules.picture import svg
 from mnk.rules.variants import RULES, Free
 from mnk.support import values
@@ -108,9 +109,13 @@ class Board(Grid):
 
     def game(self, text: str) -> list[State]:
         """For a list of moves, the start and the position after each. For rows, that position alone."""
-        if "/" not in text and re.search(r"\d", text):
-            return played(self.start(), read_moves(self, text.lstrip("\ufeff"), self.variant.has_gravity))
-        return [self._from_rows(text)]
+        if link := fields_of_link(text):
+            if (board := Board(link.get("board", str(self)))) != self:
+                raise InputError(f"the link is to a game on {board}, and not on {self}; give that board")
+            return game_of_link(self, link)
+        if "/" in text or re.fullmatch(r"(?i)[XO.\s\ufeff]*", text):
+            return [self._from_rows(text)]
+        return read_moves(self.start(), text)
 
     def parse(self, text: str) -> State:
         """The position written as rows joined by "/", as in ".XO/.X./...", or as the moves that lead to it."""
@@ -119,18 +124,18 @@ class Board(Grid):
     def _from_rows(self, text: str) -> State:
         rows = re.split(r"[/\n]", printable(text).replace(" ", "").strip().upper())
         if len(rows) != self.rows or any(len(row) != self.cols for row in rows):
-            raise InputError(f'position "{text}" needs {self.rows} rows of {self.cols} cells, joined by "/"')
+            raise InputError(f'position {quoted(text)} needs {self.rows} rows of {self.cols} cells, joined by "/"')
         marks = "".join(rows)
         if set(marks) - set("XO."):
-            raise InputError(f'position "{text}" may hold only X, O and "." for a free cell')
+            raise InputError(f'position {quoted(text)} may hold only X, O and "." for a free cell')
         x, o = sides = [sum(1 << number for number, found in enumerate(marks) if found == mark) for mark in "XO"]
         to_move = x.bit_count() - o.bit_count()
         if to_move not in (0, 1):
-            raise InputError(f'position "{text}" needs as many X as O, or one more: X moves first')
+            raise InputError(f"position {quoted(text)} needs as many X as O, or one more: X moves first")
         if self.winning_cells(sides[to_move], to_move):
-            raise InputError(f'position "{text}" cannot arise: play went on after a line was complete')
+            raise InputError(f"position {quoted(text)} cannot arise: play went on after a line was complete")
         if reason := self.variant.why_unreachable(self, x, o):
-            raise InputError(f'position "{text}" cannot arise: {reason}')
+            raise InputError(f"position {quoted(text)} cannot arise: {reason}")
         has_won = self.winning_cells(sides[1 - to_move], 1 - to_move)
         return self.position(x, o, winner="OX"[to_move] if has_won else None)
 
@@ -370,6 +375,45 @@ def played(start: State, moves: Iterable[Move], first_number: int = 1) -> list[S
             raise InputError(off_the_board if cell is None else state.refusal(cell, name))
         states.append(state.play_cell(cell))
     return states
+
+
+def read_moves(start: State, text: str) -> list[State]:
+    """`start` and the position after each move of a list. Text that can be read as two games is refused."""
+    board, games, errors = start.board, {}, []
+    for name, moves in readings(board, text, board.variant.has_gravity, start.marks[0] | start.marks[1]):
+        try:
+            games[name] = played(start, moves(), start.ply + 1)
+        except InputError as error:
+            errors.append(error)
+    if not games:
+        raise errors[0]
+    if len({tuple(states) for states in games.values()}) > 1:
+        shown = (f"as {name} it is {quoted(_cells(states))}" for name, states in games.items())
+        raise InputError(
+            f"{quoted(text.strip())} has two readings: {', and '.join(shown)}; write the one that you mean"
+        )
+    return next(iter(games.values()))
+
+
+def _cells(states: list[State]) -> str:
+    board = states[0].board
+    return " ".join(show_move(board, board.cells[state.last_cell]) for state in states[1:])
+
+
+def show_move(board: Board, move: Move) -> str:
+    """As people write it: "h8", or with gravity the column alone."""
+    return str(move[1] + 1) if board.variant.has_gravity else cell_name(board, move)
+
+
+def fields_of_link(text: str) -> dict[str, str]:
+    """Those of an address of the analysis board. Empty for other text."""
+    is_link = re.search(r"(^|[#&?])(board|moves|position)=", text.strip())
+    return dict(parse_qsl(re.split("[#?]", text.strip())[-1])) if is_link else {}
+
+
+def game_of_link(board: Board, link: Mapping[str, str]) -> list[State]:
+    start = board._from_rows(link["position"]) if link.get("position") else board.start()
+    return read_moves(start, link["moves"]) if link.get("moves", "").strip() else [start]
 
 
 def as_board(board: Board | str) -> Board:

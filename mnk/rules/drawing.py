@@ -5,7 +5,7 @@ import string
 import sys
 from collections.abc import Iterable, Sequence
 
-from mnk.rules.board import Board, State
+from mnk.rules.board import Board, State, show_move
 from mnk.rules.grid import Move
 from mnk.rules.notation import cell_name, has_letters
 
@@ -34,11 +34,6 @@ def _enable_escape_codes() -> bool:
     return bool(is_console and kernel.SetConsoleMode(console, mode.value | virtual_terminal_processing))
 
 
-def show_move(board: Board, move: Move) -> str:
-    """As people write it: "h8", or with gravity the column alone."""
-    return str(move[1] + 1) if board.variant.has_gravity else cell_name(board, move)
-
-
 def show_line(board: Board, moves: Iterable[Move]) -> str:
     return " ".join(show_move(board, move) for move in moves)
 
@@ -53,7 +48,8 @@ def name_move(board: Board, move: Move, first: int = 1) -> str:
 def result_of(state: State, names: Sequence[str]) -> str:
     """`names` are those of X and O."""
     if state.winner:
-        return f"{names['XO'.index(state.winner)]} wins"
+        winner = names["XO".index(state.winner)]
+        return "You win" if winner == "you" else f"{winner} wins"
     return "Draw" if state.is_over else "The game was not played out"
 
 

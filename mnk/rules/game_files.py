@@ -1,6 +1,7 @@
 """Games in the files of other programs: SGF and Piskvork's .psq. In both the column comes first."""
 
 import contextlib
+import itertools
 import re
 import string
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,11 +10,11 @@ from pathlib import Path
 
 from sgfmill import sgf_grammar
 
-from mnk.rules.board import Board, State, as_board, played
+from mnk.rules.board import Board, State, as_board, fields_of_link, played
 from mnk.rules.grid import Move
 from mnk.support import values
 from mnk.support.errors import InputError
-from mnk.support.text import read_text
+from mnk.support.text import decoded, read_bytes
 
 LETTERS = string.ascii_lowercase + string.ascii_uppercase
 MAX_BYTES = 1 << 20  # that are read: only a file's first game is used
@@ -64,29 +65,36 @@ def _read_psq(text: str, header: re.Match[str], board: Board | None) -> SavedGam
         if not (match := re.fullmatch(r"(\d{1,3})\s*,\s*(\d{1,3})(\s*,\s*-?\d+)?", line)):
             break
         moves.append((int(match[2]) - 1, int(match[1]) - 1))
-    rest = [*lines[len(moves) :], "", ""]
-    named = next((line.removeprefix("board ") for line in rest[2:] if line.startswith("board ")), None)
-    board = board or as_board(named or f"{header[2]}x{header[1]}x5")
-    return SavedGame(played(board.start(), moves), (rest[0], rest[1]))
+    rest, named = lines[len(moves) :], f"{header[2]}x{header[1]}x5"
+    names = [*itertools.takewhile(lambda line: not re.fullmatch(r"-?\d+(,.*)?", line), rest)][:2]
+    for line in rest[len(names) :]:
+        if line.startswith("board "):
+            named = line.removeprefix("board ")
+        elif rule := OTHERS_RULES.get(line.partition(",")[2].strip().lower()):
+            named += f"-{rule}"
+    first, second, *_ = [*names, "", ""]
+    return SavedGame(played((board or as_board(named)).start(), moves), (first, second))
 
 
 def _main_line(text: str) -> Iterator[Node]:
     try:
         tree = sgf_grammar.parse_sgf_game(text.encode())
     except ValueError:
-        raise InputError(
-            "it does not start with a whole game; give a file in SGF or .psq, or a list of moves with --board"
-        ) from None
+        raise InputError("it does not start with a whole game in SGF; it may have been cut short") from None
     for node in sgf_grammar.main_sequence_iter(tree):
         yield {name: [sgf_grammar.simpletext_value(raw).decode().strip() for raw in node[name]] for name in node}
 
 
 def _board_of(root: Node) -> Board:
+    """RU may name a whole board, but SZ has the last word on its size."""
     rule = root.get("RU", [""])[0].lower()
+    named = Board(15, 15, 5, OTHERS_RULES.get(rule, "free"))
     with contextlib.suppress(InputError):
-        return as_board(rule)
-    sizes = [values.whole("SZ", size, 1, len(LETTERS)) for size in root.get("SZ", ["15"])[0].split(":", 1)]
-    return Board(sizes[-1], sizes[0], 5, OTHERS_RULES.get(rule, "free"))
+        named = as_board(rule)
+    if "SZ" not in root:
+        return named
+    sizes = [values.whole("SZ", size, 1, len(LETTERS)) for size in root["SZ"][0].split(":", 1)]
+    return Board(sizes[-1], sizes[0], named.k, named.rule)
 
 
 def _move_of(point: str) -> Move:
@@ -119,11 +127,14 @@ def _position(board: Board, marks: tuple[int, int]) -> State:
     )
 
 
-def _read_sgf(text: str, board: Board | None) -> SavedGame:
+def _read_sgf(text: str, board: Board | None, likely_board: Board | None) -> SavedGame:
     """Stones that are set up start the game anew from the position that they make."""
     nodes = list(_main_line(text))
-    if (game := nodes[0].get("GM", [GOMOKU])[0]) != GOMOKU:
-        raise InputError(f"GM[{game[:9]}] is {'Go' if game == '1' else 'another game'}; gomoku and its kin have GM[4]")
+    if (game := nodes[0].get("GM", [GOMOKU])[0]) != GOMOKU and not board:  # some editors of Renju write 1 or 5
+        board, size = likely_board, _board_of(nodes[0])
+        if not board or (board.rows, board.cols) != (size.rows, size.cols):
+            what = "Go" if game == "1" else "another game"
+            raise InputError(f"GM[{game[:9]}] is {what}; if it is gomoku or Renju after all, choose that board first")
     board = board or _board_of(nodes[0])
     states, set_up, count = [board.start()], None, 0
     for node in nodes:
@@ -151,14 +162,26 @@ def parse_game(text: str, board: Board | None, list_board: Board | None) -> Save
         raise InputError("it is empty; give a game in SGF or .psq, or a list of moves")
     if header := PSQ_HEADER.match(text):
         return _read_psq(text, header, board)
-    if re.search(r"\(\s*;", text) or not list_board:
-        return _read_sgf(text, board)
+    if re.search(r"\(\s*;", text):
+        return _read_sgf(text, board, list_board)
+    if "board" in (link := fields_of_link(text)):
+        list_board = board or Board(link["board"])
+    if not list_board:
+        raise InputError("it is no game in SGF or .psq; for a list of moves, add --board")
     return SavedGame(list_board.game(text), ("", ""))
+
+
+def game_text(content: bytes) -> str:
+    """An SGF file may name its encoding in CA."""
+    if named := re.search(rb"CA\[([\w-]+)\]", content):
+        with contextlib.suppress(LookupError, UnicodeError):
+            return content.decode(named[1].decode())
+    return decoded(content)
 
 
 def read_game(path: Path, board: Board | None = None) -> SavedGame:
     """The first game of a file, on `board` if that is given. A plain list of moves needs one."""
     try:
-        return parse_game(read_text(path, MAX_BYTES, may_be_cut=True), board, board)
+        return parse_game(game_text(read_bytes(path, MAX_BYTES)), board, board)
     except InputError as error:
         raise InputError(f'"{path}": {error}') from None

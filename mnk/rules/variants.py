@@ -44,7 +44,8 @@ class Gravity(Free):
 
     def why_unreachable(self, board: Grid, x: int, o: int) -> str | None:
         if floating := (x | o) & ~_supported(board, x | o):
-            return f"the stone on {board.moves(floating)[0]} floats; with gravity it rests on the last row or a stone"
+            column = board.moves(floating)[0][1] + 1
+            return f"a stone in column {column} floats; with gravity it rests on the last row or a stone"
         waiting, seen = [x | o], set[int]()
         while waiting and len(seen) < self.MOST_STEPS_BACK:
             taken = waiting.pop()

@@ -1,57 +1,26 @@
 """What people ask of the solver about one position, within a time limit."""
 
 import math
-import time
 from dataclasses import replace
 
 from mnk.rules.board import Board, State, as_board
 from mnk.rules.grid import Move
-from mnk.solver.solving import DEFAULT_MEGABYTES, Progress, Solution, Solver
+from mnk.solver.analyser import Analyser, Limit
+from mnk.solver.solution import Solution
+from mnk.solver.solving import DEFAULT_MEGABYTES, Progress, Solver
 from mnk.support import values
 
 DEFAULT_SECONDS, MAX_MEGABYTES = 60.0, 1 << 20
 CHOICE_NODES = 50_000  # for choosing among the best moves, when the distance was not asked for
-FIRST_SHARE, GROWTH = 0.05, 4  # the seconds for each move in the first round, and their growth from round to round
-UNKNOWN = Solution(None, None)
+FIRST_SECONDS = 0.05  # for each move in the first round
 
 
-def _is_settled(solution: Solution, distance: bool) -> bool:
-    return solution.value is not None and not (distance and solution.value and not solution.line)
-
-
-def _solve(solver: Solver, state: State, seconds: float, distance: bool, progress: Progress | None) -> Solution:
-    began, solution = time.monotonic(), solver.solve(state, seconds, progress=progress)
-    if distance:
-        left = seconds - (time.monotonic() - began - solver.compile_seconds)
-        return solver.with_distance(state, solution, left, progress=progress)
-    return solution
-
-
-def solve_move(
-    solver: Solver, state: State, move: Move, seconds: float, distance: bool, progress: Progress | None = None
-) -> Solution:
-    """For the side that makes the move."""
-    after = _solve(solver, state.play(move), seconds, distance, progress)
-    value = None if after.value is None else -after.value
-    plies, within = (None if moves is None else moves + 1 for moves in (after.distance, after.within))
-    line = (move, *after.line) if len(after.line) == after.distance else ()
-    return Solution(value, move, after.nodes, plies, within, line)
-
-
-def every_move(
-    solver: Solver, state: State, seconds: float, distance: bool, progress: Progress | None = None
-) -> dict[Move, Solution]:
-    """Each round gives the unsettled moves more time, so that one hard move cannot starve the rest."""
-    found = dict.fromkeys(state.legal_moves, UNKNOWN)
-    deadline, share = time.monotonic() + seconds, min(FIRST_SHARE, seconds / len(found))
-    while unsettled := [move for move in found if not _is_settled(found[move], distance)]:
-        for move in unsettled:
-            if (left := deadline - time.monotonic()) <= 0:
-                return found
-            solution = solve_move(solver, state, move, min(share, left), distance, progress)
-            found[move] = found[move] if solution.value is None else solution
-        share *= GROWTH
-    return found
+def _every_move(analyser: Analyser, state: State, seconds: float, distance: bool) -> dict[Move, Solution]:
+    following = {move: state.play(move) for move in state.legal_moves}
+    first = Limit(min(FIRST_SECONDS, seconds / len(following)))
+    for _ in analyser.deepen(lambda limit: following.values(), first, Limit(seconds), distance):
+        pass
+    return {move: analyser.known(after).reached_by(move) for move, after in following.items()}
 
 
 def _best_of(moves: dict[Move, Solution], state: State) -> Solution:
@@ -63,7 +32,7 @@ def _best_of(moves: dict[Move, Solution], state: State) -> Solution:
 
     best, nodes = moves[max(moves, key=worth)], sum(own.nodes for own in moves.values())
     if best.value != 1 and any(own.value is None for own in moves.values()):
-        return replace(UNKNOWN, nodes=nodes, moves=moves)
+        return Solution(state.to_move, nodes=nodes, moves=moves)
     rivals = [own for own in moves.values() if own.value in (None, best.value)]
     if best.within != 1 and any(own.distance is None for own in rivals):
         best = replace(best, distance=None, line=())
@@ -73,13 +42,20 @@ def _best_of(moves: dict[Move, Solution], state: State) -> Solution:
 def answer(
     solver: Solver, state: State, seconds: float, distance: bool, all_moves: bool, progress: Progress | None = None
 ) -> Solution:
+    analyser = Analyser.of(solver, progress)
     if all_moves and not state.is_over:
-        solution = _best_of(every_move(solver, state, seconds, distance, progress), state)
+        solution = _best_of(_every_move(analyser, state, seconds, distance), state)
     else:
-        solution = _solve(solver, state, seconds, distance, progress)
-    if not distance:
-        return replace(solution, move=solver.with_distance(state, solution, seconds, CHOICE_NODES).move)
-    return solution
+        solution = analyser.analyse(state, Limit(seconds), distance)
+    if distance:
+        return solution
+    quickest = solver.with_distance(state, solution, seconds, CHOICE_NODES).move
+    moves = {move: _value_alone(found) for move, found in solution.moves.items()}
+    return replace(_value_alone(solution), move=quickest, moves=moves)
+
+
+def _value_alone(solution: Solution) -> Solution:
+    return replace(solution, distance=None, within=None, line=())
 
 
 def limits(time_limit: float | None, memory: int) -> tuple[float, int]:

@@ -5,7 +5,7 @@ import contextlib
 import functools
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Generic, TypeVar
 
@@ -13,17 +13,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mnk.kernels.observations import checked_view
-from mnk.rules.board import Board, as_board
+from mnk.rules.board import Board, State, as_board
 from mnk.rules.view import View, state_of
 from mnk.solver import gravity, tablebase
-from mnk.solver.answers import GROWTH, every_move, limits
+from mnk.solver.analyser import NO_LIMIT, Analyser, Limit
+from mnk.solver.answers import limits
 from mnk.solver.sharing import Threads
 from mnk.solver.solving import DEFAULT_MEGABYTES, Solver
-from mnk.support.arrays import Floats, Words
+from mnk.support.arrays import Counts, Floats, Words
 from mnk.support.machine import usable_cores
 
 MOVES_A_CALL = 100
-FIRST_SECONDS = 0.2  # for a position in the first round
+FIRST_SECONDS = 0.005  # for a move in the first round
 Job = TypeVar("Job")
 
 
@@ -85,20 +86,26 @@ def _by_columns(board: Board, view: View, seconds: float, megabytes: int) -> Flo
 
 
 def _by_search(board: Board, view: View, seconds: float, megabytes: int) -> Floats:
-    """A position that is not settled goes to the back with more time, so that it cannot starve the rest."""
-    values = np.full(view.legal.shape, np.nan)
-    jobs = _Jobs([(row, FIRST_SECONDS) for row in range(len(values))], seconds)
+    """Each thread has an analyser, and an equal share of the moves."""
+    values, cores = np.full(view.legal.shape, np.nan), usable_cores()
+    states = [state_of(board, stones, -1) for stones in view.observation]
+    jobs = _Jobs([np.argwhere(view.legal)[core::cores] for core in range(cores)], seconds)
 
-    def label(solver: Solver, job: tuple[int, float]) -> None:
-        row, share = job
-        state = state_of(board, view.observation[row], -1)
-        for move, own in every_move(solver, state, share, False, jobs.check_time).items():
-            if own.value is not None:
-                values[row, board.numbers[move]] = own.value
-        if np.isnan(values[row, view.legal[row]]).any():
-            jobs.waiting.append((row, share * GROWTH))
+    def label(places: Counts) -> None:
+        analyser = Analyser.of(Solver(board, megabytes / cores), jobs.check_time)
 
-    jobs.run(lambda: functools.partial(label, Solver(board, megabytes / usable_cores())))
+        def unknown(limit: Limit) -> Iterator[State]:
+            for row, cell in places[np.isnan(values[tuple(places.T)])].tolist():
+                jobs.check_time()
+                yield (after := states[row].play_cell(cell))
+                if (value := analyser.known(after).value) is not None:
+                    values[row, cell] = -value
+                analyser.forget(after)
+
+        for _ in analyser.deepen(unknown, Limit(FIRST_SECONDS), NO_LIMIT):
+            pass
+
+    jobs.run(lambda: label)
     return values
 
 

@@ -6,8 +6,8 @@ Each question is put to a full search that suits the rule, and in turn with it t
 import itertools
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,7 @@ from mnk.solver.goals import GoalSearch
 from mnk.solver.negamax import Negamax
 from mnk.solver.proof import HOLDS, OPEN, WINS, Handicap, Search, advance, new_search
 from mnk.solver.sharing import Threads
+from mnk.solver.solution import Solution
 from mnk.solver.transpositions import Table, grown, new_table
 from mnk.support.arrays import Numbers, Records
 
@@ -39,22 +40,11 @@ Progress = Callable[[int, list[tuple[int, int]]], None]
 Work = Iterator[Answer | None]  # None after each slice, and at last the answer
 
 
-@dataclass(frozen=True)
-class Solution:
-    value: int | None  # 1, 0 or -1 for the side to move; None if time ran out
-    move: Move | None  # one that keeps the value; None if that is unknown or the game is over
-    nodes: int = field(default=0, compare=False)
-    distance: int | None = None  # the moves of both sides until the game is won; None for a draw, or if not proved
-    within: int | None = None  # the distance, or else the least bound on it that is proved
-    line: tuple[Move, ...] = ()  # of such a game
-    moves: Mapping[Move, "Solution"] = field(default_factory=dict, hash=False)  # each for the side that makes it
-
-
 class Solver:
     """Solves positions of one board, and remembers what it proved."""
 
     def __init__(self, board: Board, megabytes: float = DEFAULT_MEGABYTES, threads: int = 1) -> None:
-        self._board, self.megabytes, self._threads = board, megabytes, Threads(threads)
+        self.board, self.megabytes, self._threads = board, megabytes, Threads(threads)
         self._nodes, self._most_nodes = 0, math.inf
         # Where no run can be longer than K, `exactly` is the free rule.
         self._is_free = board.is_free or (board.rule == "exactly" and board.k >= max(board.rows, board.cols))
@@ -66,8 +56,8 @@ class Solver:
     @cached_property
     def _negamax(self) -> GoalSearch:
         """Under the free rule it finds only distances, and so gets less memory."""
-        kind = gravity.Columns if gravity.suits(self._board) else Negamax
-        return kind(self._board, self.megabytes / 4 if self._is_free else self.megabytes, self._threads)
+        kind = gravity.Columns if gravity.suits(self.board) else Negamax
+        return kind(self.board, self.megabytes / 4 if self._is_free else self.megabytes, self._threads)
 
     @property
     def proved(self) -> Numbers:
@@ -86,17 +76,17 @@ class Solver:
     ) -> Solution:
         """`progress` is called many times a second."""
         if state.is_over:
-            return Solution(-1 if state.winner else 0, None)
+            return Solution(state.to_move, -1 if state.winner else 0, None)
         if wins := state.winning_moves(state.to_move):
-            return Solution(1, wins[0])
-        board, nodes, self._most_nodes = self._board, self._nodes, most_nodes
+            return Solution(state.to_move, 1, wins[0])
+        board, nodes, self._most_nodes = self.board, self._nodes, most_nodes
         urgent = state.winning_moves(state.waiting)
         move = (urgent or state.legal_moves)[0]
         questions = {attacker: self.ask(state, attacker) for attacker in (0, 1)}
         if self._is_free and not state.ply:  # the first player could steal any winning plan, whatever it plays
             move = (board.rows // 2, board.cols // 2)
             del questions[1]
-        self.compile_seconds, began = 0.0, time.monotonic()
+        began = time.monotonic() - self.compile_seconds
         while questions:
             # With gravity both questions end, and the second is cheap after the first. Elsewhere either may not.
             for attacker, question in list(questions.items())[: 1 if board.variant.has_gravity else 2]:
@@ -104,13 +94,13 @@ class Solver:
                     del questions[attacker]
                     move = answer[1] or move
                     if answer[0] == WINS:
-                        return Solution(-1 if attacker else 1, move, self._nodes - nodes)
+                        return Solution(state.to_move, -1 if attacker else 1, move, self._nodes - nodes)
             is_late = time.monotonic() - began - self.compile_seconds >= seconds
             if questions and (is_late or self._nodes - nodes >= most_nodes):
-                return Solution(None, None, self._nodes - nodes)
+                return Solution(state.to_move, None, None, self._nodes - nodes)
             if progress:
                 progress(self._nodes - nodes, self._line)
-        return Solution(0, move, self._nodes - nodes)
+        return Solution(state.to_move, 0, move, self._nodes - nodes)
 
     def with_distance(
         self,
@@ -124,7 +114,7 @@ class Solver:
         if not (solution.value and solution.move):
             return replace(solution, distance=0, within=0) if solution.value else solution
         search, self._most_nodes = self._negamax, most_nodes
-        search.reaches(state, 0, 0)  # so that no time limit pays for compiling
+        self._compile(lambda: search.reaches(state, 0, 0))
         deadline, before = time.monotonic() + seconds, search.nodes
 
         def may_go_on() -> bool:
@@ -136,7 +126,13 @@ class Solver:
         found.narrow_down(may_go_on)
         distance, line = (found.within, found.line(may_go_on)) if found.is_exact else (None, ())
         return Solution(
-            solution.value, found.move, solution.nodes + search.nodes - before, distance, found.within, line
+            state.to_move,
+            solution.value,
+            found.move,
+            solution.nodes + search.nodes - before,
+            distance,
+            found.within,
+            line,
         )
 
     def reaches(self, state: State, must_win: bool, may_go_on: Callable[[], bool]) -> tuple[bool | None, Move | None]:
@@ -150,18 +146,13 @@ class Solver:
                 return None, None
         return answer[0] == (WINS if must_win else HOLDS), answer[1] or state.legal_moves[0]
 
-    def move_value(self, state: State, move: Move, seconds: float) -> int | None:
-        """The value of `move` to the side that plays it."""
-        value = self.solve(state.play(move), seconds).value
-        return None if value is None else -value
-
     def _slice(self, usual_nodes: int) -> int:
         return int(min(max(self._most_nodes / SLICES, LEAST_SLICE), usual_nodes))
 
     def ask(self, state: State, attacker: int) -> Work:
         """Whether the attacker can force a win. It is 0 for the side to move, and 1 for the other."""
         full = self._prove(state, attacker, Handicap()) if self._is_free else self._reach(state, attacker)
-        shortcuts = [] if self._board.variant.has_gravity else [self._threaten(state, attacker)]
+        shortcuts = [] if self.board.variant.has_gravity else [self._threaten(state, attacker)]
         shortcuts += [self._prove(state, attacker, handicap) for handicap in HANDICAPS if self._is_free]
         for is_fulls_turn in itertools.cycle([True, False, False]):  # the shortcuts end, so they cost a draw little
             search = full if is_fulls_turn or not shortcuts else shortcuts[0]
@@ -183,7 +174,7 @@ class Solver:
             return new_search(position, attacker, handicap, self._table, self._threads.marks)
 
         def go_on(search: Search) -> int:
-            return advance(search._replace(table=self._table), self._slice(SLICE_CELLS // self._board.size))
+            return advance(search._replace(table=self._table), self._slice(SLICE_CELLS // self.board.size))
 
         searches = [start()]
         self._compile(lambda: advance(searches[0], 0))
@@ -201,9 +192,9 @@ class Solver:
             if handicap == Handicap():
                 self._line = search.frames[: min(search.progress[0], SHOWN_PLIES)][["tried", "count"]].tolist()
             yield None
-        cell = int(search.moves[0, min(search.frames[0]["tried"], self._board.size - 1)])
-        has_move = result == (HOLDS if attacker else WINS) and cell < self._board.size
-        yield result, self._board.cells[cell] if has_move else None
+        cell = int(search.moves[0, min(search.frames[0]["tried"], self.board.size - 1)])
+        has_move = result == (HOLDS if attacker else WINS) and cell < self.board.size
+        yield result, self.board.cells[cell] if has_move else None
 
     def _reach(self, state: State, attacker: int) -> Work:
         """The mover's goal is a win if it is the attacker, and else a draw."""
@@ -214,13 +205,13 @@ class Solver:
             is_reached, cell = self._negamax.reaches(state, 1 - attacker, nodes)
             self._nodes += self._negamax.nodes - before
             if is_reached is not None:
-                yield HOLDS if is_reached == bool(attacker) else WINS, self._board.cells[cell] if is_reached else None
+                yield HOLDS if is_reached == bool(attacker) else WINS, self.board.cells[cell] if is_reached else None
             yield None
 
     @cached_property
     def _threat_space(self) -> tuple[Records, Records]:
         entries = min(PROOF_ENTRIES, 1 << (int(self.megabytes * 2**20 / 64).bit_length() - 1))
-        return shapes.new_shapes(self._board), np.zeros(entries, threats.PROOF)
+        return shapes.new_shapes(self.board), np.zeros(entries, threats.PROOF)
 
     def _threaten(self, state: State, attacker: int) -> Work:
         side, salt = (state.ply + attacker) % 2, next(self._salts) % 2**64
@@ -233,5 +224,5 @@ class Solver:
             result, cell = threats.prove(record, table, side, self._slice(THREAT_NODES))
             self._nodes += int(record[0]["nodes"])
             if result:
-                yield WINS if result > 0 else HOLDS, self._board.cells[cell] if result > 0 and not attacker else None
+                yield WINS if result > 0 else HOLDS, self.board.cells[cell] if result > 0 and not attacker else None
             yield None

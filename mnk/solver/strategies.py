@@ -13,7 +13,8 @@ from mnk.rules.grid import Move
 from mnk.rules.proofs import Step, Strategy, goals
 from mnk.search.position import Position, position_of
 from mnk.solver.drawtests import Pairing, find_pairing, new_pairing
-from mnk.solver.solving import Progress, Solution, Solver
+from mnk.solver.solution import Solution
+from mnk.solver.solving import Progress, Solver
 from mnk.support.arrays import Counts
 
 QUICK_WIN_NODES = 2000  # a quicker win has fewer replies to answer
@@ -41,7 +42,7 @@ def _step(solver: Solver, state: State, side: str, must_win: bool, may_go_on: Ca
         return {} if pairs is None else {"pairs": pairs}
     move = solver.reaches(state, must_win, may_go_on)[1]
     if must_win:
-        move = solver.with_distance(state, Solution(1, move), math.inf, QUICK_WIN_NODES).move
+        move = solver.with_distance(state, Solution(state.to_move, 1, move), math.inf, QUICK_WIN_NODES).move
     return {"move": move}
 
 

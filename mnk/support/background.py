@@ -2,9 +2,11 @@
 
 import queue
 import threading
-from collections.abc import Callable
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 Value = TypeVar("Value")
 
@@ -28,3 +30,22 @@ class BackgroundThread:
         future: Future[Value] = Future()
         self._requests.put((future, work))
         return future
+
+
+class Stepwise(ABC):
+    """Long work that is done a little at a time, so that it stops when nobody asks for more."""
+
+    def __init__(self) -> None:
+        self.is_done, self._steps = False, self.steps()
+
+    @abstractmethod
+    def steps(self) -> Iterator[object]:
+        """Do the work, and yield often."""
+
+    def work_for(self, seconds: float) -> Self:
+        deadline = time.monotonic() + seconds
+        for _ in self._steps:
+            if time.monotonic() >= deadline:
+                return self
+        self.is_done = True
+        return self

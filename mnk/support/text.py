@@ -25,14 +25,17 @@ def decoded(content: bytes) -> str:
     return str(text)
 
 
-def read_text(path: Path, most_bytes: int, may_be_cut: bool = False) -> str:
-    """A file's text. If it `may_be_cut`, a longer one gives its start."""
+def read_bytes(path: Path, most_bytes: int) -> bytes:
+    """A longer file gives its start."""
     try:
         with path.open("rb") as file:
-            content = file.read(most_bytes + (not may_be_cut))
+            return file.read(most_bytes)
     except OSError as error:
         raise InputError(f"cannot read it ({error.strerror}); give its path from the working folder") from None
-    if len(content) > most_bytes:
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    if len(content := read_bytes(path, most_bytes + 1)) > most_bytes:
         raise InputError(f"it is larger than the limit of {most_bytes >> 10:,} KiB; shorten it")
     return decoded(content)
 

@@ -8,13 +8,14 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from mnk.rules.board import Board, State, as_board
-from mnk.rules.drawing import draw_board, name_move, show_line, show_move
+from mnk.rules.board import Board, State, as_board, show_move
+from mnk.rules.drawing import draw_board, name_move, show_line
 from mnk.rules.proofs import Refuted, check_proof
 from mnk.rules.ranges import names_in_ranges
 from mnk.solver.answers import DEFAULT_SECONDS, MAX_MEGABYTES, answer
 from mnk.solver.checkpoints import CachedCheckpoint, Checkpoint
-from mnk.solver.solving import DEFAULT_MEGABYTES, Solution, Solver
+from mnk.solver.solution import Solution
+from mnk.solver.solving import DEFAULT_MEGABYTES, Solver
 from mnk.solver.strategies import proof_text
 from mnk.support import values
 from mnk.support.command import DONE, FAILED, Parser, command
@@ -92,7 +93,7 @@ def _show(state: State, solution: Solution, seconds: float) -> None:
 
 
 def _write_proof(solver: Solver, state: State, value: int, file: OutputFile, seconds: float) -> None:
-    deadline, progress = time.monotonic() + seconds, Progress()
+    deadline, progress = time.monotonic() + seconds - solver.compile_seconds, Progress()
 
     def on_step(positions: int, line: list[tuple[int, int]]) -> None:
         progress(positions, line)

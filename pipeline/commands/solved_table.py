@@ -8,9 +8,8 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from mnk.rules.board import Board, State
-from mnk.rules.drawing import show_move
-from mnk.solver.solving import Solution
+from mnk.rules.board import Board, State, show_move
+from mnk.solver.solution import Solution
 from mnk.support.errors import InputError
 from mnk.support.files import write_whole
 from mnk.support.tables import Row, csv_text, read_rows

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import jinja2
 
-from mnk.play.web.pictures import TEMPLATES, picture
+from mnk.play.web.pictures import TEMPLATES, import_map, picture
 from mnk.support.outputs import OutputFolder
 from mnk.support.sharing import without_paths
 from mnk.support.text import fenced, markdown_text
@@ -59,6 +59,9 @@ def _templates() -> jinja2.Environment:
         "md": markdown_text,
         "fenced": fenced,
     }
+    environment.globals["modules"] = import_map(
+        TEMPLATES / "viewer.js", Path(__file__).with_name("templates") / "report.js"
+    )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
 

@@ -12,7 +12,7 @@ from mnk.agents.registry import parse_agent
 from mnk.analysis import fixed_sets
 from mnk.analysis.fixed_sets import every_position
 from mnk.analysis.judge import Judge
-from mnk.analysis.verdicts import reason
+from mnk.analysis.wording import Wording
 from mnk.rules.board import as_board
 from mnk.rules.games import states_after
 from pipeline.commands.audit import main
@@ -148,7 +148,7 @@ def test_only_what_happened_is_reported_of_an_agent_that_hangs_late():
 )
 def test_a_mistake_has_a_reason_in_words(board, position, move, words):
     state = as_board(board).parse(position)
-    assert reason(Judge(state.board).verdict(state, move, 10**8), 0) == words
+    assert Wording(first=0).reason(Judge(state.board).verdict(state, move, 10**8)) == words
 
 
 def test_on_connect_four_the_side_that_is_broken_is_named_and_the_simplest_mistake_leads():

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 import mnk
 from mnk import Board
 from mnk.analysis.hints import hint
-from mnk.analysis.judge import Judge
-from mnk.analysis.move_values import MoveValues, exact_values
-from mnk.analysis.review import Kind, judge_moves, review
+from mnk.analysis.move_values import MoveValues, shared_analyser
+from mnk.analysis.review import Kind, Review, review
 from mnk.analysis.review_text import review_text
+from mnk.analysis.wording import Wording
 from mnk.rules.board import as_board
 from mnk.solver import tablebase
 from tests.oracle import sign
@@ -27,7 +27,7 @@ def test_the_marked_moves_are_those_that_gave_up_value(board, random):
     states = [as_board(board).start()]
     while not states[-1].is_over:
         states.append(states[-1].play(random.choice(states[-1].legal_moves)))
-    for verdict in judge_moves(states, Judge(states[0].board), 0):
+    for verdict in (note.verdict for note in review(states).notes if note.kind != Kind.BLUNDER):
         scores = tablebase.move_scores(verdict.state)
         assert bool(verdict.mistake) == (sign(scores[verdict.answer]) < sign(max(scores.values())))
 
@@ -37,28 +37,38 @@ def test_on_a_large_board_a_missed_win_is_marked_and_the_rest_is_unknown():
     text = review_text(found, ["one", "two"])
     assert "9. X (one) o15: MISTAKE: turns a win into a loss. Better: g8" in text
     assert "  1-5. unknown" in text
-    assert (found.outlooks[0].is_proved, found.outlooks[8], found.outlooks[9]) == (False, (1, True), (0, True))
+    assert (found.outlooks[0].value, found.outlooks[8].score_for("X"), found.outlooks[9].score_for("X")) == (None, 1, 0)
 
 
-def test_a_move_that_provably_loses_gets_a_better_one_or_the_word_that_none_was_found():
+def test_a_move_that_provably_loses_gets_experts_move_as_a_guess():
     states = game("h8 h7 i9 g7 j10 g8 k11 l12 g9 i7 f10")
     note = review(states, 5).notes[-1]
     assert (note.kind, mnk.solve(states[11]).value) == (Kind.LOSING, 1)
-    assert mnk.solve(states[10].play(note.line[0]), 1).value != 1
+    assert note.line[0] != note.verdict.answer and "that is not proved" in Wording().better(note)
+
+
+def test_a_review_opens_on_the_players_own_losing_move_and_calls_nothing_better_without_ground():
+    found = review(game("44443256423351", Board("connect4")))
+    assert (found.decisive("X"), found.notes[1].line) == (4, ())
+
+
+def test_a_plain_blunder_is_named_in_a_lost_position_before_any_search():
+    note = Review(game("442353552363", Board("connect4"))).notes[10]
+    assert Wording(("ann", "bo")).why(note) == "ann did not block column 3."
 
 
 def test_a_guess_marks_a_move_only_as_doubtful():
     found = review(game("h8 h7 i9 g7 a15"), seconds=0.01)
-    assert (found.notes[-1].kind, found.outlooks[-1].is_proved) == (Kind.DOUBTFUL, False)
+    assert (found.notes[-1].kind, found.outlooks[-1].value) == (Kind.DOUBTFUL, None)
 
 
 @pytest.mark.parametrize(("board", "moves"), [("4x4x3", "a1 b2"), ("4x4x4-gravity", "2233"), ("4x4x3-exactly", "b2")])
 def test_the_values_that_the_solver_fills_in_are_those_of_the_table(board, moves, monkeypatch):
     state = Board(board).parse(moves)
-    monkeypatch.setattr("mnk.analysis.move_values.knows_all", lambda board: False)
-    found = MoveValues(state)
-    found.deepen(600)
-    assert (found.is_done, found.values) == (True, exact_values(state))
+    exact = MoveValues(state).work_for(600).values
+    monkeypatch.setattr(shared_analyser(state.board), "knows_all", False)
+    found = MoveValues(state).work_for(600)
+    assert found.is_done and all(found.values[move].rank == exact[move].rank for move in exact)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,8 @@ def test_a_book_means_the_same_however_it_was_saved(content):
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"), [("8,-3", "off the"), ("e5e5", "taken"), ("1,2,3", "neither"), ("a1b1a2b2a3b3a4b4a5", "over")]
+    ("line", "cause"),
+    [("8,-3", "off the"), ("e5e5", "taken"), ("1,2,3", "lacks a second number"), ("a1b1a2b2a3b3a4b4a5", "over")],
 )
 def test_a_bad_line_is_refused_by_its_number_before_play(run, line, cause):
     write({"book.txt": f"e5\n\n{line}\n"})

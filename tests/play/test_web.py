@@ -1,14 +1,18 @@
 """The analysis board: its server, and the page in a real browser."""
 
+import random
 import re
 import signal
 import socket
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import pytest
+from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
 from mnk import Board
@@ -33,7 +37,7 @@ def slow(state, rng):
 @pytest.fixture
 def app(monkeypatch):
     monkeypatch.setattr("mnk.agents.expert.Expert.warm_up", lambda _: None)
-    opponents = {name: parse_agent(name) for name in ("ai2", "level1")} | {"mine": parse_agent(slow)}
+    opponents = {name: parse_agent(name) for name in ("ai2", "level1", "level4")} | {"mine": parse_agent(slow)}
     return make_app(Api(opponents, 1, Limits(200)), link_of([Board("connect4").start()], "level4", "X"))
 
 
@@ -60,7 +64,7 @@ def test_other_sites_are_refused(app, headers):
     ("name", "change", "words"),
     [
         ("reply", {"opponent": "bots.py:first_free", "side": "O"}, "not on offer"),
-        ("game", {"moves": "a1 a1"}, "move 2 of this link"),
+        ("game", {"moves": "a1 a1"}, "move 2 (a1) is taken"),
         ("game", {"board": "99x3x3"}, "1 to 64"),
         ("game", {"moves": 7}, "strings"),
         ("play", {"cell": "0"}, "a1 is taken"),
@@ -74,7 +78,7 @@ def test_a_bad_request_gets_its_reason(app, agents, name, change, words):
     assert (response.status_code, words in response.json["error"]) == (400, True)
 
 
-@pytest.mark.parametrize("board", ["connect4", "2x12x3-gravity", "3x30x3", "9x9x5-renju"])
+@pytest.mark.parametrize("board", ["connect4", "2x12x3-gravity", "3x30x3", "9x9x5-renju", "60x3x3"])
 def test_a_link_holds_its_game_on_any_board(app, board):
     client, link = app.test_client(), {"board": board, "opponent": "human"}
     for cell in (Board(board).size - 1, Board(board).size - 1 - Board(board).cols):
@@ -82,7 +86,7 @@ def test_a_link_holds_its_game_on_any_board(app, board):
         link = game["link"]
         assert game["moves"][-1] == cell
     saved = client.post("/api/save", json=link).json["content"]
-    assert client.post("/api/open", json={"board": "3x3x3", "text": saved}).json == game
+    assert client.post("/api/open", json={"board": "3x3x3", "text": saved}).json["moves"] == link["moves"]
 
 
 @needs_posix
@@ -136,8 +140,8 @@ def test_the_page_goes_on_while_the_opponent_thinks_and_drops_an_outdated_answer
     page.click("#undo")
     moves_on(page, 0)
     page.click("#analyse")
-    page.wait_for_selector(".values .draws")
-    assert page.locator(".values .draws").count() == 9
+    expect(page.locator(".values .draws")).to_have_count(9)
+    expect(page.locator("#best-line")).to_contain_text("Best line: ")
     page.locator("#board").click()
     moves_on(page, 1)
     may_answer.set()
@@ -153,9 +157,10 @@ def test_a_game_is_opened_reviewed_tried_again_and_a_position_is_set_up(address,
     moves_on(page, 5)
     assert page.locator(".line").count() == 3
     page.click("#ask-review")
-    page.wait_for_selector("text=2. b1: MISTAKE")
+    page.wait_for_selector("text=Move 2, by O, b1: a mistake")
     page.click("#better")
-    assert page.inner_text("#moves [aria-current=true]").split() == ["2.", "b2"]
+    page.wait_for_selector("#moves [aria-current=true]:has-text('b2')")
+    page.click("#leave-line")
     page.click("#retry")
     assert moves_on(page, 1) == ["a1"]
     page.click("#set-up")
@@ -173,9 +178,122 @@ def test_a_shared_review_needs_no_server_and_keeps_names_as_text(browse):
     Path("game.sgf").write_text("(;GM[4]RU[3x3x3]PB[</script><b>Ann];B[aa];W[ba];B[ab];W[bb];B[ac])")
     assert replay.main(["game.sgf", "--analyse", "--html", "review.html"]) == 0
     page = browse("review.html")
-    assert page.inner_text("#status") == "</script><b>Ann wins"
-    page.click("#next-mistake")
     page.click("#better")
     page.keyboard.press("End")
-    assert page.locator("#board :is(.X, .O):visible").count() == 9
+    expect(page.locator("#board :is(.X, .O):visible")).to_have_count(9)
+    page.click("#leave-line")
+    page.keyboard.press("End")
+    expect(page.locator("#status")).to_have_text("</script><b>Ann wins")
     assert_fits_a_phone(page)
+
+
+LOST = "#board=3x3x3&opponent=level1&side=O&moves=a1+b1+a2+c3+a3"
+
+
+def click_cell(page, row, col):
+    centre = f"""() => {{
+        const svg = document.querySelector("#board svg");
+        const {{ x, y }} = new DOMPoint({10 * col + 5}, {10 * row + 5}).matrixTransform(svg.getScreenCTM());
+        return [x, y];
+    }}"""
+    page.mouse.click(*page.evaluate(centre))
+
+
+def state_of(page):
+    return dict(parse_qsl(page.evaluate("location.hash.slice(1)")))
+
+
+@needs_browser
+def test_a_review_opens_on_ones_own_mistake_and_lets_one_find_the_better_move(address, browse):
+    page = browse(address + LOST)
+    page.set_viewport_size({"width": 390, "height": 720})
+    page.click("#ask-review")
+    expect(page.locator("#note")).to_contain_text("Move 2, by you (O), b1: a mistake")
+    assert page.locator("#retry").bounding_box()["y"] < 680
+    page.click("#hint")
+    expect(page.locator("#message")).to_contain_text("Hint for you, O: b2")
+    page.evaluate("scrollTo(0, 0)")
+    click_cell(page, 2, 2)
+    expect(page.locator("#note")).to_contain_text("Not yet: c3 leads to a loss")
+    click_cell(page, 1, 1)
+    expect(page.locator("#note")).to_contain_text("Yes: b2 leads to a draw")
+    page.reload()
+    expect(page.locator("#note")).to_contain_text("Yes: b2")
+    page.click("#retry")
+    assert (moves_on(page, 3)[:2], state_of(page)["side"]) == (["a1", "b2"], "O")
+    page.go_back()
+    page.click("#next-mistake")
+    expect(page.locator("#note")).to_contain_text("You did not block a3")
+
+
+def test_notes_name_whose_move_it_is_in_the_pages_words(app):
+    def review(**link):
+        while not (found := app.test_client().post("/api/review", json=link).json)["is_done"]:
+            pass
+        return found
+
+    notes = review(board="3x3x3", opponent="level1", side="O", moves="a3 b2 a1 a2 c2 b3 c1 b1")["notes"]
+    assert "level1 did not block b1" in notes[6]["text"]
+    found = review(board="3x4x3-gravity", opponent="level1", side="X", moves="2")
+    assert (found["summary"], "you (Red), column 2" in found["notes"][0]["text"]) == ("You made no mistake.", True)
+    link = app.test_client().post("/api/open", json=GAME | {"text": "(;RU[3x3x3]PB[Ann]PW[Bo];B[aa])"}).json
+    assert app.test_client().post("/api/game", json=link).json["players"] == ["Ann", "Bo"]
+
+
+@pytest.fixture
+def slow_address(app, address):
+    app.before_request(lambda: time.sleep(0.1))
+    return address
+
+
+@needs_browser
+@pytest.mark.parametrize("opponent", ["human", "level1"])
+def test_quick_keys_lose_no_move(slow_address, browse, opponent):
+    page = browse(f"{slow_address}#board=connect4&opponent={opponent}")
+    page.wait_for_selector(".discs")
+    page.keyboard.type("4453" if opponent == "human" else "147", delay=30)
+    assert moves_on(page, 4) == list("4453") if opponent == "human" else moves_on(page, 6)[::2] == list("147")
+
+
+@needs_browser
+def test_undo_acts_on_what_is_on_show_and_history_keeps_each_game(address, browse):
+    page = browse(f"{address}#board=connect4&opponent=human&moves=1234567&shown=3")
+    page.click("#undo")
+    assert moves_on(page, 2) == ["1", "2"]
+    page.click("#new")
+    page.get_by_label("Tic-tac-toe").check()
+    page.get_by_role("button", name="Play").click()
+    page.wait_for_selector(".marks")
+    page.route("**/api/*", lambda route: route.abort())
+    page.go_back()
+    assert moves_on(page, 2) == ["1", "2"]
+
+
+@needs_browser
+def test_random_clicks_with_a_slow_server_and_reloads_lose_no_move_and_keep_the_side(slow_address, browse):
+    page, dice = browse(f"{slow_address}#board=4x4x4-gravity&opponent=level1&side=O"), random.Random(3)
+    buttons = ["#analyse", "#hint", "#ask-review", "#better", "#next-mistake", "[aria-label=Back]", "[aria-label=End]"]
+
+    def settled():
+        page.wait_for_function("""() => import("state.js").then(({ act }) => act(() => true))""")
+        expect(page.locator("#status")).not_to_contain_text("thinking")
+        return state_of(page), page.locator("#moves li").count()
+
+    page.wait_for_selector("#moves li")
+    for _ in range(30):
+        before, column = settled()[0], dice.randrange(4)
+        may_move = page.inner_text("#status").startswith("Your move")
+        if (action := dice.choice(["reload", "button", "button", "move", "move"])) == "reload":
+            page.reload()
+            page.wait_for_selector("#moves li")
+        elif action == "move" and may_move:
+            page.keyboard.press(str(column + 1))
+        elif (button := page.locator(dice.choice(buttons))).is_visible():
+            button.click()
+        after, listed = settled()
+        moves = before["moves"].split()
+        if action == "move" and may_move and moves.count(str(column + 1)) < 4:
+            moves.append(str(column + 1))
+        assert (after["moves"].split()[: len(moves)], after["side"]) == (moves, "O")
+        assert action != "reload" or after == before
+        assert "line" in after or listed == len(after["moves"].split())

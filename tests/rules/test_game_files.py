@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mnk.rules.board import as_board
 from mnk.rules.game_files import read_game, write_psq, write_sgf
 from mnk.support.errors import InputError
 from tests.helpers import any_boards
@@ -63,3 +64,22 @@ def test_what_we_write_is_read_back(board, random, is_sgf):
         else write_psq(board, cells, names)
     )
     assert (game.states, game.names) == (states, names)
+
+
+@pytest.mark.parametrize(
+    ("content", "board", "names"),
+    [
+        ("(;SZ[19]RU[Renju];B[ss])", "19x19x5-renju", ("", "")),
+        ("(;CA[GB2312]PB[李明];B[aa])".encode("gb2312"), "15x15x5", ("李明", "")),
+        ("Piskvorky 15x15, 11:11, 0\n8,8,0\n-1\n", "15x15x5", ("", "")),
+        ("Piskvorky 15x15, 11:11, 0\n8,8,0\none\ntwo\n-1\n2,Renju\n", "15x15x5-renju", ("one", "two")),
+    ],
+)
+def test_what_other_programs_write_is_honoured(content, board, names):
+    game = read(content)
+    assert (str(game.states[-1].board), game.states[-1].ply, game.names) == (board, 1, names)
+
+
+def test_a_file_that_names_another_game_opens_on_a_given_board():
+    Path("game.sgf").write_text("(;GM[1]SZ[15];B[hh])")
+    assert read_game(Path("game.sgf"), as_board("renju")).states[-1].ply == 1

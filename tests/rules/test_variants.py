@@ -5,7 +5,7 @@ from hypothesis import given, settings
 
 from mnk import Board
 from mnk.rules.board import as_board
-from mnk.rules.notation import read_moves
+from mnk.rules.notation import readings
 from tests.helpers import any_boards, states
 from tests.reference import RENJU
 
@@ -14,7 +14,7 @@ RENJU_BOARD = Board(15, 15, 5, "renju")
 
 def renju(x, o=""):
     """X is to move. O's stones are made up to the same number, far from X's."""
-    x, o = read_moves(RENJU_BOARD, x), read_moves(RENJU_BOARD, o) if o else []
+    x, o = (next(readings(RENJU_BOARD, cells, False))[1]() if cells else [] for cells in (x, o))
     o += [(14, col) for col in range(0, 15, 2)][: len(x) - len(o)]
     return RENJU_BOARD.position(RENJU_BOARD.bits(x), RENJU_BOARD.bits(o))
 

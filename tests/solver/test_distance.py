@@ -16,7 +16,7 @@ from mnk.solver.answers import answer
 from mnk.solver.checkpoints import Checkpoint
 from mnk.solver.solving import Solver
 from pipeline.commands.solve import main
-from tests.helpers import any_boards, states
+from tests.helpers import any_boards, move_value, states
 from tests.oracle import move_scores, sign
 
 SMALL = ["4x4x3", "3x5x3", "4x4x4", "4x4x3-gravity", "5x3x3-gravity", "2x8x3-gravity", "4x4x3-exactly", "3x5x2-exactly"]
@@ -101,7 +101,7 @@ def test_many_positions_get_the_values_of_one_at_a_time(board, data):
     expected = np.full((len(positions), board.size), np.nan, np.float32)
     for row, state in enumerate(positions):
         for move in state.legal_moves:
-            expected[row, board.numbers[move]] = shared_solver(board).move_value(state, move, np.inf)
+            expected[row, board.numbers[move]] = move_value(shared_solver(board), state, move)
     np.testing.assert_array_equal(
         mnk.solve_many(board, mnk.env.view_of(board, positions).observation), expected, strict=True
     )

@@ -64,4 +64,4 @@ def test_the_command_writes_and_checks_a_proof(capsys):
     assert main(["4x4x3", "--proof", "proof.jsonl"]) == main(["--check", "proof.jsonl"]) == 0
     assert "holds: 4x4x3 is a win for X" in capsys.readouterr().out
     Path("proof.jsonl").write_text(Path("proof.jsonl").read_text()[:-20])
-    assert main(["--check", "proof.jsonl"]) == 1
+    assert main(["--check", "proof.jsonl"]) == 2 and "is cut short" in capsys.readouterr().err

@@ -11,6 +11,7 @@ from mnk.solver.answers import answer
 from mnk.solver.solving import Solver
 from pipeline.engine.inline import InlineEngine
 from pipeline.running import solving
+from tests.helpers import move_value
 
 
 @pytest.mark.parametrize(
@@ -40,7 +41,7 @@ def test_questions_that_are_too_hard_for_a_task_are_cut_up(board, value, monkeyp
     )
     with contextlib.closing(InlineEngine(lambda _: None)) as engine:
         solution = (first := solving.ClusterSolver(board, 1, engine)).solve(board.start(), math.inf)
-    assert solution.value == value == Solver(board, 1).move_value(board.start(), solution.move, math.inf)
+    assert solution.value == value == move_value(Solver(board, 1), board.start(), solution.move)
 
     second = solving.ClusterSolver(board, 1, engine=None)  # with the first one's answers, it needs no worker
     second.proved = first.proved

@@ -14,7 +14,7 @@ from mnk.solver.negamax import Negamax
 from mnk.solver.sharing import Threads
 from mnk.solver.solving import Solver
 from pipeline.commands.solve import main
-from tests.helpers import boards, states
+from tests.helpers import boards, move_value, states
 from tests.oracle import best_score, move_scores, sign
 from tests.reference import CONNECT4
 
@@ -64,9 +64,7 @@ def test_a_value_is_the_best_of_its_moves(board):
         state = as_board(board).start()
         while not state.is_over:
             solution = solver.solve(state, np.inf)
-            values = (
-                {move: solver.move_value(state, move, np.inf) for move in state.legal_moves} if any(state.sides) else {}
-            )
+            values = {move: move_value(solver, state, move) for move in state.legal_moves} if any(state.sides) else {}
             assert not values or solution.value == max(values.values()) == values[solution.move]
             state = state.play(state.legal_moves[rng.integers(len(state.legal_moves))])
 
@@ -87,7 +85,7 @@ def test_connect_four_has_the_values_that_another_solver_gives():
         for column in columns:
             state = state.play(next(move for move in state.legal_moves if move[1] == int(column)))
         solution = solver.solve(state, np.inf)
-        assert solution.value == value == solver.move_value(state, solution.move, np.inf)
+        assert solution.value == value == move_value(solver, state, solution.move)
 
 
 @pytest.mark.parametrize("board", ["5x5x4", "5x5x4-exactly", "6x6x5-renju"])

@@ -13,11 +13,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mnk.analysis.fixed_sets import Line
-from mnk.analysis.judge import Judge, knows_all
+from mnk.analysis.judge import Judge
 from mnk.analysis.tactics.forcing import Forcing
 from mnk.rules.board import Board, State
 from mnk.rules.games import states_after
 from mnk.rules.grid import DIRECTIONS, Move
+from mnk.solver.small import knows_all
 
 MAX_DEPTH = 8
 # Where the true values are out of reach, a win is given up only by a move that loses this far past the search's depth,
@@ -128,7 +129,7 @@ class Labeller:
             wrong = self._not_winning(state)
             return Tactic(self.board, sketch.line, sketch.depth, wrong, sketch.runs) if wrong else None
         if self.is_solved(state):
-            return sketch if self._judge.best(state, math.inf)[0] != -1 else None
+            return sketch if self._judge.value(state, math.inf) != -1 else None
         return sketch if any(not self._loss_length(state, move, self._horizon) for move in sketch.right) else None
 
     def label(self, line: Line, state: State) -> Tactic | None:

@@ -1,5 +1,6 @@
-"""A game as templates/viewer.js draws it, in every page."""
+"""A game as templates/viewer.js draws it, and the scripts of every page."""
 
+import base64
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,12 @@ from mnk.rules.notation import has_letters
 
 TEMPLATES = Path(__file__).with_name("templates")
 Json = dict[str, Any]
+
+
+def import_map(*scripts: Path) -> Json:
+    """It holds the modules themselves, so that a page is one file. A module imports another by its file's name."""
+    addresses = (f"data:text/javascript;base64,{base64.b64encode(path.read_bytes()).decode()}" for path in scripts)
+    return {"imports": {path.name: address for path, address in zip(scripts, addresses, strict=True)}}
 
 
 def cells_of(board: Board, bits: int) -> list[int]:

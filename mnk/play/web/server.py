@@ -14,12 +14,14 @@ from werkzeug.serving import make_server
 from mnk.play.web.api import Api, Link
 from mnk.play.web.page import render
 from mnk.play.web.pictures import Json
+from mnk.rules.game_files import game_text
 from mnk.support.errors import InputError, RunError
-from mnk.support.text import decoded
 
 HOST, USUAL_PORT = "127.0.0.1", 8765  # the same port each time keeps people's links working
 MOST_BYTES = 2 << 20
-POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; connect-src 'self'"
+POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src data:; connect-src 'self'"
+)
 
 
 def _refuse_other_sites() -> None:
@@ -37,7 +39,7 @@ def _link_in_request() -> Link:
         flask.abort(400, "a request is an object of strings")
     if "file" in link:
         try:
-            link["text"] = decoded(base64.b64decode(link["file"]))
+            link["text"] = game_text(base64.b64decode(link["file"]))
         except ValueError as error:
             raise InputError(f"the file cannot be read: {error}") from None
     return link

@@ -1,3 +1,5 @@
+import { add, drawBoard } from "viewer.js";
+
 function showGame(viewer, game) {
   viewer.style.setProperty("--cols", game.cols);
   if (game.title) add(viewer, "p", { textContent: game.title });

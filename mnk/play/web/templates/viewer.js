@@ -1,22 +1,22 @@
 // The one drawing of a board, for every page. A game is a picture of pictures.py; its `look` picks the style.
 const SVG = "http://www.w3.org/2000/svg";
 
-function add(parent, tag, properties) {
+export function add(parent, tag, properties) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
 
-function draw(parent, tag, attributes, text = "") {
+export function draw(parent, tag, attributes, text = "") {
   const shape = parent.appendChild(document.createElementNS(SVG, tag));
   for (const name in attributes) shape.setAttribute(name, attributes[name]);
   shape.textContent = text;
   return shape;
 }
 
-const columnLabel = (game, col) => (game.has_letters ? String.fromCharCode(97 + col) : col + game.first_label);
-const firstPly = (game) => game.set_up.flat().length;
+export const columnLabel = (game, col) => (game.has_letters ? String.fromCharCode(97 + col) : col + game.first_label);
+export const firstPly = (game) => game.set_up.flat().length;
 
 // A cell is 10 by 10.
-const centreOf = (game, cell) => ({
+export const centreOf = (game, cell) => ({
   transform: `translate(${10 * (cell % game.cols) + 5} ${10 * Math.floor(cell / game.cols) + 5})`,
 });
 
@@ -52,7 +52,7 @@ function drawStone(parent, game, cell, side, number = "", isGiven = false) {
 }
 
 // Returns the picture, the stones of the moves, and a function that shows so many of them.
-function drawBoard(parent, game) {
+export function drawBoard(parent, game) {
   const { rows, cols } = game;
   const labelSize = game.look ? Math.min(4.6, 0.42 * Math.max(rows, cols)) : 4.6;
   const left = game.look === "discs" ? 1 : 1.7 * labelSize;
@@ -86,7 +86,7 @@ function drawBoard(parent, game) {
   const markedAt = game.marked_at ?? stones.length;
   const mark = (cell, tag, attributes) => draw(marks, tag, { ...attributes, ...centreOf(game, cell) });
   for (const cell of game.right ?? []) mark(cell, "circle", { class: "right", r: 3.6 });
-  for (const cell of game.forbidden ?? []) mark(cell, "path", { class: "wrong", d: "M-1.5-1.5l3 3m0-3l-3 3" });
+  for (const cell of game.forbidden ?? []) mark(cell, "path", { class: "wrong forbidden", d: "M-1.5-1.5l3 3m0-3l-3 3" });
   if (game.wrong >= 0) mark(game.wrong, "path", { class: "wrong", d: "M-3-3l6 6m0-6l-6 6" });
 
   function show(count) {
