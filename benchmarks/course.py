@@ -38,14 +38,14 @@ tournament_games: 2
 """
 
 
-def _timed(name: str, folder: Path, command: str, *words: str) -> list[str]:
-    """The memory is that of all its processes added up, which counts what they share more than once."""
+def timed(name: str, folder: Path, command: str, *words: str) -> list[str]:
+    """The memory is that of all its processes, with what they share counted once."""
     program, began, peak = Path(sys.executable).with_name(command), time.perf_counter(), 0
     process = psutil.Popen([program, *words], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         with contextlib.suppress(psutil.Error):
-            peak = max(peak, sum(own.memory_info().rss for own in [process, *process.children(recursive=True)]))
-        time.sleep(0.5)
+            peak = max(peak, sum(own.memory_full_info().pss for own in [process, *process.children(recursive=True)]))
+        time.sleep(1)
     if process.returncode > (command == "mnk-audit"):  # for which 1 is a finding
         raise SystemExit(f"{command} {' '.join(words)} failed")
     return [name, f"{time.perf_counter() - began:.0f} s", f"{peak / 1e9:.1f} GB"]
@@ -59,7 +59,7 @@ def _grading(folder: Path) -> list[list[str]]:
             for number in range(handed_in, students):
                 export.writestr(f"student{number}_{number}_{number}_bot.py", CONNECT_FOUR_BOT.format(skill=number))
         handed_in = students
-        rows.append(_timed(name, folder, "mnk-grade", "assignment.yaml", "export.zip"))
+        rows.append(timed(name, folder, "mnk-grade", "assignment.yaml", "export.zip"))
     return rows
 
 
@@ -74,8 +74,8 @@ def main() -> None:
         tournament = ("entrants=subs/*/bot.py:choose", "boards=3x3x3", "first=alternate", "games=2")
         rows = [
             *_grading(folder),
-            _timed("a round robin of 4,950 pairings on 3x3x3", folder, "mnk-sweep", *tournament),
-            _timed("the audit of right CS50 files", folder, "mnk-audit", "cs50/*.py", "--out", "sheet"),
+            timed("a round robin of 4,950 pairings on 3x3x3", folder, "mnk-sweep", *tournament),
+            timed("the audit of right CS50 files", folder, "mnk-audit", "cs50/*.py", "--out", "sheet"),
         ]
     print_table([f"for {STUDENTS} submissions", "time", "peak memory"], rows)
 

@@ -8,10 +8,11 @@ import numpy as np
 import mnk
 from benchmarks.tools import print_table
 from mnk.players import pool
+from mnk.support.scores import Score, score_of
 from pipeline.stats.intervals import intervals
 from pipeline.stats.margins import Estimate, ScoreTarget, total
 from pipeline.stats.precision import Precision
-from pipeline.stats.scores import Score, difference, score_of
+from pipeline.stats.scores import difference
 from pipeline.stats.sprt import pair_scores
 from pipeline.stats.stopping import LADDER
 

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mnk.rules.board import Board, State
+from mnk.support.answers import Answer, Unavailable
 
 if TYPE_CHECKING:
     from mnk import env
@@ -14,7 +15,19 @@ if TYPE_CHECKING:
     from mnk.solver.answers import solve
     from mnk.solver.many import solve_many
 
-__all__ = ["Board", "Env", "State", "audit", "env", "exact_odds", "simulate", "solve", "solve_many"]
+__all__ = [
+    "Answer",
+    "Board",
+    "Env",
+    "State",
+    "Unavailable",
+    "audit",
+    "env",
+    "exact_odds",
+    "simulate",
+    "solve",
+    "solve_many",
+]
 
 # Loaded on use, so that the console game starts without Numba's import time.
 _HOMES = {

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from pipeline.analysis.arrays import Moves
 
-__all__ = ["load", "load_games", "run"]
+__all__ = ["load", "load_answers", "load_games", "run"]
 
 # Imports wait until use, because every Ray worker loads this package and needs none of the rest.
 
@@ -37,6 +37,13 @@ def load(folders: str | PathLike[str] | Iterable[str | PathLike[str]], pool: boo
         return load_summary(Path(folders).expanduser())
     paths = [Path(folder).expanduser() for folder in ([folders] if isinstance(folders, str | PathLike) else folders)]
     return (pooled_frame if pool else summary_frame)(read_runs(paths).rows)
+
+
+def load_answers(folder: str | PathLike[str]) -> pd.DataFrame:
+    """A row for each answer that a sweep or an audit kept."""
+    from pipeline.analysis.answers import answers_frame
+
+    return answers_frame(Path(folder).expanduser())
 
 
 def load_games(

@@ -17,6 +17,7 @@ from mnk.support.errors import InputError, RunError
 from mnk.support.outputs import OutputFolder
 from pipeline.analysis.results import Results, read_whole
 from pipeline.config.arguments import Request
+from pipeline.config.keys import EngineKeys
 from pipeline.engine.base import Engine
 from pipeline.engine.pool import EnginePool
 from pipeline.report.publish import MOST_JOBS_WITH_FIGURES, libraries_loading, publish
@@ -122,7 +123,10 @@ class _Run:
 
     def _engine_for(self, job: JobInFolder) -> Engine:
         wants_gpus = any(isinstance(agent, ExternalAgent) and agent.gpus for agent in job.settings.agents.values())
-        return self._engines.get(job.settings.config.engine, wants_gpus)
+        needs_workers = not all(scenario.concurrency for scenario in job.settings.scenarios())
+        return self._engines.get(
+            job.settings.config.engine if needs_workers else EngineKeys("inline", None, None), wants_gpus
+        )
 
     def sample(self, jobs: list[Job]) -> Forecast:
         total = Forecast()

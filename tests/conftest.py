@@ -69,6 +69,11 @@ def browse():
         page, errors = browser.new_page(), []
         page.set_default_timeout(120_000)  # the first answer may wait for the compiler
         page.on("pageerror", lambda error: errors.append(error))
-        yield lambda place: page.goto(place if "://" in str(place) else Path(place).absolute().as_uri()) and page
+
+        def visit(place):
+            page.goto(place if "://" in str(place) else Path(place).absolute().as_uri())
+            return page
+
+        yield visit
         browser.close()
     assert not errors

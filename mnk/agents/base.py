@@ -89,6 +89,16 @@ class Agent:
         return None if self.is_external else True
 
     @property
+    def concurrency(self) -> int:
+        """How many of its games or questions may be under way at once, without a core for each; 0 if it needs one."""
+        return 0
+
+    @property
+    def may_be_unavailable(self) -> bool:
+        """Whether the state of its `rng` is worth saving before each move, for a retry."""
+        return False
+
+    @property
     def is_reproducible(self) -> bool:
         """Whether a seed is known to decide its moves."""
         return not self.is_external

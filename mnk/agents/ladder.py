@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Level(Agent):
-    revision = Expert.revision  # since they play its moves
+    revision = 2
     oversight = 0.0  # the chance that it overlooks a line when it moves at a glance
     care = 0.0  # the chance that it thinks a move through instead
     nodes = 1  # how far it then thinks
@@ -36,6 +36,10 @@ class Level(Agent):
             Expert(self.name).warm_up()
 
 
+class ThinkingLevel(Level):
+    revision = Expert.revision  # since it plays its moves; a change to `Level` itself must raise that too
+
+
 class Level1(Level):
     kind, oversight = "level1", 0.55
     summary = "is the first of eight rungs made for people, and overlooks half the wins and blocks"
@@ -50,23 +54,23 @@ class Level3(Level):
     kind, oversight = "level3", 0.18
 
 
-class Level4(Level):
+class Level4(ThinkingLevel):
     kind, oversight, care, nodes = "level4", 0.11, 0.35, 100
 
 
-class Level5(Level):
+class Level5(ThinkingLevel):
     kind, oversight, care, nodes = "level5", 0.08, 0.68, 500
 
 
-class Level6(Level):
+class Level6(ThinkingLevel):
     kind, oversight, care, nodes = "level6", 0.05, 0.88, 3000
 
 
-class Level7(Level):
+class Level7(ThinkingLevel):
     kind, oversight, care, nodes = "level7", 0.03, 0.97, 20_000
 
 
-class Level8(Level):
+class Level8(ThinkingLevel):
     """Perfect play where a table holds the game, and else `expert`."""
 
     kind, care = "level8", 1.0

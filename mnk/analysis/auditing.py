@@ -4,18 +4,21 @@ Whole games, fixed sets and a walk are its sources of positions; with a depth, t
 asked depends only on the agent's answers and on budgets in nodes, never on the clock.
 """
 
+import contextlib
 import hashlib
 import math
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.external.cs50 import Cs50
 from mnk.agents.faults import Fault
 from mnk.agents.registry import parse_agent
-from mnk.analysis import examples, feedback, fixed_sets, own_games, sample_games
+from mnk.analysis import examples, feedback, fixed_sets, margins, own_games, sample_games
 from mnk.analysis.examples import Example
 from mnk.analysis.findings import Findings
+from mnk.analysis.findings import kind_of as finding_kind
 from mnk.analysis.judge import Judge
 from mnk.analysis.questions import Finding, Question, Questioner, Source, is_same
 from mnk.analysis.tactics.labels import MAX_DEPTH
@@ -23,6 +26,8 @@ from mnk.analysis.tactics.marks import Attempt, DepthCount, Marks
 from mnk.analysis.tactics.sets import tactics_for
 from mnk.analysis.verdicts import Verdict, kind_of
 from mnk.analysis.walk import Walk
+from mnk.arena.keeping_player import timed_player
+from mnk.arena.kept_answers import KeptAnswers
 from mnk.arena.loading import load_error
 from mnk.arena.scenario import MAX_SEED
 from mnk.arena.timed_player import TimedPlayer
@@ -38,6 +43,7 @@ TRIAL_POSITIONS, REPEATED_POSITIONS = 8, 200
 GAMES, GAMES_BESIDE_A_WALK, GAMES_BESIDE_TACTICS = 12, 4, 2
 GAMES_SHARE = 0.1  # of the budget for one position of a walk, for judging all the games
 SHOWN_EXAMPLES = 3
+RIGHT, WRONG, UNJUDGED = "+-."
 
 
 @dataclass(frozen=True)
@@ -62,8 +68,9 @@ class Audit:
     caveats: tuple[str, ...] = ()
     counts: dict[str, int] = field(default_factory=dict)  # of positions, by the name of the kind of mistake or fault
     behaviour: str = ""  # a digest of its answers, which equal programs share
+    by_position: str = ""  # a letter for each position of the accuracy set
     peak_memory: int = field(default=0, compare=False)  # bytes
-    seconds_a_move: float = field(default=0.0, compare=False)
+    mostly_waits: bool = field(default=False, compare=False)  # and has no concurrency
 
     def __str__(self) -> str:
         return self.feedback
@@ -79,6 +86,7 @@ class Auditor:
     limits: Limits
     seconds: float  # of a usual machine, for judging one position
     depth: int | None = None  # of the search that the agent should be
+    margin: float | None = None  # a share; only the accuracy is then measured, and only so well
 
     @classmethod
     def checked(
@@ -101,16 +109,21 @@ class Auditor:
             width = math.ceil(len(tactics_for(self.board, self.depth, self.seed)) / 2 / self.board.size)
         return fixed_sets.accuracy_set(self.board, width)
 
-    def audit(self, agent: Agent, name: str, is_graded: bool = False) -> Audit:
+    def audit(self, agent: Agent, name: str, is_graded: bool = False, kept: KeptAnswers | None = None) -> Audit:
         """An agent that does not load is bad input, unless it `is_graded`, as a CS50 file always is."""
         agent.check(self.board)
-        timed = TimedPlayer(agent, self.board, self.limits)
+        timed, *helpers = (timed_player(agent, self.board, self.limits, kept) for _ in range(agent.concurrency or 1))
         if isinstance(timed.agent, ExternalAgent):
             pool.drop_outdated(timed.agent)
-        with timed:
+        with contextlib.ExitStack() as held:
+            for player in (timed, *helpers):
+                held.enter_context(player)
             if not (fault := timed.load()):
-                questioner = Questioner(timed, self.seed)
-                return _summed_up(name, self._examine(questioner), questioner)
+                questioner = Questioner(timed, self.seed, helpers)
+                findings = self._examine(questioner)
+                if kept:
+                    kept.append({"mistakes": list(_mistakes_by_answer(findings).items())})
+                return _summed_up(name, findings, questioner, self)
         if is_graded or isinstance(agent, Cs50):
             return self.not_loading(name, fault)
         raise load_error(agent.name, fault)
@@ -125,6 +138,8 @@ class Auditor:
         marks = Marks(self.depth, []) if self.depth else None
         if self._never_moves(questioner):
             return Findings(self.board, questioner.findings, marks, never_moves=True)
+        if self.margin:
+            return self._ask_to_a_margin(questioner, self.margin)
         is_walked = not self.depth and fixed_sets.can_be_walked(self.board)
         if self.depth:
             self._play_games(questioner, GAMES_BESIDE_TACTICS)
@@ -156,7 +171,7 @@ class Auditor:
             if not isinstance(questioner.put(question), Fault | None):
                 return False
         questioner.begin(Source.GAMES)
-        games = [sample_games.play(questioner, mark) for mark in ("X" if questioner.gave_up else "XO")]
+        games = sample_games.play(questioner, "X" if questioner.gave_up else "XO")
         if any(not isinstance(answer, Fault) for turns in games for _, answer in turns):
             questioner.gave_up.clear()
             return False
@@ -166,7 +181,7 @@ class Auditor:
 
     def _play_games(self, questioner: Questioner, count: int) -> None:
         questioner.begin(Source.GAMES)
-        games = [sample_games.play(questioner, "XO"[number % 2]) for number in range(count)]
+        games = sample_games.play(questioner, "XO" * (count // 2))
         nodes = questioner.judge.nodes_in(GAMES_SHARE * self.seconds / max(count, GAMES_BESIDE_A_WALK))
         for turns in games:
             sample_games.judge_game(questioner, turns, nodes)
@@ -192,14 +207,27 @@ class Auditor:
         mistake_set = [] if self.depth else fixed_sets.mistake_set(self.board, self.seed)
         for question, answer in questioner.ask_once(questioner.questions(mistake_set)):
             questioner.note(question, answer, fixed_sets.LATE_NODES)
-        accuracy, judge, nodes = self.accuracy_set, questioner.judge, fixed_sets.question_nodes(questioner.judge)
-        if accuracy.is_shipped:
-            judge, nodes = Judge(self.board), 0
-            for position in accuracy.positions:
-                judge.learn(position.state, position.value, position.move_values)
         questioner.begin(Source.ACCURACY_SET)
-        for question, answer in questioner.ask_once(questioner.questions(accuracy.positions)):
+        self._ask_for_accuracy(questioner, self.accuracy_set.positions)
+
+    def _ask_for_accuracy(self, questioner: Questioner, positions: Sequence[fixed_sets.Position]) -> None:
+        judge, nodes = questioner.judge, fixed_sets.question_nodes(questioner.judge)
+        if self.accuracy_set.is_shipped:
+            judge, nodes = Judge(self.board), 0
+            for position in positions:
+                judge.learn(position.state, position.value, position.move_values)
+        for question, answer in questioner.ask_once(questioner.questions(positions)):
             questioner.note(question, answer, nodes, judge)
+
+    def _ask_to_a_margin(self, questioner: Questioner, margin: float) -> Findings:
+        questioner.begin(Source.ACCURACY_SET)
+        findings = Findings(self.board, questioner.findings, accuracy_set=self.accuracy_set.name, is_to_a_margin=True)
+        for portion in margins.portions(self.accuracy_set.positions, margin):
+            self._ask_for_accuracy(questioner, portion)
+            accuracy, low, high = findings.share(Source.ACCURACY_SET).accuracy
+            if max(accuracy - low, high - accuracy) <= margin:
+                break
+        return replace(findings, was_broken_off=bool(questioner.gave_up))
 
     def _walk(self, questioner: Questioner) -> bool:
         """Returns whether it was whole. It starts again whenever it learns that the agent must be asked otherwise."""
@@ -257,7 +285,24 @@ def _examples(findings: Findings, judge: Judge) -> tuple[list[Example], Example 
     return shown, None
 
 
-def _summed_up(name: str, findings: Findings, questioner: Questioner) -> Audit:
+def _mistakes_by_answer(findings: Findings) -> dict[str, str]:
+    """The name of each one's kind, by its position and its cell."""
+    found = {}
+    for finding in (finding for finding in findings.all if finding.verdict.mistake):
+        state, answer = finding.verdict.state, finding.verdict.answer
+        cell = answer.cell if isinstance(answer, Fault) else state.board.numbers[answer]
+        found[f"{state} {cell}"] = finding_kind(finding).name.lower()
+    return found
+
+
+def _by_position(findings: Findings, auditor: Auditor) -> str:
+    verdicts = {own.question.line: own.verdict for own in findings.all if own.source == Source.ACCURACY_SET}
+    letters = {line: WRONG if own.mistake else RIGHT for line, own in verdicts.items() if own.mistake or own.is_sound}
+    positions = () if findings.remembers or findings.never_moves else auditor.accuracy_set.positions
+    return "".join(letters.get(position.line, UNJUDGED) for position in positions)
+
+
+def _summed_up(name: str, findings: Findings, questioner: Questioner, auditor: Auditor) -> Audit:
     timed, marks = questioner.timed, findings.marks
     problems = [] if findings.never_moves and not isinstance(timed.agent, Cs50) else _problems(timed)
     shown, other = _examples(findings, questioner.judge)
@@ -286,8 +331,9 @@ def _summed_up(name: str, findings: Findings, questioner: Questioner) -> Audit:
         caveats=tuple(feedback.caveats(findings)),
         counts={kind.name: findings.count(kind).total() for kind in feedback.ALL_KINDS},
         behaviour=hashlib.sha256(repr(answers).encode()).hexdigest()[:16],
+        by_position=_by_position(findings, auditor),
+        mostly_waits=timed.mostly_waits,
         peak_memory=usage.peak_memory,
-        seconds_a_move=usage.seconds / max(len(answers), 1),
     )
 
 

@@ -163,6 +163,8 @@ def _figures(findings: Findings) -> list[str]:
         return caveats(findings)
     if findings.marks:
         return [f"{_accuracy(findings)} Most need a deeper search than the tactics.", *caveats(findings)]
+    if findings.is_to_a_margin:
+        return [_accuracy(findings), *caveats(findings)]
     rate = [] if findings.remembers else [_mistake_rate(findings)]
     return [_accuracy(findings), *rate, *_coverage(findings), *caveats(findings)]
 

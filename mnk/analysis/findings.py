@@ -6,25 +6,19 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mnk.agents.faults import Fault
+from mnk.analysis.margins import Z_95, Z_STOPPING, wilson
 from mnk.analysis.questions import Finding, Source
 from mnk.analysis.tactics.marks import Marks
 from mnk.analysis.verdicts import Mistake
 from mnk.rules.board import Board
 from mnk.rules.games import FaultKind
 
-Z_95 = 1.959964
 Kind = Mistake | FaultKind
 
 
 def kind_of(finding: Finding) -> Kind:
     answer = finding.verdict.answer
     return answer.kind if isinstance(answer, Fault) else finding.verdict.mistake or Mistake.DEEP
-
-
-def _wilson(right: int, count: int, sign: int) -> float:
-    """One end of a share's 95% interval."""
-    spread = Z_95 * math.sqrt(right * (count - right) / count + Z_95**2 / 4)
-    return min(max((right + Z_95**2 / 2 + sign * spread) / (count + Z_95**2), 0.0), 1.0)
 
 
 @dataclass(frozen=True)
@@ -34,6 +28,7 @@ class Share:
     right: int
     wrong: int
     unknown: int
+    z: float = Z_95
 
     @property
     def asked(self) -> int:
@@ -48,7 +43,7 @@ class Share:
         """Among the answers that could be judged, with an interval that allows for the rest being right or wrong."""
         if not self.right + self.wrong:
             return math.nan, math.nan, math.nan
-        ends = _wilson(self.right, self.asked, -1), _wilson(self.right + self.unknown, self.asked, 1)
+        ends = wilson(self.right, self.asked, -self.z), wilson(self.right + self.unknown, self.asked, self.z)
         return self.right / (self.right + self.wrong), *ends
 
 
@@ -64,6 +59,7 @@ class Findings:
     never_moves: bool = False
     was_broken_off: bool = False
     accuracy_set: str = ""
+    is_to_a_margin: bool = False  # then it was asked about a start of the accuracy set, and nothing else
 
     @cached_property
     def mistakes(self) -> list[Finding]:
@@ -91,7 +87,7 @@ class Findings:
     def share(self, source: Source) -> Share:
         verdicts = [own.verdict for own in self.all if own.source == source]
         wrong, right = sum(bool(own.mistake) for own in verdicts), sum(own.is_sound for own in verdicts)
-        return Share(right, wrong, len(verdicts) - right - wrong)
+        return Share(right, wrong, len(verdicts) - right - wrong, Z_STOPPING if self.is_to_a_margin else Z_95)
 
     @cached_property
     def positions(self) -> Counter[str]:

@@ -1,5 +1,7 @@
 """Measuring an agent that keeps its own board. It cannot be set down in a position, so its own games are marked."""
 
+import itertools
+
 from mnk.agents.levels import Ai1, Ai2
 from mnk.analysis import fixed_sets, sample_games
 from mnk.analysis.questions import Questioner, Source
@@ -15,9 +17,9 @@ GAMES, MOST_POSITIONS = 100, 200
 def play(questioner: Questioner) -> list[Turn]:
     """Its first turn in each different position, the fullest boards first."""
     questioner.begin(Source.ACCURACY_SET)
-    opponents, turns = (Ai1(""), Ai2("")), dict[State, Turn]()
-    for number in range(GAMES):
-        for turn in sample_games.play(questioner, "XO"[number % 2], opponents[number // 2 % 2]):
+    turns = dict[State, Turn]()
+    for opponent in (Ai1(""), Ai2("")):
+        for turn in itertools.chain(*sample_games.play(questioner, "XO" * (GAMES // 4), opponent)):
             turns.setdefault(turn[0].state, turn)
     return sorted(turns.values(), key=lambda turn: -turn[0].state.ply)
 

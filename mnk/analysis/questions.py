@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+import queue
+import time
+from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import NamedTuple
+from multiprocessing.pool import ThreadPool
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,8 +25,11 @@ from mnk.rules.view import view_of
 from mnk.solver.small import PLAIN_CELLS
 
 MOST_TIMEOUTS, MOST_CRASHES = 20, 100  # each costs move_timeout, or a new process
+CALL_GROWTH, CALL_SHARE = 4, 1 / 8  # a call of choose_many grows while it takes less than this of move_timeout
 WIDE_SEED = 1 << 127  # with which the global generators are seeded quickest
 Answer = Move | Fault
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Source(Enum):
@@ -63,8 +69,10 @@ def _plain_verdict(state: State, last_move: Move | None, move: Move) -> Verdict:
 
 
 class Questioner:
-    def __init__(self, timed: TimedPlayer, seed: int) -> None:
+    def __init__(self, timed: TimedPlayer, seed: int, helpers: Sequence[TimedPlayer] = ()) -> None:
+        """`helpers` are more processes of the same agent, which answer side by side with it."""
         self.timed, self.board, self.judge = timed, timed.board, Judge(timed.board)
+        self._players, self._call_size = [timed, *helpers], 1
         self.rng = np.random.default_rng([seed, 1])
         self.findings: list[Finding] = []
         self.varies = False  # whether it has been seen to answer one question in two ways
@@ -88,11 +96,31 @@ class Questioner:
         randoms = self.rng.random(len(positions)).tolist()
         return [Question(own.state, own.line, random) for own, random in zip(positions, randoms, strict=True)]
 
-    def put(self, question: Question) -> Answer | None:
+    def each(self, work: Callable[[Item, TimedPlayer], Result], items: Sequence[Item]) -> list[Result]:
+        """The work on each item, with one of the agent's processes to itself."""
+        if len(self._players) == 1 or len(items) < 2:
+            return [work(item, self.timed) for item in items]
+        idle = queue.SimpleQueue[TimedPlayer]()
+        for timed in self._players:
+            idle.put(timed)
+
+        def with_a_player(item: Item) -> Result:
+            timed = idle.get()
+            try:
+                return work(item, timed)
+            finally:
+                idle.put(timed)
+
+        with ThreadPool(min(len(self._players), len(items))) as threads:
+            return list(threads.imap(with_a_player, items))
+
+    def put(self, question: Question, timed: TimedPlayer | None = None) -> Answer | None:
         """Ask just this. None once hangs or crashes have cost so much that this source is given up."""
         if self._source in self.gave_up:
             return None
-        answer = self.timed.answer(question.state, question.line, seed_from(question.random, offset=WIDE_SEED))
+        answer = (timed or self.timed).answer(
+            question.state, question.line, seed_from(question.random, offset=WIDE_SEED)
+        )
         self._asked += 1
         if not isinstance(answer, Fault):
             return self.board.cells[answer]
@@ -113,8 +141,19 @@ class Questioner:
     def ask(self, questions: Sequence[Question]) -> list[Answer | None]:
         if self.remembers:
             return list(map(self.put_in_order, questions))
-        if not (questions and self.timed.player.is_batched) or self._source in self.gave_up:
-            return list(map(self.put, questions))
+        if not self.timed.player.is_batched:
+            return self.each(self.put, questions)
+        answers: list[Answer | None] = []
+        while len(answers) < len(questions):
+            call, began = questions[len(answers) : len(answers) + self._call_size], time.monotonic()
+            answers += self._ask_in_one_call(call)
+            if len(call) == self._call_size and time.monotonic() - began < CALL_SHARE * self.timed.limits.move_timeout:
+                self._call_size *= CALL_GROWTH
+        return answers
+
+    def _ask_in_one_call(self, questions: Sequence[Question]) -> list[Answer | None]:
+        if self._source in self.gave_up:
+            return [None] * len(questions)
         view = view_of([question.state for question in questions], np.array([own.random for own in questions]))
         answers = self.timed.answer_many(view, np.full(len(questions), -1), searches_hangs=False)
         hung = {row for row, fault in answers.faults.items() if fault.kind == FaultKind.TIMEOUT}

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from mnk.agents.base import Agent
 from mnk.agents.faults import Fault
 from mnk.agents.levels import Ai2
@@ -11,19 +13,26 @@ from mnk.arena.timed_player import TimedPlayer
 from mnk.rules.games import states_after
 
 REPEATS = 6  # in order and out of it; an agent with dice of its own passes for one that remembers once in 4,000
-MOST_DOUBTS = 3
+MOST_DOUBTS, MOST_ASKED_AGAIN = 3, 24
 OPPONENT = Ai2("")
 Turn = tuple[Question, Answer]
 
 
-def play(questioner: Questioner, mark: str, against: Agent = OPPONENT) -> list[Turn]:
-    """The agent's turns in one game."""
-    board, rng, turns = questioner.board, questioner.rng, list[Turn]()
+def play(questioner: Questioner, marks: str, against: Agent = OPPONENT) -> list[list[Turn]]:
+    """The agent's turns in one game for each of the `marks`."""
+    games = list(zip(marks, questioner.rng.spawn(len(marks)), strict=True))
+    return questioner.each(lambda game, timed: _turns(questioner, timed, against, *game), games)
+
+
+def _turns(
+    questioner: Questioner, timed: TimedPlayer, against: Agent, mark: str, rng: np.random.Generator
+) -> list[Turn]:
+    board, turns = questioner.board, list[Turn]()
     opponent, state, line = against.chooser(board), board.start(), Line()
     while not state.is_over:
         if state.to_move == mark:
             question = Question(state, line, rng.random(), turns[-1][0] if turns else None)
-            if (answer := questioner.put(question)) is None:
+            if (answer := questioner.put(question, timed)) is None:
                 break
             turns.append((question, answer))
         else:
@@ -56,9 +65,9 @@ def depends_on_order(questioner: Questioner, question: Question) -> bool:
 
 
 def remembers(questioner: Questioner, games: Sequence[Sequence[Turn]]) -> bool:
-    """Its moves in these games are asked again, backwards and with the same random numbers."""
-    turns = [turn for turns in games for turn in turns[:0:-1] if not isinstance(turn[1], Fault)]
-    again = [questioner.put(question) for question, _ in turns]
+    """Some of its moves in these games are asked again, backwards and with the same random numbers."""
+    turns = [turn for turns in games for turn in turns[:0:-1] if not isinstance(turn[1], Fault)][:MOST_ASKED_AGAIN]
+    again = questioner.each(questioner.put, [question for question, _ in turns])
     if turns and 2 * sum(isinstance(answer, Fault) for answer in again) >= len(turns) > 2:
         return True
     doubts = [question for (question, answer), other in zip(turns, again, strict=True) if other not in (answer, None)]
@@ -73,4 +82,4 @@ def needs_whole_games(timed: TimedPlayer) -> bool:
         questioner = Questioner(timed, 0) if not timed.load() else None
         if not questioner or questioner.sees_only_stones:
             return False
-        return remembers(questioner, [play(questioner, mark) for mark in "XOXO"])
+        return remembers(questioner, play(questioner, "XOXO"))

@@ -12,6 +12,7 @@ from mnk.rules.memo import start_of
 # random shows its choices. Many vary only their first move. The first moves are also the slowest to ask for.
 PATIENCE, FIRST_MOVE_PATIENCE, VARYING_PATIENCE, VARYING_EARLY_PATIENCE = 1, 3, 16, 6
 MOST_ASKS, MOST_REPEATS = 64, 40_000  # of one question, and of all those with one number of moves
+EARLY_PLIES = 4  # every move here leads to many positions
 WIDTH_AFTER_A_MISTAKE = 5000  # from then on, the walk only looks for a simpler one
 
 
@@ -70,19 +71,31 @@ class Walk:
         for question, answer in answered:
             self.has_found_a_mistake |= bool(self._questioner.note(question, answer, self._nodes).mistake)
 
-    def _patience(self, ply: int) -> int:
+    def _patience(self, ply: int, is_worth_many: bool) -> int:
         if self.has_found_a_mistake:
             return 0
-        if self._questioner.varies:
+        if self._questioner.varies and is_worth_many:
             return VARYING_EARLY_PATIENCE if ply < 2 else VARYING_PATIENCE
         return PATIENCE if ply else FIRST_MOVE_PATIENCE
+
+    def _worth_many_tries(self, questions: list[Question]) -> set[Line]:
+        """One question for each set of stones, where another answer could be wrong or could lead to a known mistake."""
+        judge, lines = self._questioner.judge, {question.state: question.line for question in questions}
+        if not judge.knows_all or any(finding.verdict.mistake for finding in self._questioner.findings):
+            return set(lines.values())
+        values = {state: {judge.move_value(state, move, 0) for move in state.legal_moves} for state in lines}
+        return {line for state, line in lines.items() if len(values[state]) > 1 or state.ply < EARLY_PLIES}
 
     def _other_answers(self, answered: list[tuple[Question, Answer]]) -> list[tuple[Question, Answer]]:
         seen = {question.line: [answer] for question, answer in answered}
         repeats, found = dict.fromkeys(seen, 0), []
+        worth_many = self._worth_many_tries([question for question, _ in answered])
         for _ in range(min(MOST_ASKS, 1 + MOST_REPEATS // (1 + len(answered)))):
             unsure = [
-                question for question, _ in answered if repeats[question.line] < self._patience(len(question.line))
+                question
+                for question, _ in answered
+                if len(seen[line := question.line]) < len(question.state.legal_moves)
+                and repeats[line] < self._patience(len(line), line in worth_many)
             ]
             if not (again := self._questioner.ask_again(unsure)):
                 break

@@ -10,7 +10,7 @@ import numpy as np
 
 from mnk.agents.registry import parse_agent
 from mnk.arena.loading import check_playable
-from mnk.arena.openings import check_openings, opened_log, with_distinct_openings, would_repeat
+from mnk.arena.openings import check_openings, distinct_openings, opened_log, with_distinct_openings, would_repeat
 from mnk.arena.referee import Referee
 from mnk.arena.scenario import MAX_GAMES, MAX_SEED, Balanced, Scenario
 from mnk.arena.tally import Tally
@@ -104,13 +104,13 @@ def simulate(
     games = values.whole("games", games, 0, MAX_GAMES)
     for agent in scenario.agents:
         check_playable(agent, scenario.board, scenario.limits)
-    may_open = is_auto and scenario.first not in ("a", "b") and would_repeat(scenario.first, games)
-    is_fixed = may_open and not seed_varies(*scenario.agents, board, scenario.limits)
-    if is_fixed and any(needs_whole_games(agent, board, scenario.limits) for agent in scenario.agents):
+    may_open = is_auto and scenario.first not in ("a", "b")
+    is_fixed = would_repeat(scenario.first, games) and not seed_varies(*scenario.agents, board, scenario.limits)
+    if may_open and is_fixed and any(needs_whole_games(agent, board, scenario.limits) for agent in scenario.agents):
         warnings.warn(
             "an agent keeps its own board and neither uses chance, so these are two games repeated", stacklevel=2
         )
-    elif is_fixed:
+    elif may_open and is_fixed:
         scenario = with_distinct_openings(scenario)
     if scenario.is_paired:
         scenario, games = replace(scenario, first="random"), games + games % 2
@@ -118,4 +118,8 @@ def simulate(
         tally = play_batch(referee, 0, games).tally
         referee.file_uses()  # by which the next call knows whether the kept processes are out of date
     _warn_of_forfeits(tally)
+    if is_fixed and scenario.openings:
+        return replace(tally, different_games=2 * len(distinct_openings(board, scenario.seed)))
+    if is_fixed and not scenario.is_paired:
+        return replace(tally, different_games=int(tally.by_first.any(axis=1).sum()))
     return tally

@@ -2,39 +2,55 @@
 
 import contextlib
 import math
+import threading
 import time
 from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.faults import Fault
+from mnk.arena.keeping_player import timed_player
+from mnk.arena.kept_answers import KeptAnswers
 from mnk.arena.scenario import Scenario
 from mnk.arena.tally import FORFEIT_EXAMPLES, Tally, tally_log
-from mnk.arena.timed_player import TimedPlayer
 from mnk.players.external import ExternalPlayer
 from mnk.players.file_use import FileUse
 from mnk.players.randomness import GameRandom, Seed, seed_from
 from mnk.rules.games import DRAW, FAULT, FIRST, LENGTH, MOVES, OUTCOME, A, B, FaultKind, Game
 from mnk.rules.memo import start_of
 from mnk.support.arrays import Log
+from mnk.support.machine import usable_cores
+
+if TYPE_CHECKING:
+    from mnk.arena.groups import Group
 
 MOST_TIMEOUTS = 3  # in one pairing, after which an entrant or a submission is withdrawn from it
 WITHDRAWN = Fault(FaultKind.WITHDRAWN, f"withdrawn after {MOST_TIMEOUTS} time-outs")
 # A group of batched games starts small, in case the agent is slow, and grows while it takes under this long.
 GROUP_GROWTH, GROUP_SECONDS, MAX_GROUP = 8, 0.2, 4096
+CORES = threading.Semaphore(usable_cores())
 
 
 class Referee:
     """Play inside `with`. A side that has no time-outs left forfeits every further game without playing it."""
 
     def __init__(
-        self, scenario: Scenario, timeouts_left: tuple[float, ...] = (math.inf, math.inf), first_group: int = 1
+        self,
+        scenario: Scenario,
+        timeouts_left: tuple[float, ...] = (math.inf, math.inf),
+        first_group: int = 1,
+        kept: Mapping[int, KeptAnswers] | None = None,
     ) -> None:
+        """`kept` has, by side, the answers of an agent whose answers are kept."""
         self.scenario, self._timeouts_left = scenario, list(timeouts_left)
-        self._players = [TimedPlayer(agent, scenario.board, scenario.limits) for agent in scenario.agents]
+        self._players = [
+            timed_player(agent, scenario.board, scenario.limits, (kept or {}).get(side))
+            for side, agent in enumerate(scenario.agents)
+        ]
         self._start, self._key = start_of(scenario.board), scenario.keys[0].tolist()
         self._load_faults: dict[int, Fault] = {}  # which the next game is to meet
         self._group, self._max_group = min(first_group, MAX_GROUP), MAX_GROUP
@@ -42,6 +58,9 @@ class Referee:
         self._forfeits: list[Game] = []  # the first few of each side and kind
         self._forfeit_counts: Counter[tuple[int, FaultKind]] = Counter()
 
+        # Against an agent that waits, many games are under way. The other side takes a core before its clock starts.
+        waits = [bool(agent.concurrency) for agent in scenario.agents]
+        self._thinker = waits.index(False) if waits.count(True) == 1 else None
         is_live = [timed.is_live for timed in self._players]
         in_process = [isinstance(agent, ExternalAgent) for agent in scenario.agents]
         self._share_globals = all(is_live)
@@ -64,6 +83,11 @@ class Referee:
 
     def __exit__(self, *error: Any) -> None:
         self._held.__exit__(*error)
+
+    @property
+    def waiting_agents(self) -> list[str]:
+        """The names of those that mostly wait, and have no `concurrency`."""
+        return [timed.agent.name for timed in self._players if timed.mostly_waits]
 
     def file_uses(self) -> list[tuple[str, FileUse]]:
         """The files that each user's agent was seen to use, by its name."""
@@ -92,6 +116,17 @@ class Referee:
                 break
         return self._tally(log[:played], start), log[:played]
 
+    def advance(self, group: "Group", seconds: float, cuts: Collection[int]) -> list[tuple[int, Tally, Log]]:
+        """Play on in a group for about so long. Returns the runs of games that ended, each with its first number."""
+        group.play(self._players, time.monotonic() + seconds)
+        finished = []
+        for rows in group.take_finished(cuts):
+            for row in sorted(group.faults.keys() & rows):
+                self._forfeit(group.log[row], group.start + row, *group.faults[row])
+            log, start = group.log[rows.start : rows.stop], group.start + rows.start
+            finished.append((start, self._tally(log, start), log))
+        return finished
+
     def _tally(self, log: Log, start: int) -> Tally:
         a, b = (timed.take_usage() for timed in self._players)
         counts_distinct = not (self.scenario.varies or self.scenario.is_paired)
@@ -102,6 +137,8 @@ class Referee:
             seconds=(a.seconds, b.seconds),
             overruns=(a.overruns, b.overruns),
             peak_memory=(a.peak_memory, b.peak_memory),
+            retries=(a.retries, b.retries),
+            cost=(a.cost, b.cost),
         )
 
     def _forfeit(self, row: Any, number: int, side: int, fault: Fault) -> None:
@@ -130,14 +167,17 @@ class Referee:
         side = row[FIRST] ^ (len(moves) & 1)
         seed: Seed | None = self._seed(side, number, True)
         others_seed: Seed | None = self._seed(1 - side, number, not self._share_globals)
-        players[A].new_game()
-        players[B].new_game()
+        players[A].new_game(number)
+        players[B].new_game(number)
         for seeded, seeder in seeders.items():
             seeder.seed(self._seed(seeded, number, False))
         while True:
             timed = players[side]
             if side in seeders:
                 cell = timed.answer(state, moves, seed_from(seeders[side].generator.random()))
+            elif side == self._thinker:
+                with CORES:
+                    cell = timed.move(state, moves, seed)
             else:
                 cell = timed.move(state, moves, seed)
             if isinstance(cell, Fault):
@@ -145,7 +185,7 @@ class Referee:
                 return self._forfeit(row, number, side, cell)
             row[MOVES + len(moves)] = cell
             moves.append(cell)
-            state = timed.player.left_at
+            state = state.play_cell(cell)
             if not state.allowed:
                 row[LENGTH], row[OUTCOME] = len(moves), side if state.winner else DRAW
                 return None
@@ -153,19 +193,21 @@ class Referee:
 
     def _play_group(self, log: Log, start: int) -> int:
         """Play games side by side, and return how many count: none, if they must be played again one at a time."""
-        from mnk.arena.groups import play_side_by_side
+        from mnk.arena.groups import Group
 
         began, counts_timeouts = time.monotonic(), min(self._timeouts_left) < math.inf
         if min(self._timeouts_left) < MOST_TIMEOUTS:
             self._max_group = 1
-        played = log.copy() if counts_timeouts else log
-        faults = play_side_by_side(self.scenario, self._players, played, start, stops_at_hang=counts_timeouts)
-        if counts_timeouts and len(log) > 1 and any(fault.kind == FaultKind.TIMEOUT for _, fault in faults.values()):
+        for timed in self._players:
+            timed.new_game(start)
+        group = Group(self.scenario, log.copy() if counts_timeouts else log, start)
+        group.play(self._players, stops_at_hang=counts_timeouts)
+        if counts_timeouts and len(log) > 1 and group.has_hung:
             self._group = self._max_group = 1
             return 0
-        log[:] = played
-        for row, (side, fault) in sorted(faults.items()):
+        log[:] = group.log
+        for row, (side, fault) in sorted(group.faults.items()):
             self._forfeit(log[row], start + row, side, fault)
-        is_quick = len(log) == self._group and time.monotonic() - began < GROUP_SECONDS and not faults
+        is_quick = len(log) == self._group and time.monotonic() - began < GROUP_SECONDS and not group.faults
         self._group = min(self._group * GROUP_GROWTH if is_quick else self._group, self._max_group)
         return len(log)

@@ -71,6 +71,11 @@ class Scenario:
         return self.a.level is not None and self.b.level is not None
 
     @property
+    def concurrency(self) -> int:
+        """How many of its games may be under way at once, if an agent waits; otherwise 0."""
+        return min(filter(None, (self.a.concurrency, self.b.concurrency)), default=0)
+
+    @property
     def is_reproducible(self) -> bool:
         return self.a.is_reproducible and self.b.is_reproducible
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,6 +13,7 @@ from mnk.support.arrays import Counts, Log
 FORFEIT_EXAMPLES = 3
 FAULT_SLOTS = max(FaultKind) + 1
 KEPT_FINGERPRINTS = 1000
+HALF_POINTS = (2, 0, 1)  # of A, by outcome
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +29,9 @@ class Tally:
     overruns: tuple[int, ...] = (0, 0)  # a program's moves that took longer than it was told
     faults: Counts = field(default_factory=lambda: np.zeros((2, FAULT_SLOTS), np.int64))  # forfeits by [side, kind]
     peak_memory: tuple[int, ...] = (0, 0)  # bytes, of an agent that has a process of its own
+    retries: tuple[int, ...] = (0, 0)  # of questions to an agent that was unavailable
+    cost: tuple[float, ...] = (0.0, 0.0)  # that its answers named
+    different_games: int = 0  # that there can be at most, where `simulate` knows that the seed does not vary them
 
     @classmethod
     def empty(cls, cells: int) -> Tally:
@@ -51,6 +56,28 @@ class Tally:
     @property
     def draws(self) -> int:
         return int(self.outcomes[DRAW])
+
+    @property
+    def score(self) -> float:
+        """A's, with a draw as a half."""
+        return (self.wins_a + self.draws / 2) / self.games if self.games else math.nan
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% interval of `score`."""
+        from mnk.support.scores import score_of
+
+        if not self.games:
+            return 0.0, 1.0
+        found = score_of(self.trials * min((self.different_games or self.games) / self.games, 1), 0.95)
+        return found.low, found.high
+
+    @property
+    def trials(self) -> Counts:
+        """The games, or the pairs from one opening, by A's score from the lowest up."""
+        if not self.pairs.any():
+            return self.outcomes[[B, DRAW, A]]
+        return np.bincount(np.add.outer(HALF_POINTS, HALF_POINTS).ravel(), self.pairs.ravel(), 5).astype(np.int64)
 
     @property
     def by_first(self) -> Counts:
@@ -84,6 +111,8 @@ class Tally:
             (self.overruns[A] + other.overruns[A], self.overruns[B] + other.overruns[B]),
             self.faults + other.faults,
             tuple(map(max, self.peak_memory, other.peak_memory)),
+            (self.retries[A] + other.retries[A], self.retries[B] + other.retries[B]),
+            (self.cost[A] + other.cost[A], self.cost[B] + other.cost[B]),
         )
 
     def __eq__(self, other: object) -> bool:

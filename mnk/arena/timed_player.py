@@ -4,9 +4,10 @@ No user's code runs in its process, except a live function, which the caller cho
 """
 
 import contextlib
+import functools
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ import numpy as np
 from mnk.agents.base import Agent
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.faults import Fault, fault_of, illegal_move, too_slow
+from mnk.arena.retries import Result, retried
 from mnk.players import pool
 from mnk.players.base import Limits, Player
 from mnk.players.external import ExternalPlayer
@@ -24,9 +26,12 @@ from mnk.rules.board import Board, State
 from mnk.rules.games import FaultKind
 from mnk.rules.memo import start_of
 from mnk.rules.view import View, state_of, view_of
+from mnk.support.answers import Unavailable
 from mnk.support.arrays import Counts
+from mnk.support.errors import RunError
 
 NO_CELL = -1
+SLOW_SECONDS, IDLE_SECONDS, IDLE_SHARE = 0.04, 1.0, 0.8  # for telling that an agent mostly waits
 
 
 def is_legal(state: State, cell: int) -> bool:
@@ -38,6 +43,8 @@ class Usage:
     seconds: float  # of thinking
     overruns: int = 0
     peak_memory: int = 0
+    retries: int = 0
+    cost: float = 0.0
 
 
 @dataclass
@@ -59,6 +66,8 @@ class TimedPlayer:
         self.player: Player = LocalPlayer(agent)
         self._timeout = limits.move_timeout if self.is_live else math.inf  # a process has a clock of its own
         self._is_new_game = True
+        self._retries, self._cost = 0, 0.0
+        self._slow_seconds = self._idle_seconds = 0.0
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TimedPlayer, (self.agent, self.board, self.limits)
@@ -76,7 +85,7 @@ class TimedPlayer:
 
     def _fault_of(self, error: BaseException, kind: FaultKind = FaultKind.EXCEPTION) -> Fault:
         """An error is the agent's fault unless it is Ctrl-C, or a bug of ours."""
-        if isinstance(error, KeyboardInterrupt) or not self.agent.is_external:
+        if isinstance(error, KeyboardInterrupt | RunError) or not self.agent.is_external:
             raise error
         if not (isinstance(error, Fault) or self.is_live):
             raise error
@@ -89,20 +98,34 @@ class TimedPlayer:
             return self._fault_of(error, FaultKind.DOES_NOT_LOAD)
         return None
 
-    def new_game(self) -> None:
+    def new_game(self, number: int | None = None) -> None:
         self._is_new_game = True
+
+    @property
+    def mostly_waits(self) -> bool:
+        """Whether it would gain from `concurrency`, and has none."""
+        is_idle = self._idle_seconds > max(IDLE_SECONDS, IDLE_SHARE * self._slow_seconds)
+        return is_idle and not self.agent.concurrency
+
+    def _begin_game(self, moves: Sequence[int] | None) -> None:
+        self.player.load(self.board)
+        self.player.left_at, self._is_new_game = None, False
+        self.player.new_game(moves)
 
     def move(self, state: State, moves: Sequence[int] | None, seed: Seed | None) -> int | Fault:
         """A legal cell in the game that the agent is in, which has had `moves`, if their order is known."""
         player, began = self.player, 0.0
         try:
             if self._is_new_game:
-                player.load(self.board)
-                player.left_at, self._is_new_game = None, False
-                player.new_game(moves)
-            began = time.perf_counter()
-            cell = player.ask(state, seed)
-            elapsed = time.perf_counter() - began
+                self._begin_game(moves)
+            began, player.remark = time.perf_counter(), None
+            try:
+                cell, elapsed = player.ask(state, seed), time.perf_counter() - began
+            except Unavailable as refusal:
+                cell, elapsed = self._retried(refusal, player.ask_again)
+            finally:
+                if player.remark:
+                    self._cost += player.remark.cost
             if elapsed > self._timeout:
                 raise too_slow(self._timeout)
             if not is_legal(state, cell):
@@ -111,8 +134,22 @@ class TimedPlayer:
             player.left_at, self._is_new_game = None, True
             return self._fault_of(error, FaultKind.EXCEPTION if began else FaultKind.DOES_NOT_LOAD)
         self.seconds += elapsed
+        if elapsed > SLOW_SECONDS and isinstance(player, ExternalPlayer) and not player.agent.gpus:
+            self._slow_seconds, self._idle_seconds = (
+                self._slow_seconds + elapsed,
+                self._idle_seconds + player.idle_seconds(),
+            )
         player.left_at = state.play_cell(cell)
         return cell
+
+    def _retried(self, refusal: Unavailable, ask: Callable[[], Result]) -> tuple[Result, float]:
+        """The pauses are outside the clock."""
+
+        def counted() -> Result:
+            self._retries += 1
+            return ask()
+
+        return retried(self.agent.name, refusal, counted)
 
     def answer(self, state: State, moves: Sequence[int] | None, seed: Seed) -> int | Fault:
         """`move` for any position, with a seed that `seed_from` made.
@@ -152,12 +189,15 @@ class TimedPlayer:
             return fault
         part = slice(rows.start, rows.stop)
         positions = view if len(rows) == len(view.random) and not self.is_live else view.take(part)
+        ask = functools.partial(self.player.ask_many, positions, seed_from(view.random[rows.start])[-1])
         began = time.perf_counter()
         try:
-            cells = self.player.ask_many(positions, seed_from(view.random[rows.start])[-1])
+            try:
+                cells, elapsed = ask(), time.perf_counter() - began
+            except Unavailable as refusal:
+                cells, elapsed = self._retried(refusal, ask)
         except BaseException as error:
             return self._fault_of(error)
-        elapsed = time.perf_counter() - began
         self.seconds += elapsed
         return too_slow(self._timeout) if elapsed > self._timeout else cells
 
@@ -185,7 +225,8 @@ class TimedPlayer:
 
     def take_usage(self) -> Usage:
         """What the agent has used since this was last called."""
-        usage, self.seconds = Usage(self.seconds), 0.0
+        usage = Usage(self.seconds, retries=self._retries, cost=self._cost)
+        self.seconds, self._retries, self._cost = 0.0, 0, 0.0
         if isinstance(player := self.player, ExternalPlayer):
             if player.process:
                 player.process.measure()

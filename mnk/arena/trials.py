@@ -46,6 +46,8 @@ def uses_chance(agent: Agent, board: Board, limits: Limits) -> bool:
     """
     if agent.uses_chance is not None:
         return agent.uses_chance
+    if agent.concurrency:  # its answers are too dear for a trial, and openings are right for any agent
+        return False
     shares = np.random.default_rng(0).random((TRIAL_GAMES, 2)).tolist()
     with (
         TimedPlayer(agent, board, limits, is_fresh=True) as one,
@@ -62,7 +64,7 @@ def uses_chance(agent: Agent, board: Board, limits: Limits) -> bool:
 
 def needs_whole_games(agent: Agent, board: Board, limits: Limits) -> bool:
     """Whether it keeps its own board: it plays from the start without a fault, but not from an opening."""
-    if not agent.is_external or agent.sees_only_stones:
+    if not agent.is_external or agent.sees_only_stones or agent.concurrency:
         return False
     opening = len(distinct_openings(board, 0)[0])
     with TimedPlayer(agent, board, limits, is_fresh=True) as timed:

@@ -1,11 +1,12 @@
-"""What the referee asks of a player. Any method may raise `Fault`."""
+"""What the referee asks of a player. Any method may raise `Fault`, and a question also `Unavailable`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from mnk.agents.base import DEFAULT_MOVE_TIMEOUT
 from mnk.agents.faults import Fault
-from mnk.players.randomness import Seed
+from mnk.players.randomness import Place, Seed
 from mnk.rules.board import Board, State
 from mnk.rules.view import View
 from mnk.support.arrays import Counts
@@ -25,7 +26,16 @@ class Limits:
         return max(LOAD_TIMEOUTS * self.move_timeout, MIN_LOAD_SECONDS)
 
 
+class Remark(NamedTuple):
+    """What came with a move."""
+
+    note: str
+    cost: float
+    place: Place | None  # of the agent's generator afterwards, if it is one that may wait
+
+
 class Player:
+    remark: Remark | None = None  # on its last answer; whoever asked takes it away
     is_batched = False  # whether it has `ask_many`; known once it is loaded
     left_at: State | None = None  # the position after its last move, in the game that it is in
 
@@ -39,6 +49,13 @@ class Player:
     def ask(self, state: State, seed: Seed | None) -> int:
         """The number of a cell. After a game's first position, each is its own move and the reply further on."""
         raise NotImplementedError
+
+    def ask_again(self) -> int:
+        """After it was `Unavailable`: the same question, with the same random numbers."""
+        raise NotImplementedError
+
+    def resume(self, seed: Seed, place: Place) -> None:
+        """Have its generator go on from there, in a game whose first moves were kept from an earlier run."""
 
     def explained(self, fault: Fault) -> Fault:
         """With whatever else would help the agent's author."""

@@ -20,13 +20,23 @@ class Clock:
         """The earliest at which it can show so many."""
         return self._began + self._waited + seconds
 
-    def seconds(self) -> float:
-        """Threads that hold up each other gain nothing: it never shows less than they ran."""
+    def _times(self) -> tuple[float, float, float]:
+        """The seconds that have passed, that its threads have run, and that one of them has waited for a core."""
         now, passed = families.thread_times(families.family(self._process.pid)), time.monotonic() - self._began
         ran = waited = 0.0
         for thread, (has_run, has_waited) in now.items():
             had_run, had_waited = self._before.get(thread, (0.0, 0.0))
             ran, waited = ran + has_run - had_run, max(waited, has_waited - had_waited)
+        return passed, ran, waited
+
+    def idle_seconds(self) -> float:
+        """0 where the system does not tell."""
+        passed, ran, waited = self._times()
+        return max(passed - ran - waited, 0.0) if self._before else 0.0
+
+    def seconds(self) -> float:
+        """Threads that hold up each other gain nothing: it never shows less than they ran."""
+        passed, ran, waited = self._times()
         own = min(max(passed - waited, ran / self._process.agent.cpus, passed / MOST_STRETCH), passed)
         self._waited = passed - own
         return own

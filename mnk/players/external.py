@@ -70,6 +70,10 @@ class ExternalPlayer(Player):
         self._limit = self.limits.move_timeout if is_move else self.limits.load_timeout
         self._was_asked |= is_move
 
+    def idle_seconds(self) -> float:
+        """The time in which it used no core during its last answer."""
+        return self._clock.idle_seconds()
+
     def _write(self, data: bytes) -> None:
         assert self.process
         self.process.send(data, self._clock.time_when(self._limit))

@@ -50,8 +50,9 @@ def _take_out(is_unwanted: Callable[[_Entry], bool]) -> None:
 
 def _keep_to_budget() -> None:
     with _lock:
-        idle = [entry for entry in reversed(_entries) if entry.thread is None]
-        by_right = [entry for entry in _entries if entry.thread is not None] + idle
+        counted = [entry for entry in _entries if not entry.player.agent.concurrency]  # or the user chose how many
+        idle = [entry for entry in reversed(counted) if entry.thread is None]
+        by_right = [entry for entry in counted if entry.thread is not None] + idle
     taken, surplus = 0, []
     for place, entry in enumerate(by_right):
         taken += entry.player.process.memory if entry.player.process else 0

@@ -14,13 +14,15 @@ from typing import Any
 import numpy as np
 
 from mnk.agents.faults import Fault
+from mnk.players.base import Remark
 from mnk.players.external import ExternalPlayer
 from mnk.players.file_use import FileUse
 from mnk.players.process import AgentProcess
-from mnk.players.randomness import Seed
+from mnk.players.randomness import Place, Seed
 from mnk.rules.board import Board, State
 from mnk.rules.games import FaultKind
 from mnk.rules.view import View
+from mnk.support.answers import MOST_NOTE_LETTERS, Unavailable
 from mnk.support.arrays import Counts
 
 CELL_BYTES, LENGTH_BYTES = 2, 4
@@ -46,8 +48,13 @@ class PythonPlayer(ExternalPlayer):
             raise self._time_out()
         try:
             reply = json.loads(line)
+            if isinstance(reply, dict) and "remark" in reply:
+                (note, cost, place), reply = reply["remark"], reply["reply"]
+                self.remark = Remark(str(note)[:MOST_NOTE_LETTERS], float(cost), place and list(map(int, place)))
             if not (isinstance(reply, dict) and "fault" in reply):
                 return read(reply)
+            if "retry_after" in reply and not self.agent.files.is_confined:  # which has no service to wait for
+                raise Unavailable(reply["retry_after"])
             fault = Fault(FaultKind(reply["fault"]), str(reply["cause"]), str(reply["trace"]))
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
             raise self.process.end_with(Fault(FaultKind.CRASH, "crash: its process sent a garbled answer")) from None
@@ -70,6 +77,12 @@ class PythonPlayer(ExternalPlayer):
         self._write(request)
         line = self._clock.receive(self._limit)
         return int(line) if line and len(line) < 5 and line.isdigit() else self._result(line, int)
+
+    def ask_again(self) -> int:
+        return self._request(("again",), int, True)
+
+    def resume(self, seed: Seed, place: Place) -> None:
+        self._request(("resume", seed, place), bool)
 
     def ask_many(self, view: View, globals_seed: int | None) -> Counts:
         def read(text: str) -> Counts:

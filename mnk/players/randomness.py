@@ -14,6 +14,7 @@ import numpy as np
 # generators, or None to leave them. It is a plain tuple because one is sent for every game.
 Seed: TypeAlias = tuple[int, int, int, int, int | None]
 TWISTER_WORDS = 624
+Place: TypeAlias = list[int]  # how far a generator has come in its stream
 
 
 def seed_from(share: float, seeds_globals: bool = True, offset: int = 0) -> Seed:
@@ -37,6 +38,19 @@ class GameRandom:
         self._bits.state = self._state
         if globals_seed is not None:
             seed_globals(globals_seed)
+
+    @property
+    def place(self) -> Place:
+        state = self._bits.state
+        words = [*state["state"]["key"].tolist(), *state["state"]["counter"].tolist(), *state["buffer"].tolist()]
+        return [*words, state["buffer_pos"], state["has_uint32"], state["uinteger"]]
+
+    @place.setter
+    def place(self, place: Place) -> None:
+        rest = dict(zip(("buffer_pos", "has_uint32", "uinteger"), place[10:], strict=True))
+        self._bits.state = (
+            self._state | rest | {"state": {"key": place[:2], "counter": place[2:6]}, "buffer": place[6:10]}
+        )
 
 
 def _seed_numpy(seed: int) -> None:

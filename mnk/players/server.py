@@ -20,16 +20,18 @@ import mnk.agents.external.cs50
 import mnk.agents.external.python  # noqa: F401
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.faults import fault_of
+from mnk.players.base import Player
 from mnk.players.file_use import FileWatch
 from mnk.players.local import LocalPlayer
 from mnk.players.process import STACK_FILE
 from mnk.players.python import CELL_BYTES, LENGTH_BYTES
-from mnk.players.randomness import Seed, seed_globals
+from mnk.players.randomness import Place, Seed, seed_globals
 from mnk.rules.board import Board, State
 from mnk.rules.games import FaultKind
 from mnk.rules.grid import Move
 from mnk.rules.memo import start_of
 from mnk.rules.view import View
+from mnk.support.answers import Unavailable
 from mnk.support.child import Channel
 from mnk.support.pipes import CHUNK_BYTES, input_waiter
 
@@ -42,10 +44,12 @@ class Server:
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
         self._agent: ExternalAgent | None = None
+        self.player = Player()
 
     def load(self, agent: ExternalAgent, board: Board) -> bool:
         if not self._agent:
-            self._agent, self._player, self._watch = agent, LocalPlayer(agent), FileWatch(agent.files, self._scratch)
+            self._agent, self._watch = agent, FileWatch(agent.files, self._scratch)
+            self.player = self._player = LocalPlayer(agent)
             sys.addaudithook(self._watch.audit_hook())
             seed_globals(0)  # so that what it draws while it loads is the same in every process
         self._start, self._agents_board = start_of(board), dataclasses.replace(board)
@@ -70,6 +74,13 @@ class Server:
 
     def reply_to(self, cell: int, seed: Seed | None) -> int:
         return self._move(self._state.play_cell(self._cell).play_cell(cell), seed)
+
+    def again(self) -> int:
+        self._cell = self._player.ask_again()
+        return self._cell
+
+    def resume(self, seed: Seed, place: Place) -> None:
+        self._player.resume(seed, place)
 
     def many(self, view: View, globals_seed: int | None) -> str:
         cells = self._player.ask_many(view, globals_seed)
@@ -111,6 +122,10 @@ def serve(channel: Channel, scratch: Path) -> None:
                     sys.stdout.flush()
                 fault = fault_of(error, FaultKind.DOES_NOT_LOAD if name == "load" else FaultKind.EXCEPTION)
                 reply = {"fault": fault.kind, "cause": fault.cause, "trace": fault.trace}
+                if isinstance(error, Unavailable) and name != "load":
+                    reply["retry_after"] = error.retry_after
+            if remark := server.player.remark:
+                reply, server.player.remark = {"remark": remark, "reply": reply}, None
             if type(reply) is int:
                 os.write(outgoing, b"%d\n" % reply)
             else:

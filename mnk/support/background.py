@@ -1,5 +1,7 @@
 """Slow work, kept off the thread that faces the user."""
 
+import functools
+import inspect
 import queue
 import threading
 import time
@@ -23,7 +25,7 @@ class BackgroundThread:
             future, work = self._requests.get()
             try:
                 future.set_result(work())
-            except Exception as error:
+            except BaseException as error:
                 future.set_exception(error)
 
     def submit(self, work: Callable[[], Value]) -> Future[Value]:
@@ -49,3 +51,19 @@ class Stepwise(ABC):
                 return self
         self.is_done = True
         return self
+
+
+@functools.cache
+def _event_loop() -> tuple[Any, BackgroundThread]:
+    """One for all calls, since clients keep their connections in it."""
+    import asyncio
+
+    return asyncio.new_event_loop(), BackgroundThread()
+
+
+def awaited(result: Any) -> Any:
+    """What an `async` function returns; any other result as it is. A notebook's own loop is no obstacle."""
+    if not inspect.isawaitable(result):
+        return result
+    loop, thread = _event_loop()
+    return thread.submit(lambda: loop.run_until_complete(result)).result()

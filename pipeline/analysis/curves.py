@@ -10,8 +10,9 @@ import numpy as np
 
 from mnk.agents.entrants import NUMBER, checkpoint_numbers, names_a_model, varying_numbers
 from mnk.support.arrays import Numbers
+from mnk.support.scores import score_of
 from pipeline.analysis.results import BoardRatings, Results, ScenarioResult, rounded
-from pipeline.stats.scores import rivals_of_best, score_of
+from pipeline.stats.scores import rivals_of_best
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A stored run or multirun, read for the summary and the report."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,21 +9,24 @@ from pathlib import Path
 import numpy as np
 
 from mnk.agents.registry import KINDS
+from mnk.arena.kept_answers import KeptAnswer, answers_in
 from mnk.arena.openings import balanced_length
 from mnk.arena.tally import Tally
 from mnk.rules.board import Board
+from mnk.rules.games import Game
 from mnk.support.arrays import Floats
 from mnk.support.errors import RunError
+from mnk.support.scores import Score, score_of
 from pipeline.config.keys import Config, Plain, flat_keys
 from pipeline.stats.intervals import intervals, is_beyond_chance
 from pipeline.stats.ratings import Pairing, Rating, rate
-from pipeline.stats.scores import Score, score_of
+from pipeline.stats.scale import level_ratings
 from pipeline.stats.stopping import StoppingRule
 from pipeline.store import manifest
 from pipeline.store.folder import resume_command
 from pipeline.store.ledger import Ledger
 from pipeline.store.manifest import RunManifest, ScenarioEntry
-from pipeline.store.run import RunStore
+from pipeline.store.run import RunStore, answers_path
 
 NO_SETTINGS = ("kind", "cs50", "command", "protocol", "log", "outputs", "files", "cpus", "gpus")
 
@@ -68,6 +71,26 @@ class ScenarioResult:
     job: JobResult
     ledger: Ledger
     stop_reason: str
+
+    @property
+    def fixed_ratings(self) -> dict[str, float]:
+        """The levels' published ones, in a run that rates agents."""
+        revisions = {name: identity.get("revision", 1) for name, identity in self.job.manifest.agents.items()}
+        return level_ratings(self.board, revisions) if self.config.rating else {}
+
+    def answers(self, side: int) -> Iterator[KeptAnswer]:
+        return answers_in(answers_path(self.job.run / self.job.folder, self.scenario_id, side))
+
+    @cached_property
+    def _notes(self) -> dict[tuple[int | None, str], str]:
+        return {(kept.game, kept.position): kept.note for side in (0, 1) for kept in self.answers(side) if kept.note}
+
+    def notes_on(self, game: Game) -> dict[str, str]:
+        """What the agents said of their moves, by each move's index. One past the last belongs to an illegal answer."""
+        states = game.states(self.board) if self._notes else ()
+        return {
+            str(ply): note for ply, state in enumerate(states) if (note := self._notes.get((game.number, str(state))))
+        }
 
     @property
     def scenario_id(self) -> str:
@@ -263,7 +286,7 @@ class Results:
         for rows in groups.values():
             anchor, confidence = rows[0].config.anchor or rows[0].b, rows[0].rule.precision.confidence
             pairings = [row.pairing for row in rows if row.has_estimates or row.config.anchor]
-            found.append(BoardRatings(rows, anchor, *rate(pairings, anchor, confidence)))
+            found.append(BoardRatings(rows, anchor, *rate(pairings, anchor, confidence, rows[0].fixed_ratings)))
         return found
 
     @property

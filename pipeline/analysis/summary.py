@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from mnk.rules.games import A, B
 from mnk.support.errors import RunError
+from mnk.support.scores import Score
 from mnk.support.sharing import without_paths
 from mnk.support.tables import csv_text
 from mnk.support.text import spreadsheet_text
@@ -19,7 +20,6 @@ from pipeline.analysis.results import JobResult, Results, ScenarioResult, read_w
 from pipeline.analysis.standings import standings
 from pipeline.config.keys import DECLARED, as_plain, flat_keys
 from pipeline.stats.ratings import Rating
-from pipeline.stats.scores import Score
 from pipeline.store import manifest
 from pipeline.store.batches import FAULT_COLUMNS
 from pipeline.store.parts import parquet_bytes
@@ -136,6 +136,7 @@ def _columns(row: ScenarioResult) -> dict[str, object]:
         **{name: int(tally.faults[place]) for name, place in FAULT_COLUMNS.items()},
         **dict(zip(("peak_memory_a", "peak_memory_b"), map(in_megabytes, tally.peak_memory), strict=True)),
         **_first_mover_columns(row),
+        **dict(zip(("retries_a", "retries_b", "cost_a", "cost_b"), (*tally.retries, *tally.cost), strict=True)),
         **_job_columns(row.job),
     }
 

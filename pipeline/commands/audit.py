@@ -2,6 +2,8 @@
 
 import argparse
 import contextlib
+import itertools
+import json
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,21 +12,25 @@ from pathlib import Path
 
 from mnk.agents import entrants
 from mnk.agents.base import DEFAULT_MOVE_TIMEOUT, Agent
-from mnk.agents.external.base import ExternalAgent
+from mnk.agents.external.base import MOST_CONCURRENCY, ExternalAgent
 from mnk.agents.faults import Fault, does_not_load
 from mnk.agents.registry import BUILT_IN, parse_agent
 from mnk.analysis.auditing import DEFAULT_TIME_LIMIT, SOLVER_WIDTH, TABLE_WIDTH, Audit, Auditor
 from mnk.analysis.curve import accuracy_curve
 from mnk.analysis.one_move import ask_and_judge
 from mnk.analysis.tactics.sets import missing_depths
+from mnk.arena.kept_answers import AUDIT_INDEX
+from mnk.arena.kept_answers import FOLDER as ANSWERS
 from mnk.players.base import Limits
 from mnk.players.sandbox import walls
-from mnk.rules.board import MAX_TABLE_CELLS
+from mnk.rules.board import MAX_TABLE_CELLS, Board
 from mnk.support import values
 from mnk.support.command import DONE, FAILED, Parser, command, note
 from mnk.support.errors import InputError, printable
+from mnk.support.files import write_whole
 from mnk.support.tables import Row
 from mnk.support.text import percent
+from pipeline.grading.comparison import comparison
 from pipeline.grading.runner import Runner
 from pipeline.grading.sheet import GradeSheet, row_of
 from pipeline.grading.submissions import AGENT_NAME, Submission
@@ -34,6 +40,7 @@ from pipeline.store.folder import locked_output
 
 MAX_NAME_WIDTH = 40
 SHEET_SECONDS = 1.0  # between two writings of the sheet
+WAITS = '"{}" mostly waits; --concurrency 16 would put that many questions to it at once'
 CURVE = "accuracy.png"
 ACCURACY = ("accuracy", "accuracy_low", "accuracy_high")
 
@@ -48,6 +55,10 @@ def _parser() -> Parser:
     parser.add_argument(
         "--position", metavar="MOVES", help="only ask for this move, with print and breakpoint() at hand"
     )
+    parser.add_argument(
+        "--margin", metavar="POINTS", help="only measure the accuracy, and stop once it is known so well"
+    )
+    parser.add_argument("--concurrency", default=0, metavar="N", help="questions at once, for an agent that waits")
     usual = f"{TABLE_WIDTH}, or {SOLVER_WIDTH} past {MAX_TABLE_CELLS} cells"
     parser.add_argument("--positions", metavar="N", help=f"the most for each number of moves; default: {usual}")
     parser.add_argument("--seed", default=0, metavar="N")
@@ -60,10 +71,15 @@ def _parser() -> Parser:
     return parser
 
 
-def _agent_or_fault(word: str, auditor: Auditor) -> Agent | Fault:
+def _agent(word: str, concurrency: int) -> Agent:
+    agent = parse_agent(word)
+    return replace(agent, concurrency=concurrency) if concurrency and isinstance(agent, ExternalAgent) else agent
+
+
+def _agent_or_fault(word: str, auditor: Auditor, concurrency: int) -> Agent | Fault:
     """One submission that cannot be read must not stop the rest. A board that does not suit stops all."""
     try:
-        agent = parse_agent(word)
+        agent = _agent(word, concurrency)
     except InputError as error:
         return does_not_load(str(error))
     agent.check(auditor.board)
@@ -90,32 +106,53 @@ def _print_row(name: str, row: Row, width: int) -> None:
     print(printable(line).rstrip(), flush=True)
 
 
-def _is_confined(agents: Iterable[Agent], patterns: list[str], sandbox: bool | None) -> bool:
+def _is_confined(agents: Iterable[Agent], patterns: list[str], options: argparse.Namespace) -> bool:
     """One file that the user named is theirs. Several, or those that a pattern picked, may be anybody's."""
     files = {agent.main_file for agent in agents if isinstance(agent, ExternalAgent)}
+    sandbox = options.sandbox
     if sandbox is None:
         sandbox = len(files) > 1 or any(map(entrants.picks_code, patterns))
+        if sandbox and options.concurrency:
+            raise InputError(
+                "the sandbox for several files has no network to wait for; if you trust them, add --no-sandbox"
+            )
     if sandbox and files:
         walls.check_available("--no-sandbox")
     return sandbox
 
 
 def _submissions(
-    auditor: Auditor, words: dict[str, str], patterns: list[str], sheet: GradeSheet | None, sandbox: bool | None
+    auditor: Auditor, words: dict[str, str], patterns: list[str], sheet: GradeSheet | None, options: argparse.Namespace
 ) -> dict[str, Submission | Fault]:
     folders = entrants.own_folders((sheet.words if sheet else {}) | words, patterns)
-    agents = {name: _agent_or_fault(word, auditor) for name, word in words.items()}
+    agents = {name: _agent_or_fault(word, auditor, options.concurrency) for name, word in words.items()}
     faults = {name: fault for name, fault in agents.items() if isinstance(fault, Fault)}
     playable = {name: agent for name, agent in agents.items() if isinstance(agent, Agent)}
     if not playable:
         raise InputError(str(next(iter(faults.values()))))
-    confined = playable if _is_confined(playable.values(), patterns, sandbox) else ()
+    confined = playable if _is_confined(playable.values(), patterns, options) else ()
     playable = entrants.kept_apart(playable, folders, confined, [sheet.path.parent] if sheet else [])
     return {**faults, **{name: Submission.of(agent) for name, agent in playable.items()}}
 
 
+def _answer_files(out: Path, board: Board, submissions: dict[str, Submission | Fault]) -> dict[str, Path]:
+    """By name. The folder's index says whose they are, for `pipeline.load_answers`."""
+    folder, index = out.absolute() / ANSWERS, {}
+    with contextlib.suppress(OSError, ValueError):
+        index = json.loads((folder / AUDIT_INDEX).read_bytes())
+    names = index.setdefault(str(board), {})
+    files = {name: f"{own.version}-{board}.jsonl" for name, own in submissions.items() if isinstance(own, Submission)}
+    for name, file in files.items():
+        if names.get(name, file) != file:
+            versions = (f"{name} (version {number})" for number in itertools.count(1))
+            names[next(version for version in versions if version not in names)] = names[name]
+        names[name] = file
+    write_whole(folder / AUDIT_INDEX, json.dumps(index, indent=1))
+    return {name: folder / file for name, file in files.items()}
+
+
 def _audits(
-    auditor: Auditor, submissions: dict[str, Submission | Fault], runner: Runner
+    auditor: Auditor, submissions: dict[str, Submission | Fault], answers: dict[str, Path], runner: Runner
 ) -> Iterator[tuple[str, str, Audit]]:
     """Each name with its version and its audit, as they come."""
     tasks, names = {}, defaultdict(list)
@@ -123,7 +160,7 @@ def _audits(
         if isinstance(submission, Fault):
             yield name, "", auditor.not_loading(name, submission)
         else:
-            task = AuditTask(auditor, submission)
+            task = AuditTask(auditor, submission, answers.get(name))
             tasks[task.key] = task
             names[task.key].append(name)
     for key, audit in runner.results(([task] for task in tasks.values()), "agents audited"):
@@ -132,28 +169,35 @@ def _audits(
             yield name, tasks[key].submission.version, replace(audit, feedback=feedback)
 
 
-def _audit_several(
-    auditor: Auditor, words: list[str], patterns: list[str], out: Path | None, sandbox: bool | None
-) -> bool:
+def _audit_several(auditor: Auditor, words: list[str], patterns: list[str], options: argparse.Namespace) -> bool:
     """Returns whether all passed."""
-    sheet = GradeSheet(out, note) if out else None
+    sheet = GradeSheet(options.out, note) if options.out else None
     named = _named(words, sheet)
-    submissions = _submissions(auditor, named, patterns, sheet, sandbox)
-    width, passed, written_at = min(max(map(len, named)), MAX_NAME_WIDTH), 0, 0.0
+    submissions = _submissions(auditor, named, patterns, sheet, options)
+    answers = _answer_files(options.out, auditor.board, submissions) if options.out else {}
+    width, audits, written_at, comparisons = min(max(map(len, named)), MAX_NAME_WIDTH), {}, 0.0, []
     print(f"{'':<{width}}        accuracy  {'tactics' if auditor.depth else 'mistake rate':>12}  simplest mistake")
     try:
-        with Runner(out, Listener()) as runner:
-            for name, version, audit in _audits(auditor, submissions, runner):
+        with Runner(options.out, Listener()) as runner:
+            for name, version, audit in _audits(auditor, submissions, answers, runner):
                 _print_row(name, row_of(name, auditor, audit), width)
-                passed += audit.passed
-                if sheet:
-                    sheet.enter(name, named[name], version, auditor, audit)
+                audits[name] = audit
+                if sheet and (earlier := sheet.enter(name, named[name], version, auditor, audit)):
+                    comparisons.append(comparison(auditor, ("its last version", name), earlier, audit.by_position))
                 if sheet and time.monotonic() > written_at + SHEET_SECONDS:
                     sheet.write()
                     written_at = time.monotonic()
     finally:
         if sheet and written_at:
             sheet.write()
+    if len(named) == 2:
+        old, new = named
+        comparisons.append(comparison(auditor, (old, new), audits[old].by_position, audits[new].by_position))
+    for text in filter(None, comparisons):
+        print(f"\n{printable(text)}")
+    for name in [name for name, audit in audits.items() if audit.mostly_waits][:1]:
+        note(WAITS.format(name))
+    passed = sum(audit.passed for audit in audits.values())
     if sheet:
         print(f"\n{passed} of {len(named)} passed. Grades in {sheet.path}")
         _draw_curve(sheet, auditor)
@@ -177,6 +221,11 @@ def main(arguments: Sequence[str]) -> int:
     memory = None if options.memory_limit is None else values.memory("--memory-limit", options.memory_limit)
     limits = Limits(values.seconds("--move-timeout", options.move_timeout), memory)
     auditor = Auditor.checked(options.board, options.positions, options.seed, limits, options.time_limit, options.depth)
+    options.concurrency = values.whole("--concurrency", options.concurrency, 0, MOST_CONCURRENCY)
+    if options.margin is not None:
+        if auditor.depth:
+            raise InputError("--margin measures only the accuracy, and --depth the tactics; give one of them")
+        auditor = replace(auditor, margin=values.real("--margin", options.margin.rstrip("% "), 0.099, 50, "5") / 100)
     words = list(dict.fromkeys(word for pattern in options.agents for word in entrants.expand(pattern)))
     patterns = [word for word in options.agents if word not in words]
     if options.position is not None:
@@ -186,10 +235,12 @@ def main(arguments: Sequence[str]) -> int:
     if auditor.depth and (missing := missing_depths(auditor.board, auditor.depth, auditor.seed)):
         note(missing)
     if len(words) == 1 and not options.out:
-        agent = parse_agent(words[0])
-        found = auditor.audit(agent.kept_apart("", (), _is_confined([agent], patterns, options.sandbox)), words[0])
+        agent = _agent(words[0], options.concurrency)
+        found = auditor.audit(agent.kept_apart("", (), _is_confined([agent], patterns, options)), words[0])
         print(found.feedback)
+        if found.mostly_waits:
+            note(WAITS.format(words[0]))
         return DONE if found.passed else FAILED
-    out = options.out and options.out.expanduser()
-    with locked_output(out) if out else contextlib.nullcontext():
-        return DONE if _audit_several(auditor, words, patterns, out, options.sandbox) else FAILED
+    options.out = options.out and options.out.expanduser()
+    with locked_output(options.out) if options.out else contextlib.nullcontext():
+        return DONE if _audit_several(auditor, words, patterns, options) else FAILED

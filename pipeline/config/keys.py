@@ -66,6 +66,7 @@ class Config:
     agents: dict[str, Keys] = key({}, lambda name, value: value or {})
     vars: dict[str, Any] = key({}, lambda name, value: value or {})
     anchor: str | None = key(None, lambda name, value: None if value is None else str(value))
+    rating: bool = key(False, values.switch, is_switch=True)
     first: str = key("auto", lambda name, value: values.choice(name, value, [*FIRST_MOVERS, "auto"]))
     opening_moves: int | str = key("auto", or_word("auto", optional(whole(0, MAX_SIDE**2), 0)))
     openings: str | None = key(None, optional(or_word("balanced", readers.text)), is_path=True)

@@ -15,6 +15,7 @@ from mnk.support.errors import InputError, suggest
 from mnk.support.text import some
 from pipeline.config.keys import ONE_WORD, Config
 from pipeline.config.readers import MAX_SCENARIOS
+from pipeline.stats import scale
 
 Matchup = tuple[Agent, Agent]
 LEVELS = ("ai0", "ai1", "ai2")
@@ -134,6 +135,18 @@ def _expand(text: str, agents: Mapping[str, Agent], players: list[Agent]) -> tup
     return matchups, True
 
 
+def _against_the_levels(config: Config, agents: Mapping[str, Agent], entrants: Entrants) -> list[Matchup]:
+    """Where the levels have no published ratings, they also play each other."""
+    levels = [agents[name] for name in scale.LEVELS]
+    named = (_named(name, agents) for name in (*(config.players or ()), *config.agents, *entrants.keys))
+    if not (rated := [agent for agent in dict.fromkeys(named) if agent.name not in scale.LEVELS]):
+        raise InputError("rating needs an agent to rate, as in agents.mine=bot.py or players=mcts")
+    if (config.games or 0) < (least := scale.FIRST_GAMES * len(levels)) or any(level.is_external for level in levels):
+        raise InputError(f"rating needs the built-in levels, and games={least} or more for each agent")
+    neighbours = [] if all(map(scale.level_ratings, config.boards)) else list(zip(levels[1:], levels, strict=False))
+    return [*itertools.product(rated, levels), *neighbours]
+
+
 def lineup(config: Config, entrants: Entrants) -> Lineup:
     agents, absent = _defined_agents(config.agents), entrants.absent
     for name, keys in entrants.keys.items():
@@ -143,6 +156,8 @@ def lineup(config: Config, entrants: Entrants) -> Lineup:
     listed = config.players or (() if entrants.keys else LEVELS)
     players = list(dict.fromkeys(_named(name, agents) for name in (*listed, *entrants.keys)))
     expanded = [_expand(text, agents, players) for text in config.matchups or (("all",) if entrants.keys else STUDY)]
+    if config.rating:
+        expanded = [(_against_the_levels(config, agents, entrants), True)]
     matchups = tuple(
         dict.fromkeys(
             pair for found, _ in expanded for pair in found if not {pair[0].name, pair[1].name} & absent.keys()
@@ -161,7 +176,15 @@ def lineup(config: Config, entrants: Entrants) -> Lineup:
     yardsticks = [name for name in (*listed, *sorted(playing - entrants.keys.keys())) if entrants.keys]
     candidates = [_named(name, agents).name for name in yardsticks] + [agent.name for agent in players]
     anchor = next((name for name in candidates if name in playing and (is_tournament or entrants.keys)), None)
-    if config.anchor and (anchor := _named(config.anchor, agents).name) not in playing:
+    if config.rating:
+        anchor = scale.LEVELS[0]
+        unknown = [str(board) for board in config.boards if not scale.level_ratings(board)]
+        notes += (
+            [f"the levels have no published ratings on {some(unknown, 4)}, so this run rates them too"]
+            if unknown
+            else []
+        )
+    elif config.anchor and (anchor := _named(config.anchor, agents).name) not in playing:
         raise InputError(f'anchor "{anchor}" plays in no matchup; set anchor to an agent that does')
     names = tuple(_named(name, agents).name for name in listed)
     return Lineup(matchups, names, anchor, entrants, tuple(notes), is_tournament or bool(entrants.keys))

@@ -91,7 +91,9 @@ class Runner:
         return self._engines.get(EngineKeys("inline" if is_inline else "local", None, None), wants_gpus=False)
 
     def _run(self, waiting: deque[Bundle], what: str, is_last: bool) -> Iterator[tuple[str, Any]]:
-        sizes = [task.size for bundle in waiting for task in bundle.tasks]
+        """Agents that wait need no worker, and take turns here, so that their concurrency holds for all together."""
+        tasks = [task for bundle in waiting for task in bundle.tasks]
+        sizes = [0 if task.submissions[0].agent.concurrency else task.size for task in tasks]
         engine, began, done = self._engine_for(sum(sizes)), time.monotonic(), 0
         self._listener.waiting(f"0 of {len(sizes):,} {what}")
         while waiting or engine.in_flight:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from mnk.agents.entrants import natural_order
 from mnk.analysis.auditing import Audit, Auditor
+from mnk.analysis.verdicts import Mistake
 from mnk.rules.board import Board
 from mnk.support.errors import InputError
 from mnk.support.files import write_whole
@@ -16,8 +17,15 @@ from mnk.support.outputs import OutputFolder
 from mnk.support.sharing import without_paths
 from mnk.support.tables import Row
 from mnk.support.text import fenced, file_stem, markdown_text, spreadsheet_text
+from pipeline.grading.records import COUNTED
 
 SHEET, RECORD = "grades.csv", "audited.json"
+KINDS = COUNTED | {
+    "gave_wins": (Mistake.GAVE_WIN,),
+    "allowed_forks": (Mistake.ALLOWED_FORK,),
+    "missed_forks": (Mistake.MISSED_FORK,),
+    "deep_mistakes": (Mistake.DEEP,),
+}
 COLUMNS = [
     "agent",
     "passed",
@@ -29,6 +37,7 @@ COLUMNS = [
     "peak_memory",
     "board",
     "accuracy_set",
+    *KINDS,
     "depth",
     "tactics",
     "sees_ahead",
@@ -51,6 +60,7 @@ def row_of(name: str, auditor: Auditor, found: Audit) -> Row:
         "board": str(auditor.board),
         "accuracy_set": found.accuracy_set,
     }
+    row |= {column: str(sum(found.counts.get(kind.name, 0) for kind in kinds)) for column, kinds in KINDS.items()}
     if auditor.depth:
         row |= {"depth": str(auditor.depth), "tactics": str(found.tactics), "sees_ahead": str(found.sees_ahead)}
     return row
@@ -62,6 +72,7 @@ class GradeSheet:
         self.words: dict[str, str] = {}  # by name: the agent as it was given
         self._audited: dict[str, dict[str, str]] = {}  # the versions of the agents, by board and name
         self._stems: dict[str, str] = {}  # of the files of feedback, by name
+        self._by_position: dict[str, str] = {}  # of the last audits, by name and accuracy set
         self._pages: dict[str, bytes | str] = {}  # of feedback, still to be written
         self.rows = self.outputs.rows(SHEET, COLUMNS)
         if not all(set(COLUMNS[:2]) <= row.keys() for row in self.rows[:1]):
@@ -69,6 +80,7 @@ class GradeSheet:
         with contextlib.suppress(OSError, ValueError, KeyError):
             record = json.loads((folder / RECORD).read_bytes())
             self.words, self._audited, self._stems = record["agents"], record["fingerprints"], record["feedback"]
+            self._by_position = record["by_position"]
 
     def _row(self, name: str, board: Board) -> Row | None:
         """A row from before sheets had boards stands for any."""
@@ -89,17 +101,20 @@ class GradeSheet:
         if (path := self.outputs.path / self._feedback(name, board)).is_file():
             self._pages[self._feedback(kept, board)] = path.read_bytes()
 
-    def enter(self, name: str, word: str, version: str, auditor: Auditor, found: Audit) -> None:
-        """`version` is empty for an agent that could not be read."""
-        board = auditor.board
+    def enter(self, name: str, word: str, version: str, auditor: Auditor, found: Audit) -> str:
+        """`version` is empty for an agent that could not be read. Returns the `by_position` of one that it replaces."""
+        board, key, earlier = auditor.board, f"{name} {found.accuracy_set}", ""
         audited = self._audited.setdefault(str(board), {})
         if (row := self._row(name, board)) and audited.get(name, "") not in ("", version):
             self._keep_version(name, board, row)
+            earlier = self._by_position.get(key, "")
+        self._by_position[key] = found.by_position
         self.words[name], audited[name] = word, version
         self.rows = [*(other for other in self.rows if other is not row), row_of(name, auditor, found)]
         self._pages[self._feedback(name, board)] = (
             f"# {markdown_text(name)}\n\n{fenced(without_paths(found.feedback))}\n"
         )
+        return earlier
 
     def write(self) -> None:
         places = {board: place for place, board in enumerate(self._audited)}
@@ -108,4 +123,5 @@ class GradeSheet:
         self._pages = {}
         self.outputs.write_table(SHEET, self.rows, ("agent", "board"))
         record = {"agents": self.words, "fingerprints": self._audited, "feedback": self._stems}
+        record |= {"by_position": self._by_position}
         write_whole(self.outputs.path / RECORD, json.dumps(record, indent=1))

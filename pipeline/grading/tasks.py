@@ -5,18 +5,17 @@ import math
 import os
 import time
 from abc import ABC, abstractmethod
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
 import cattrs
-import numpy as np
 
 from mnk.agents.external.base import ExternalAgent
 from mnk.analysis.auditing import Audit, Auditor
 from mnk.arena.batch import play_batch
+from mnk.arena.kept_answers import KeptAnswers
 from mnk.arena.openings import with_distinct_openings
 from mnk.arena.referee import MOST_TIMEOUTS, Referee
 from mnk.arena.scenario import Scenario
@@ -24,7 +23,7 @@ from mnk.arena.tally import Tally
 from mnk.players import pool
 from mnk.players.base import Limits
 from mnk.rules.board import Board
-from mnk.rules.games import DRAW, A, B, FaultKind, Game
+from mnk.rules.games import A, B, FaultKind, Game
 from mnk.support.sources import digest_of_layers
 from pipeline.grading.submissions import AGENT_NAME, Submission, digest_of
 from pipeline.stats.margins import ScoreTarget
@@ -78,6 +77,7 @@ class AuditTask(Task[Audit]):
     size, result_type = 1.0, Audit
     auditor: Auditor
     submission: Submission
+    answers: Path | None = None  # the file in which they are kept
 
     @property
     def submissions(self) -> tuple[Submission, ...]:
@@ -89,7 +89,8 @@ class AuditTask(Task[Audit]):
 
     def run(self) -> Audit:
         try:
-            return self.auditor.audit(self.submission.agent, AGENT_NAME, is_graded=True)
+            kept = KeptAnswers(self.answers) if self.answers else None
+            return self.auditor.audit(self.submission.agent, AGENT_NAME, is_graded=True, kept=kept)
         finally:
             pool.end(self.submission.agent.within(self.auditor.limits.move_timeout))
 
@@ -138,15 +139,6 @@ class Played:
         return self.faults.get(FaultKind.TIMEOUT.name, 0) >= MOST_TIMEOUTS
 
 
-def _trials(tally: Tally, is_paired: bool) -> tuple[int, ...]:
-    if not is_paired:
-        return tally.wins_b, tally.draws, tally.wins_a
-    half_points, counts = {B: 0, DRAW: 1, A: 2}, Counter[int]()
-    for (one, other), count in np.ndenumerate(tally.pairs):
-        counts[half_points[one] + half_points[other]] += int(count)
-    return tuple(counts[score] for score in range(5))
-
-
 @dataclass(frozen=True)
 class _Series(Task[Played]):
     result_type = Played
@@ -167,9 +159,7 @@ class _Series(Task[Played]):
         scenario, games, first = self.terms.scenario(self.a, self.b), self.terms.games, self.terms.first_game
         tally, kept, began = Tally.empty(scenario.board.size), list[Game](), time.monotonic()
         with Referee(scenario, timeouts_left) as referee:
-            while tally.games < (
-                end := games if isinstance(games, int) else games.next_look(_trials(tally, scenario.is_paired))
-            ):
+            while tally.games < (end := games if isinstance(games, int) else games.next_look(tally.trials.tolist())):
                 batch = play_batch(referee, first + tally.games, first + end, record=first + kept_games)
                 tally += batch.tally
                 if batch.log is not None:
@@ -179,7 +169,7 @@ class _Series(Task[Played]):
             tally.wins_a,
             tally.draws,
             tally.wins_b,
-            _trials(tally, scenario.is_paired),
+            tuple(tally.trials.tolist()),
             tuple(kept if kept_games else lost),
             scenario.opening_moves,
             {kind.name: int(count) for kind in FaultKind if (count := tally.faults[A, kind])},

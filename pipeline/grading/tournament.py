@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mnk.support.scores import score_of
 from pipeline.analysis.standings import Standing, ranked
 from pipeline.grading.assignment import Assignment
 from pipeline.grading.records import Record, Status
@@ -14,7 +15,7 @@ from pipeline.grading.submissions import digest_of
 from pipeline.grading.tasks import PairingTask, Played, Terms
 from pipeline.running.schedule import TILE
 from pipeline.stats.margins import CONFIDENCE
-from pipeline.stats.scores import difference, score_of
+from pipeline.stats.scores import difference
 
 OPENING_CHOICES = 1 << 24
 

@@ -143,6 +143,10 @@ def _ratings(groups: list[BoardRatings]) -> list[Block]:
         unrated = sorted({name for row in group.rows for name in (row.a, row.b)} - group.ratings.keys())
         text = f"Moving first is worth {elo(advantage.elo)} Elo ({elo_range(advantage.low, advantage.high)})."
         text += f" No games link {some(unrated, 20)} to the anchor, so they have no rating." if unrated else ""
+        if group.rows[0].fixed_ratings:
+            text += " The levels have their published ratings, so these can be compared with those of other runs."
+        elif group.rows[0].config.rating:
+            text += " The levels have no published ratings here, and were rated in this run."
         blocks.append(Paragraph(f"On {group.label}: {text}" if len(shown) > 1 else text))
     return blocks
 

@@ -49,6 +49,7 @@ class Replay:
     right: Sequence[int] = ()  # cells to ring there
     key_line: Sequence[int] = ()  # cells to draw a band through
     sequel: Sequence[int] = ()  # moves that follow that position
+    notes: Mapping[str, str] = field(default_factory=dict)  # the agents' own, by the index of the move
     opens_at_end: bool = False  # of `moves`
     text: str = ""  # the same game without graphics
 

@@ -28,7 +28,7 @@ class _Worth(NamedTuple):
 
 def replay(row: ScenarioResult, game: Game) -> Replay:
     plain = replay_of(row.board, game, side_names(row), row.opening_length(game.number))
-    return replace(plain, title=f"Game {game.number}: {plain.title}")
+    return replace(plain, title=f"Game {game.number}: {plain.title}", notes=row.notes_on(game))
 
 
 def _written(row: ScenarioResult, game: Game) -> Replay:
@@ -71,7 +71,9 @@ def samples(rows: Sequence[ScenarioResult]) -> list[Block]:
         "The first game of each outcome that occurred. Each stone has its move's number. Rows and columns are counted "
         "from 1, except in a forfeit. The command mnk-replay shows any other game."
     )
-    key = "The last stone has a red ring, and those of a given opening are square. Step with the buttons or arrow keys."
+    key = (
+        "The last stone has a thick ring, and those of a given opening are square. Step with the buttons or arrow keys."
+    )
     if left_out:
         text += f" Of {counted(left_out, 'more scenario')}, only a game is shown for each agent that would lack one."
         folds += _for_the_rest(rows, shown)

@@ -65,6 +65,19 @@ def _lopsided(results: Results) -> list[str]:
     return texts
 
 
+def _costs(results: Results) -> list[str]:
+    totals: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(3))
+    for row in results.rows:
+        for side, name in enumerate((row.a, row.b)):
+            totals[row.job.named(name)] += row.tally.cost[side], row.tally.retries[side], row.games
+    texts = []
+    for name, (cost, retries, games) in totals.items():
+        facts = [f"cost {cost:,.10g} in all, or {cost / games:,.4g} a game"] if cost else []
+        facts += [f"was unavailable and asked again {counted(int(retries), 'time')}"] if retries else []
+        texts += [f"{name} {', and '.join(facts)}"] if facts else []
+    return [f"{'; '.join(texts)}."] if texts else []
+
+
 def _unfinished(results: Results) -> list[str]:
     unfinished = [row for row in results.rows if not row.ledger.stop_reason]
     if not unfinished:
@@ -94,6 +107,7 @@ def notices(results: Results) -> list[Notice]:
         kinds[FORFEITS] = [
             f"{lost:,} of {counted(games, 'game')} ended in a forfeit. The standings say whose, and why."
         ]
+    kinds["Cost and retries"] = _costs(results)
     kinds["One side is far worse"] = _lopsided(results)
     boards = dict.fromkeys(row.board for row in results.rows)
     kinds["No line fits"] = [unwinnable_note(board) for board in boards if not board.is_winnable]

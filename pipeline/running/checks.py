@@ -22,7 +22,7 @@ from pipeline.config.keys import as_plain
 from pipeline.config.settings import Settings
 from pipeline.store.manifest import RunManifest
 
-FIXED_KEYS = ("seed", "first", "opening_moves", "move_timeout", "memory_limit", "sandbox")
+FIXED_KEYS = ("seed", "first", "opening_moves", "move_timeout", "memory_limit", "sandbox", "rating")
 LEAST_LOADERS = 4  # an import that hangs holds one up
 START_ANEW = "or start a new run"
 
@@ -112,9 +112,8 @@ def hanging_entrants(settings: Settings, stored: RunManifest | None, working_fol
 
     def hangs(name: str) -> bool:
         agent = settings.agents[name].working_in(working_folder) if working_folder else settings.agents[name]
-        return agent.is_external and all(
-            keeps_hanging(agent, board, settings.limits) for board in settings.config.boards
-        )
+        is_tried = agent.is_external and not agent.concurrency
+        return is_tried and all(keeps_hanging(agent, board, settings.limits) for board in settings.config.boards)
 
     with ThreadPool(min(usable_cores(), len(new))) as threads:
         return [*entrants.hanging, *itertools.compress(new, threads.map(hangs, new, 1))]

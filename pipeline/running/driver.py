@@ -1,12 +1,17 @@
 """The loop that keeps an engine fed and hands on what comes back."""
 
+import contextlib
 import math
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
+from mnk.arena import retries
 from mnk.arena.referee import WITHDRAWN
+from mnk.players import pool
 from pipeline.engine.base import Engine
+from pipeline.engine.inline import InlineEngine
 from pipeline.running.forecast import Forecast
 from pipeline.running.listener import Listener
 from pipeline.running.schedule import Schedule
@@ -43,7 +48,7 @@ class Driver:
         self._clock = clock
         self._listener = listener
         self._scenarios, self._games, self._played_seconds = len(schedule.open), 0, 0.0
-        self._has_warned_of_time = False
+        self._has_warned_of_time, self._retries, self._earlier_retries = False, 0, retries.count
 
     @property
     def _workers(self) -> int:
@@ -51,8 +56,13 @@ class Driver:
 
     def run(self, check: Callable[[PlayedTask], PlayedTask], stop: threading.Event) -> None:
         """Play until every scenario has stopped, time is up, or `stop` is set. `check` may refuse a result."""
+        self._engine.clear()
+        with contextlib.closing(InlineEngine(pool.close, is_for_waiting=True)) as lanes:
+            self._run(lanes, check, stop)
+
+    def _run(self, lanes: Engine, check: Callable[[PlayedTask], PlayedTask], stop: threading.Event) -> None:
+        """Games with an agent that waits need no worker, and are played in the `lanes` of this process."""
         schedule, engine, clock, next_look = self._schedule, self._engine, self._clock, 0.0
-        engine.clear()
         self._listener.waiting("Starting the workers")
         clock.tick(False)
         while schedule.open and clock.left > 0 and not stop.is_set():
@@ -60,8 +70,13 @@ class Driver:
                 if not (task := schedule.next_task(self._workers, len(engine.in_flight) < self._workers, clock.left)):
                     break
                 engine.submit(task)
+            while task := schedule.next_waiting_task():
+                lanes.submit(replace(task, kept=self._store.kept_answers(task.scenario) if self._store else {}))
             is_playing = bool(engine.workers) and not any(map(engine.can_run, schedule.loading))
-            finished = engine.poll(POLL_SECONDS)
+            has_workers_to_hear = engine.in_flight or engine.workers is None or not lanes.in_flight
+            finished = lanes.poll(0 if has_workers_to_hear else POLL_SECONDS) if lanes.in_flight else None
+            if has_workers_to_hear and not finished:
+                finished = engine.poll(POLL_SECONDS)
             clock.tick(is_playing)
             if finished:
                 self._accept(finished[0], check(finished[1]))
@@ -78,9 +93,15 @@ class Driver:
             if self._store:
                 self._store.add(task.scenario.id, batch)
             self._games += batch.stop - batch.start
+            self._retries += sum(batch.tally.retries)
+        for name in result.waiting_agents:
+            mend = f"agents.{name}.concurrency=16 would play that many of its games at once, and keep its answers"
+            self._listener.note(f'"{name}" mostly waits; {mend}')
         if task.ranges:  # a worker's loading of an agent that another has loaded before is no play either
-            self._clock.elapsed = max(self._clock.elapsed - result.set_up_seconds / self._workers, 0)
-        self._played_seconds += result.seconds
+            self._clock.elapsed = max(
+                self._clock.elapsed - result.set_up_seconds / (task.scenario.concurrency or self._workers), 0
+            )
+        self._played_seconds += result.seconds / (task.scenario.concurrency or 1)
         for name in sorted(self._schedule.order.withdrawn):
             self._listener.note(f'"{name}" is {WITHDRAWN}, and forfeits games without playing them')
 
@@ -89,13 +110,15 @@ class Driver:
 
     def _look(self) -> None:
         schedule, clock, forecast = self._schedule, self._clock, self.forecast()
+        done = f"games: {self._games:,}, scenarios: {self._scenarios - len(schedule.open)}/{self._scenarios}"
+        if retried := max(self._retries, retries.count - self._earlier_retries):  # those under way here count too
+            done += f", retries: {retried:,}"
         if not (self._games and schedule.open):
-            return
+            return self._listener.progress(done, clock.elapsed, None) if retried else None
         # Workers are not always busy, so the forecast is stretched by what their play has taken so far.
         stretch = clock.elapsed / max(self._played_seconds, 1e-9) if clock.elapsed > PACE_AFTER else 0
         left = min(forecast.core_seconds * min(max(stretch, 1 / self._workers), MOST_STRETCH), clock.left)
-        finished = self._scenarios - len(schedule.open)
-        self._listener.progress(f"games: {self._games:,}, scenarios: {finished}/{self._scenarios}", clock.elapsed, left)
+        self._listener.progress(done, clock.elapsed, left)
         is_known = clock.elapsed > (FORECAST_AFTER if schedule.is_timed else clock.limit / 3)
         if is_known and forecast.seconds > FORECAST_MARGIN * clock.left + 1 and not self._has_warned_of_time:
             self._has_warned_of_time = True

@@ -44,10 +44,12 @@ class EntrantOrder:
         return name, scenario.id if self._entrants.counts_by_pairing else ""
 
     def accounts_of(self, scenario: Scenario) -> set[Account]:
-        return {self._account(agent.name, scenario) for agent in scenario.agents if agent.name in self._entrants.keys}
+        """Games with an agent that waits are played many at once, and nobody is withdrawn from them."""
+        names = () if scenario.concurrency else (agent.name for agent in scenario.agents)
+        return {self._account(name, scenario) for name in names if name in self._entrants.keys}
 
     def _timeouts_left(self, name: str, scenario: Scenario) -> float:
-        if name not in self._entrants.keys:
+        if name not in self._entrants.keys or scenario.concurrency:
             return math.inf
         if name in self._entrants.hanging:
             return 0

@@ -10,6 +10,7 @@ import numpy as np
 
 from mnk.agents.external.base import ExternalAgent
 from mnk.arena.batch import Batch
+from mnk.arena.kept_answers import FOLDER as ANSWERS
 from mnk.arena.referee import MOST_TIMEOUTS
 from mnk.arena.scenario import Scenario
 from mnk.arena.tally import FAULT_SLOTS
@@ -21,9 +22,10 @@ from pipeline.config.references import Secrets
 from pipeline.engine.base import Engine
 from pipeline.running import exact
 from pipeline.running.driver import Clock, Driver
-from pipeline.running.forecast import Forecast
+from pipeline.running.forecast import Forecast, answers_needed
 from pipeline.running.listener import Listener
 from pipeline.running.plan import Job
+from pipeline.running.rating import allot_games
 from pipeline.running.records import wanted_records
 from pipeline.running.schedule import Schedule
 from pipeline.running.task import PlayedTask
@@ -113,11 +115,22 @@ class JobInFolder:
     def write_manifest(self) -> None:
         manifest.write(self.folder, self._manifest)
 
-    def open(self, listener: Listener) -> None:
+    def _read_ledgers(self) -> None:
         replayable = {scenario.id for scenario in self.settings.scenarios() if scenario.is_reproducible}
         records = {scenario_id: record for scenario_id, record in self._records.items() if scenario_id in replayable}
         self._ledgers = self._store.read(self._manifest.rules, records)
-        for text in self._notes:
+
+    def _allot_rating_games(self) -> bool:
+        """Returns whether some scenario is to have more games now."""
+        if is_news := self.settings.config.rating and allot_games(self._manifest, self._ledgers):
+            self.write_manifest()
+        return is_news
+
+    def open(self, listener: Listener) -> None:
+        self._read_ledgers()
+        if self._allot_rating_games():
+            self._read_ledgers()
+        for text in [*self._notes, *answers_needed(self.settings, self._ledgers)]:
             listener.note(text)
         for path in self._store.damaged:
             listener.note(f'"{path}" is damaged or not ours; it is set aside, and any games in it are played again')
@@ -136,7 +149,8 @@ class JobInFolder:
 
     @property
     def has_games(self) -> bool:
-        return any(ledger.games for ledger in self._ledgers.values())
+        """Or else answers that were paid for."""
+        return any(ledger.games for ledger in self._ledgers.values()) or (self.folder / ANSWERS).is_dir()
 
     def _note_files(self, uses: list[tuple[str, FileUse]]) -> bool:
         """Returns whether that is news. RunError if an agent has read another version of a file."""
@@ -163,18 +177,24 @@ class JobInFolder:
             return scenarios
         return [replace(s, a=s.a.working_in(here), b=s.b.working_in(here)) for s in scenarios]
 
+    def _drive(self, engine: Engine, clock: Clock, listener: Listener, stop: threading.Event) -> None:
+        schedule = Schedule(self.settings, self._scenarios(), self._ledgers, self._records)
+        driver = Driver(schedule, engine, self._store, clock, listener)
+        driver.run(self._checked, stop)
+        rest = driver.forecast()
+        self._manifest.rest = manifest.Rest(rest.core_seconds, rest.workers, rest.is_least) if rest.costs else None
+
     def play(self, engine: Engine | None, known_odds: "KnownOdds", listener: Listener, stop: threading.Event) -> None:
         entries = {entry.scenario_id: entry for entry in self._manifest.scenarios}
         lacking = [scenario for scenario in exact.wanted(self.settings) if not entries[scenario.id].exact]
         work, clock = exact.ExactWork(lacking, known_odds), Clock(self.settings.max_time)
         try:
             if engine:
-                schedule = Schedule(self.settings, self._scenarios(), self._ledgers, self._records)
-                (driver := Driver(schedule, engine, self._store, clock, listener)).run(self._checked, stop)
-                rest = driver.forecast()
-                self._manifest.rest = (
-                    manifest.Rest(rest.core_seconds, rest.workers, rest.is_least) if rest.costs else None
-                )
+                self._drive(engine, clock, listener, stop)
+                if self._allot_rating_games():
+                    self._store.flush()
+                    self._read_ledgers()
+                    self._drive(engine, clock, listener, stop)
             self._store.flush()
             if clock.left <= 0:
                 self._manifest.unfinished_reason = "max_time"

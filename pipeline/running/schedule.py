@@ -3,7 +3,8 @@
 import heapq
 import math
 import statistics
-from dataclasses import dataclass
+from collections import Counter, deque
+from dataclasses import dataclass, replace
 
 from mnk.arena.batch import Batch
 from mnk.arena.scenario import Scenario
@@ -45,6 +46,7 @@ class ScenarioProgress:
 
     def __post_init__(self) -> None:
         self.began_at = self.ledger.games
+        self.sure_to_count = self.ledger.rule.sure_to_count(self.ledger.tally) if self.scenario.concurrency else 0
 
     @property
     def horizon(self) -> int:
@@ -106,6 +108,9 @@ class Schedule:
         self._ahead: dict[str, ScenarioProgress] = {}  # those with all their likely games handed out
         self._charges: dict[tuple[str, int], float] = {}
         self._set_up = 0.0  # seconds, in a recent task
+        self._paused: deque[Task] = deque()
+        self._waiting = [progress for progress in self.open.values() if progress.scenario.concurrency]
+        self._under_way = Counter[str]()  # the games of each agent that waits
         for progress in self.open.values():
             self._enqueue(progress)
 
@@ -113,7 +118,7 @@ class Schedule:
         self._ahead.pop(progress.scenario.id, None)
         if progress.ledger.stop_reason or not progress.unassigned or progress.is_queued:
             return
-        if not self.order.may_play(progress.scenario):
+        if progress.scenario.concurrency or not self.order.may_play(progress.scenario):
             return
         if progress.is_ahead:
             self._ahead[progress.scenario.id] = progress
@@ -131,6 +136,8 @@ class Schedule:
         return min(near, key=lambda ahead: ahead.charged, default=None) if is_idle else None
 
     def next_task(self, workers: int, is_idle: bool, seconds_left: float) -> Task | None:
+        if self._paused:
+            return self._paused.popleft()
         if not (progress := self._next_scenario(is_idle)):
             return None
         if all(agent.name in self._loaded for agent in progress.scenario.agents) or self._is_forfeited(progress):
@@ -142,6 +149,24 @@ class Schedule:
         if not (may_wait or self._sample_seconds):
             self._enqueue(progress)
         return task
+
+    def next_waiting_task(self) -> Task | None:
+        """One game or pair with an agent that has `concurrency`. Its answers are dear, so the game must count."""
+
+        def may_begin(progress: ScenarioProgress) -> bool:
+            agents = (agent for agent in progress.scenario.agents if agent.concurrency)
+            if any(self._under_way[agent.name] >= agent.concurrency for agent in agents) or not progress.unassigned:
+                return False
+            if self._sample_seconds:
+                return progress.unassigned[0][0] == progress.began_at
+            return progress.scenario.id in self.open and progress.unassigned[0][0] < progress.sure_to_count
+
+        if not (ready := list(filter(may_begin, self._waiting))):
+            return None
+        progress = min(ready, key=lambda progress: progress.unassigned[0][0])
+        scenario = progress.scenario
+        self._under_way.update({agent.name for agent in scenario.agents})
+        return Task(scenario, self._take(progress, 2 if scenario.is_paired else 1), math.inf, progress.record)
 
     def _is_forfeited(self, progress: ScenarioProgress) -> bool:
         return not all(self.order.timeouts_left(progress.scenario))
@@ -162,7 +187,7 @@ class Schedule:
         self._charges[scenario.id, ranges[0][0]] = charge = (ranges[-1][1] - ranges[0][0]) / progress.planned_speed
         progress.charged += charge
         samples = tuple(outcome for outcome in (A, B, DRAW) if not progress.ledger.tally.outcomes[outcome])
-        seconds = fair if progress.batch_size else min(4 * usual, fair)
+        seconds = min(LONGEST_TASK_SECONDS if progress.batch_size else 4 * usual, fair)
         timeouts_left = self.order.timeouts_left(scenario)
         return Task(scenario, ranges, seconds, progress.record, samples, timeouts_left, progress.batch_size or 1)
 
@@ -211,19 +236,26 @@ class Schedule:
 
     def _enter(self, task: Task, result: PlayedTask) -> list[Batch]:
         self._speeds.note(task.scenario, result)
-        charge = self._charges.pop((task.scenario.id, task.ranges[0][0]))
+        charge = self._charges.pop((task.scenario.id, task.ranges[0][0]), 0.0)
+        if task.scenario.concurrency:
+            self._under_way.subtract({agent.name for agent in task.scenario.agents})
         self._set_up = (self._set_up + result.set_up_seconds) / 2
         if not (progress := self.open.get(task.scenario.id)):
             return []
         kept = [batch for batch in result.batches if progress.ledger.add(batch)]
-        start, reached, stop = task.ranges[0][0], result.batches[-1].stop, task.ranges[-1][1]
+        reached, stop = result.reached, task.ranges[-1][1]
         if reached < stop:
             heapq.heappush(progress.unassigned, (reached, stop))
-        speed = (reached - start) / max(result.seconds, 1e-6)
+        if result.paused:
+            ranges = tuple((start, min(end, reached)) for start, end in task.ranges if start < reached)
+            self._paused.append(replace(task, ranges=ranges, paused=result.paused))
+        speed = result.games / max(result.seconds, 1e-6)
         progress.speed = math.sqrt(progress.speed * speed) if progress.speed and progress.measured > 1 else speed
-        progress.measured, progress.played = progress.measured + result.seconds, progress.played + reached - start
+        progress.measured, progress.played = progress.measured + result.seconds, progress.played + result.games
         progress.charged += result.seconds - charge
         progress.needed = progress.ledger.games_needed()
+        if task.scenario.concurrency:
+            progress.sure_to_count = progress.ledger.rule.sure_to_count(progress.ledger.tally)
         if progress.ledger.stop_reason or 0 < self._sample_seconds <= progress.measured:
             self._sampled += [progress] if self._sample_seconds else []
             del self.open[task.scenario.id]
@@ -247,6 +279,7 @@ class Schedule:
             needed = progress.needed if ledger.games or ledger.rule.games else max(progress.needed, round(usual_games))
             games = needed - (progress.began_at if self._sample_seconds else ledger.games)
             seconds = statistics.fmean(rates or [0]) * scenario.board.size if seconds is None else seconds
+            seconds /= scenario.concurrency or 1
             is_least = not ledger.stop_reason and ledger.rule.is_open_ended(ledger.tally)
             costs.append(
                 Cost(f"{scenario.board} {scenario.a.name}-vs-{scenario.b.name}", games, games * seconds, is_least)

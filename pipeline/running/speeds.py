@@ -14,7 +14,7 @@ class AgentSpeeds:
         tallies = [batch.tally for batch in result.batches]
         if any(tally.faults[:, [FaultKind.TIMEOUT, FaultKind.WITHDRAWN]].any() for tally in tallies):
             return
-        games = sum(batch.stop - batch.start for batch in result.batches)
+        games = result.games
         thinking = [sum(tally.seconds[side] for tally in tallies) for side in range(2)]
         overhead = (result.seconds - sum(thinking)) / 2
         for agent, own in zip(scenario.agents, thinking, strict=True):

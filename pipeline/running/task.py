@@ -5,16 +5,24 @@ import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from mnk.agents.base import Agent
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.external.files import Files
 from mnk.arena.batch import Batch, play_batch
+from mnk.arena.kept_answers import KeptAnswers
 from mnk.arena.openings import opened_log
-from mnk.arena.referee import Referee
+from mnk.arena.referee import MAX_GROUP, Referee
 from mnk.arena.scenario import Balanced, Scenario
 from mnk.players.file_use import FileUse
 from mnk.support.errors import RunError
+
+if TYPE_CHECKING:
+    from mnk.arena.groups import Group
+
+PAUSE_SECONDS = 2.0
+Progress = tuple[list[Batch], int, "Group | None"]  # as in PlayedTask
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,13 @@ class PlayedTask:
     set_up_seconds: float = 0.0  # of loading and compiling
     uses: list[tuple[str, FileUse]] = field(default_factory=list)  # by the agent's name
     error: str | None = None  # a fault of the worker's machine
+    reached: int = 0  # the first game that it did not begin
+    paused: "Group | None" = None  # games that it began side by side, and has not finished
+    waiting_agents: list[str] = field(default_factory=list)
+
+    @property
+    def games(self) -> int:
+        return sum(batch.stop - batch.start for batch in self.batches)
 
 
 @dataclass(frozen=True)
@@ -35,6 +50,8 @@ class Task:
     samples: tuple[int, ...] = ()
     timeouts_left: tuple[float, ...] = (math.inf, math.inf)  # for each side, before it is withdrawn
     first_group: int = 1  # of the games that batched agents play side by side
+    paused: "Group | None" = None  # to go on with
+    kept: Mapping[int, KeptAnswers] = field(default_factory=dict)  # by side, for a task that runs in the driver
 
     @property
     def _users(self) -> set[ExternalAgent]:
@@ -61,15 +78,18 @@ class Task:
         )
         arrived = time.monotonic()
         try:
-            with Referee(replace(self.scenario, a=a, b=b), self.timeouts_left, self.first_group) as referee:
+            with Referee(replace(self.scenario, a=a, b=b), self.timeouts_left, self.first_group, self.kept) as referee:
                 _warm_up(referee, is_first=not self.ranges)
                 began = time.monotonic()
-                batches = self._play(referee, began + self.seconds)
-                return PlayedTask(batches, time.monotonic() - began, began - arrived, referee.file_uses())
+                is_in_groups = referee.is_batched and self.first_group > 1 and min(self.timeouts_left) == math.inf
+                play = self._play_groups if self.ranges and (self.paused or is_in_groups) else self._play
+                batches, reached, paused = play(referee, began + self.seconds)
+                times = time.monotonic() - began, began - arrived
+                return PlayedTask(batches, *times, referee.file_uses(), None, reached, paused, referee.waiting_agents)
         except RunError as error:
             return PlayedTask([], 0.0, error=str(error))
 
-    def _play(self, referee: Referee, deadline: float) -> list[Batch]:
+    def _play(self, referee: Referee, deadline: float) -> Progress:
         samples, batches = self.samples, list[Batch]()
         for start, stop in self.ranges:
             seconds = deadline - time.monotonic()
@@ -77,7 +97,26 @@ class Task:
                 break
             batches.append(play_batch(referee, start, stop, seconds=seconds, record=self.record, samples=samples))
             samples = tuple(outcome for outcome in samples if not batches[-1].tally.outcomes[outcome])
-        return batches
+        return batches, batches[-1].stop if batches else 0, None
+
+    def _play_groups(self, referee: Referee, deadline: float) -> Progress:
+        """Checkpoints do not cut a group. A slow one is paused, so that its finished games are stored soon."""
+        from mnk.arena.groups import Group
+
+        reached, stop, cuts = self.ranges[0][0], self.ranges[-1][1], [start for start, _ in self.ranges]
+        group, batches = self.paused, list[Batch]()
+        while reached < stop and not (batches and time.monotonic() > deadline):
+            end = min(reached + min(self.first_group, MAX_GROUP), stop)
+            group = group or Group(referee.scenario, opened_log(referee.scenario, reached, end), reached)
+            reached, count = group.start + len(group.log), len(batches)
+            while len(batches) == count:
+                for start, tally, log in referee.advance(group, PAUSE_SECONDS, cuts):
+                    recorded = log[: self.record - start].copy() if start < self.record else None
+                    batches.append(Batch(start, start + len(log), tally, recorded))
+            if not group.is_over:
+                return batches, reached, group
+            group = None
+        return batches, reached, None
 
 
 @functools.cache

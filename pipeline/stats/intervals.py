@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from mnk.support.arrays import Numbers
-from pipeline.stats.beta import quantile
+from mnk.support.scores import clopper_pearson
 
 OUTCOMES = 3
 
@@ -16,14 +16,6 @@ def tail(confidence: float) -> float:
 
 def z_score(confidence: float) -> float:
     return float(-ndtri(tail(confidence)))
-
-
-def clopper_pearson(counts: Numbers, trials: Numbers | float, risk: float) -> tuple[Numbers, Numbers]:
-    """The exact binomial interval with `risk` at each end. Counts of pairs may be halves."""
-    misses = trials - counts
-    low = np.where(counts > 0, quantile(np.maximum(counts, 0.5), misses + 1, risk, is_upper=False), 0.0)
-    high = np.where(misses > 0, quantile(counts + 1, np.maximum(misses, 0.5), risk, is_upper=True), 1.0)
-    return low, high
 
 
 def intervals(counts: Numbers, confidence: float) -> tuple[Numbers, Numbers]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.stats.scores import score_of
+from mnk.support.scores import score_of
 
 CONFIDENCE = 0.95
 FIRST_GAMES, MOST_GAMES, GROWTH = 20, 2000, 1.2

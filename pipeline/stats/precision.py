@@ -8,7 +8,8 @@ import numpy as np
 
 from mnk.arena.scenario import MAX_GAMES
 from mnk.support.arrays import Numbers
-from pipeline.stats.intervals import clopper_pearson, intervals, relative_error, tail, z_score
+from mnk.support.scores import clopper_pearson
+from pipeline.stats.intervals import intervals, relative_error, tail, z_score
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ so needs no model of how often draws happen or how the two games of a pair hang 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -27,6 +27,7 @@ class Pairing:
     b: str
     by_first: Numbers  # games by [first mover, outcome]
     pairs: Numbers  # the same games by [outcome when A started, when B started]; zeros if they were not paired
+    lead: float = 0.0  # of A's rating over B's, as far as those are fixed
 
 
 @dataclass(frozen=True)
@@ -73,12 +74,12 @@ def _weighted_square(weights: Numbers, left: Numbers, right: Numbers) -> Numbers
     return (weights[..., None] * left).reshape(-1, width).T @ right.reshape(-1, width)
 
 
-def _fit(design: Numbers, counts: Numbers, prior: Numbers) -> tuple[Numbers, Numbers]:
+def _fit(design: Numbers, known: Numbers, counts: Numbers, prior: Numbers) -> tuple[Numbers, Numbers]:
     """Newton's method. Returns the parameters and the information matrix."""
     games, points = counts.sum(axis=2), (counts * SCORES).sum(axis=2)
     parameters = np.zeros(design.shape[2])
     for _ in range(500):
-        expected = expit(design @ parameters)
+        expected = expit(design @ parameters + known)
         information = _weighted_square(games * expected * (1 - expected), design, design) + prior
         step = np.linalg.solve(
             information, np.einsum("pf,pfi->i", points - games * expected, design) - prior @ parameters
@@ -89,9 +90,25 @@ def _fit(design: Numbers, counts: Numbers, prior: Numbers) -> tuple[Numbers, Num
     return parameters, information
 
 
-def rate(pairings: Sequence[Pairing], anchor: str, confidence: float) -> tuple[dict[str, Rating], Rating]:
-    """The ratings of all players that games link to `anchor`, which has 0, and the first move's advantage."""
-    played = [pairing for pairing in pairings if pairing.by_first.any()]
+def rate(
+    pairings: Sequence[Pairing], anchor: str, confidence: float, fixed: Mapping[str, float] | None = None
+) -> tuple[dict[str, Rating], Rating]:
+    """The ratings of all players that games link to `anchor`, which has 0, and the first move's advantage.
+
+    Players with a `fixed` rating keep it. To the fit they are all the anchor, with a known lead or handicap.
+    """
+    fixed = {anchor: 0.0, **(fixed or {})}
+    leads = [fixed.get(pairing.a, 0.0) - fixed.get(pairing.b, 0.0) for pairing in pairings]
+    played = [
+        replace(
+            pairing,
+            a=anchor if pairing.a in fixed else pairing.a,
+            b=anchor if pairing.b in fixed else pairing.b,
+            lead=lead,
+        )
+        for pairing, lead in zip(pairings, leads, strict=True)
+        if pairing.by_first.any()
+    ]
     players = _linked(played, anchor)
     played = [pairing for pairing in played if pairing.a in players]
     design = np.zeros((len(played), 2, len(players)))  # the anchor's column is free, and takes the advantage
@@ -102,9 +119,10 @@ def rate(pairings: Sequence[Pairing], anchor: str, confidence: float) -> tuple[d
     real = np.array([pairing.by_first for pairing in played], float).reshape(-1, 2, 3)
     counts = real + VIRTUAL_GAMES * real.any(axis=2, keepdims=True) * np.array([1, 1, 0])
     prior = np.diag([ADVANTAGE_SPREAD**-2] + [0] * (len(players) - 1))
-    parameters, information = _fit(design, counts, prior)
+    known = np.array([[pairing.lead, -pairing.lead] for pairing in played]).reshape(-1, 2) / ELO
+    parameters, information = _fit(design, known, counts, prior)
 
-    residuals = SCORES - expit(design @ parameters)[:, :, None]
+    residuals = SCORES - expit(design @ parameters + known)[:, :, None]
     pairs = np.array([pairing.pairs for pairing in played], float).reshape(-1, 3, 3)
     alone = _weighted_square((counts * residuals**2).sum(axis=2), design, design)
     within_pairs = np.einsum("pab,pa,pb->p", pairs, residuals[:, 0], residuals[:, 1])
@@ -118,4 +136,4 @@ def rate(pairings: Sequence[Pairing], anchor: str, confidence: float) -> tuple[d
         for value, margin, row in zip(parameters.tolist(), margins.tolist(), shared, strict=True)
     )
     ratings = dict(zip(players, [Rating(0.0, 0.0, 0.0), *others], strict=True))
-    return _unbounded(ratings, played, anchor), advantage
+    return _unbounded(ratings, played, anchor) | {name: Rating(elo, elo, elo) for name, elo in fixed.items()}, advantage

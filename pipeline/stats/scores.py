@@ -1,34 +1,13 @@
-"""A side's mean score, with a draw as half a point, and what can be told apart."""
+"""Scores as Elo, and which of them can be told apart."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
 
 from mnk.support.arrays import Numbers
-from pipeline.stats.intervals import clopper_pearson
-
-
-@dataclass(frozen=True)
-class Score:
-    mean: float
-    low: float
-    high: float
-    variance: float  # of `mean`
-
-
-def score_of(counts: Numbers, confidence: float) -> Score:
-    """From independent trials by their score, lowest first. Draws narrow the spread, so the interval is the binomial
-    one for the number of plain wins and losses that would be as precise. A win and a loss are added to the spread."""
-    points, trials = np.linspace(0, 1, len(counts)), float(counts.sum())
-    mean, padded = float(counts @ points / trials), counts + np.isin(points, (0, 1))
-    centre = padded @ points / padded.sum()
-    spread = padded @ (points - centre) ** 2 / padded.sum()
-    worth = trials * centre * (1 - centre) / spread
-    low, high = clopper_pearson(np.array(mean * worth), worth, (1 - confidence) / 2)
-    return Score(mean, float(low), float(high), float(spread / trials))
+from mnk.support.scores import Score
 
 
 def elo_of(score: float) -> float:

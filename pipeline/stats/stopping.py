@@ -123,6 +123,27 @@ class StoppingRule:
             reason = "precision" if self.precision.is_met(self.evidence(tally)) else None
         return reason or (None if games < self.limit else "book" if self.book_size and not self.games else "games")
 
+    def sure_to_count(self, tally: Tally) -> int:
+        """The first checkpoint at which the games to come could end the scenario, were they all alike or all spread."""
+        if self.games:
+            return self.games
+        games = tally.games
+        while (games := self.next_checkpoint(games)) < self.limit:
+            if self._could_stop(tally, games - tally.games) or (not self.varies and games >= REPEATS_STOP_AFTER):
+                break
+        return games
+
+    def _could_stop(self, tally: Tally, more: int) -> bool:
+        counts = self.scores(tally) if self.sprt else self.evidence(tally)
+        trials = more / 2 if tally.pairs.any() else more
+        lacking = np.maximum((counts.sum() + trials) / len(counts) - counts, 0)
+        ways = counts + trials * np.array(
+            [*np.eye(len(counts)), lacking / lacking.sum(), (counts + 1) / (counts + 1).sum()]
+        )
+        if self.sprt:
+            return any(self.sprt.verdict(float(self.sprt.log_likelihood_ratio(way))) for way in ways)
+        return bool(self.precision.is_met(ways).any())
+
     def is_open_ended(self, tally: Tally) -> bool:
         """Whether the games that it needs depend on an outcome that has not been seen yet."""
         return not (self.games or self.sprt or self.repeats(tally) or tally.outcomes.all())

@@ -37,7 +37,8 @@ SCHEMA = pa.schema(
         ("examples", pa.string()),
         ("overruns_a", pa.int64()),
         ("overruns_b", pa.int64()),
-        *((name, pa.int64()) for name in ("peak_memory_a", "peak_memory_b", *FAULT_COLUMNS)),
+        *((name, pa.int64()) for name in ("peak_memory_a", "peak_memory_b", *FAULT_COLUMNS, "retries_a", "retries_b")),
+        *((name, pa.float64()) for name in ("cost_a", "cost_b")),
     ]
 )
 
@@ -59,6 +60,8 @@ def _row(scenario_id: str, batch: Batch) -> tuple[object, ...]:
         *tally.overruns,
         *tally.peak_memory,
         *(tally.faults[place] for place in FAULT_COLUMNS.values()),
+        *tally.retries,
+        *tally.cost,
     )
 
 
@@ -99,5 +102,7 @@ def from_table(table: pa.Table, boards: Mapping[str, Board]) -> Iterator[tuple[s
             (row["overruns_a"], row["overruns_b"]),
             faults,
             (row["peak_memory_a"], row["peak_memory_b"]),
+            (row["retries_a"], row["retries_b"]),
+            (row["cost_a"], row["cost_b"]),
         )
         yield row["scenario_id"], Batch(row["start"], row["stop"], tally)

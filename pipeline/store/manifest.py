@@ -21,6 +21,7 @@ from pipeline.config.lineup import Entrants
 from pipeline.config.references import masked, masked_agents
 from pipeline.config.settings import Settings, Start
 from pipeline.stats.precision import Precision
+from pipeline.stats.scale import FIRST_GAMES, LEVELS, NEIGHBOUR_GAMES
 from pipeline.stats.sprt import Sprt
 from pipeline.stats.stopping import StoppingRule
 
@@ -40,6 +41,7 @@ class ScenarioEntry:
     record: int  # the games numbered below this are kept
     varies: bool | None = None  # whether the seed varies its games; None before format 4
     distinct_openings: int = 0  # how many, if mnk chose to play from openings
+    games: int = 0  # in a run that rates agents, those allotted to it
 
     @property
     def start(self) -> Start:
@@ -93,7 +95,9 @@ class RunManifest:
         plays_all = bool(self.format_version >= 3 and config.games and config.anchor)
         rules = {}
         for entry in self.scenarios:
-            games = config.games and config.games + (config.games % 2 if entry.distinct_openings else 0)
+            games = entry.games or config.games
+            if games and entry.distinct_openings:
+                games += games % 2
             book_size = len(self.opening_lengths) or (0 if entry.varies else entry.distinct_openings) or None
             rules[entry.scenario_id] = StoppingRule(
                 games, sprt, precision, book_size, self.looks_often, plays_all, entry.varies
@@ -139,6 +143,7 @@ def _versions() -> dict[str, str | None]:
 
 def _entry(settings: Settings, scenario: Scenario, earlier: ScenarioEntry | None) -> ScenarioEntry:
     board, start = scenario.board, settings.start_of(scenario.board, *scenario.agents)
+    first_games = NEIGHBOUR_GAMES if scenario.a.name in LEVELS else FIRST_GAMES
     return ScenarioEntry(
         scenario.id,
         str(board),
@@ -149,6 +154,7 @@ def _entry(settings: Settings, scenario: Scenario, earlier: ScenarioEntry | None
         record=earlier.record if earlier else 0,
         varies=start.varies,
         distinct_openings=len(distinct_openings(board, scenario.seed)) if start.has_distinct_openings else 0,
+        games=(earlier.games if earlier else first_games) if settings.config.rating else 0,
     )
 
 

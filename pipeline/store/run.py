@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from mnk.arena.batch import Batch
+from mnk.arena.kept_answers import FOLDER, KeptAnswers
+from mnk.arena.scenario import Scenario
 from mnk.rules.board import Board
 from mnk.rules.games import Game
 from mnk.support.arrays import Flags
@@ -21,6 +23,10 @@ FLUSH_SECONDS = 1.5  # the most play that a kill can cost, beside the tasks unde
 FLUSH_BYTES = 16 << 20
 
 
+def answers_path(folder: Path, scenario_id: str, side: int) -> Path:
+    return folder / FOLDER / f"{scenario_id}-{'ab'[side]}.jsonl"
+
+
 class RunStore:
     def __init__(self, folder: Path, boards: Mapping[str, Board]) -> None:
         self._folder, self._boards = folder, boards
@@ -28,6 +34,16 @@ class RunStore:
         self._unwritten: list[tuple[str, Batch]] = []
         self._unwritten_bytes, self._flushed_at = 0, time.monotonic()
         self._taken: list[list[bool]] = []  # for each file that was read, which of its rows a ledger took
+        self._kept: dict[str, dict[int, KeptAnswers]] = {}
+
+    def kept_answers(self, scenario: Scenario) -> dict[int, KeptAnswers]:
+        """By side, for those of its agents that wait."""
+        if scenario.id not in self._kept:
+            sides = [side for side, agent in enumerate(scenario.agents) if agent.concurrency]
+            self._kept[scenario.id] = {
+                side: KeptAnswers(answers_path(self._folder, scenario.id, side)) for side in sides
+            }
+        return self._kept[scenario.id]
 
     @property
     def damaged(self) -> list[Path]:

@@ -10,8 +10,9 @@ import pandas as pd
 import pytest
 
 import pipeline
+from mnk.support.scores import score_of
 from pipeline.commands import report, sweep
-from pipeline.stats.scores import difference, score_of
+from pipeline.stats.scores import difference
 from tests.helpers import DATA, recorded, report_of, write
 
 SMALL = ("boards=3x3x3", "matchups=ai2-vs-ai1")

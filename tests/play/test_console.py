@@ -57,7 +57,10 @@ def test_a_bad_move_gets_its_reason_and_costs_no_turn(play, line, reason):
 
 def test_it_asks_for_what_is_missing_until_the_answers_make_sense(play):
     out = play(["--seed", "0"], "0", "4", "x", "5", "3", "ai9", "bob", "perfect", " AI1 ")
-    assert all(reason in out for reason in ("number of rows", "number of columns", "levels are 0, 1 and 2", '"bob"', "use mcts"))
+    assert all(
+        reason in out
+        for reason in ("number of rows", "number of columns", "levels are 0, 1 and 2", '"bob"', "use mcts")
+    )
     assert re.search(r"a  b  c  d  e\n(\d .*\n){4}\n", out)
 
 

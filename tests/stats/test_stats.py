@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from benchmarks import coverage, tournaments
+from mnk.support.scores import score_of
 from pipeline.stats.intervals import intervals, is_beyond_chance
 from pipeline.stats.precision import Precision
 from pipeline.stats.ratings import Pairing, rate
-from pipeline.stats.scores import rivals_of_best, score_of
+from pipeline.stats.scores import rivals_of_best
 from pipeline.stats.sprt import Sprt, game_scores, pair_scores
 from pipeline.stats.stopping import LADDER
 

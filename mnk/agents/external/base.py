@@ -9,7 +9,8 @@ from mnk.agents.base import Agent, Keys
 from mnk.agents.external.files import Files, listed_files
 from mnk.support import values
 
-COMMON_KEYS = ["files", "cpus", "gpus"]
+COMMON_KEYS = ["files", "cpus", "gpus", "concurrency"]
+MOST_CONCURRENCY = 256
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class ExternalAgent(Agent):
     extra_files: tuple[str, ...] = field(kw_only=True)  # those named by its `files` key
     cpus: int = field(kw_only=True)
     gpus: float = field(kw_only=True)
+    concurrency: int = field(default=0, kw_only=True)
     environment: tuple[tuple[str, str], ...] = field(default=(), kw_only=True, repr=False)
 
     def command(self) -> list[str] | None:
@@ -49,7 +51,8 @@ class ExternalAgent(Agent):
         return self if self.files.own_folder else replace(self, files=replace(self.files, working_folder=str(folder)))
 
     def config(self) -> Keys:
-        keys = {"files": list(self.extra_files), "cpus": self.cpus * (self.cpus > 1), "gpus": self.gpus}
+        keys = {"files": list(self.extra_files), "cpus": self.cpus if self.cpus > 1 else None, "gpus": self.gpus}
+        keys |= {"concurrency": self.concurrency}
         return {key: value for key, value in keys.items() if value}
 
 
@@ -61,4 +64,5 @@ def common_fields(name: str, config: Keys) -> tuple[list[Path], Keys]:
         "extra_files": tuple(map(str, extras)),
         "cpus": values.whole(f"agents.{name}.cpus", config.get("cpus", 1), 1, 1000),
         "gpus": gpus if gpus < 1 else values.whole(f"agents.{name}.gpus (above 1)", gpus, 1, 1000),
+        "concurrency": values.whole(f"agents.{name}.concurrency", config.get("concurrency", 0), 0, MOST_CONCURRENCY),
     }

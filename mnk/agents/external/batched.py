@@ -11,6 +11,7 @@ from mnk.rules.board import State
 from mnk.rules.grid import Move
 from mnk.rules.view import View, view_of
 from mnk.support.arrays import Counts
+from mnk.support.background import awaited
 from mnk.support.text import counted
 
 
@@ -20,7 +21,7 @@ class Batched:
 
     def cells(self, view: View) -> Counts:
         """A whole number for each position, which may be no legal cell. Fault if the answer has another form."""
-        answer, count = self.choose_many(view), len(view.random)
+        answer, count = awaited(self.choose_many(view)), len(view.random)
         try:
             cells = np.asarray(answer).reshape(-1)
         except (TypeError, ValueError):

@@ -4,6 +4,7 @@ import ast
 import functools
 import importlib.machinery
 import importlib.util
+import inspect
 import json
 import os
 import re
@@ -23,6 +24,7 @@ from mnk.agents.external.files import INSTALLED, Files, existing_file, local_nee
 from mnk.agents.external.kaggle import Kaggle, is_kaggles, last_callable
 from mnk.agents.external.modules import (
     ARCHIVES,
+    PICKLED,
     PYTHON_FILES,
     import_user_module,
     pickled_from_main,
@@ -35,6 +37,7 @@ from mnk.rules.board import Board, Chooser
 from mnk.support import values
 from mnk.support.errors import InputError, suggest
 
+CODE_FILES = (*PYTHON_FILES, PICKLED)
 CALL_KEYS = ["call", "marks", "bottom_up"]
 
 
@@ -110,6 +113,11 @@ class Python(ExternalAgent):
     @property
     def is_tried_first(self) -> bool:
         return not self.attribute
+
+    @property
+    def may_be_unavailable(self) -> bool:
+        code = (self.files.path(name).read_bytes() for name in self.files.deciding if name.endswith(CODE_FILES))
+        return bool(self.concurrency) or self.is_installed or any(b"Unavailable" in text for text in code)
 
     def _folder(self) -> Path:
         return self.files.path(self.files.home)
@@ -216,6 +224,13 @@ class Live(Agent):
 
     def identity(self) -> Keys:
         return {"live": getattr(self.target, "__qualname__", type(self.target).__qualname__)}
+
+    @functools.cached_property
+    def may_be_unavailable(self) -> bool:
+        try:
+            return "Unavailable" in inspect.getsource(inspect.getmodule(self.target) or self.target)
+        except (OSError, TypeError):  # as in a notebook
+            return True
 
     @functools.cached_property
     def _built(self) -> Callable[..., Any]:

@@ -4,17 +4,20 @@ function showGame(viewer, game) {
   viewer.style.setProperty("--cols", game.cols);
   if (game.title) add(viewer, "p", { textContent: game.title });
   const { stones, show } = drawBoard(viewer, game);
-  if (!stones.length) return;
+  if (!stones.length) return add(viewer, "pre", { className: "said", textContent: game.notes[0] ?? "" });
   const controls = add(viewer, "div", { className: "controls" });
   const slider = add(controls, "input", { type: "range", min: 0, max: stones.length, ariaLabel: "Moves shown" });
   const step = (moves) => {
     slider.value = slider.valueAsNumber + moves;
     show(slider.valueAsNumber);
     counter.textContent = `move ${slider.value} of ${stones.length}`;
+    const said = [slider.value - 1, ...(slider.value === slider.max ? [stones.length] : [])].map((ply) => game.notes[ply]);
+    note.textContent = said.filter(Boolean).join("\n\n");
   };
   const buttons = { Start: -stones.length, Back: -1, Next: 1, End: stones.length };
   for (const name in buttons) add(controls, "button", { textContent: name, onclick: () => step(buttons[name]) });
   const counter = add(controls, "output", {});
+  const note = add(viewer, "pre", { className: "said" });
   const keys = { Home: buttons.Start, ArrowLeft: -1, ArrowRight: 1, End: buttons.End };
   slider.oninput = () => step(0);
   viewer.tabIndex = 0;
