@@ -11,7 +11,8 @@ from mnk.analysis.judge import Judge
 from mnk.analysis.questions import Finding, Question, Source
 from mnk.analysis.tactics.labels import Labeller
 from mnk.analysis.tactics.marks import Attempt
-from mnk.arena.timed_player import TimedPlayer, is_legal
+from mnk.arena.timed_player import TimedPlayer
+from mnk.players.base import is_legal
 from mnk.players.local import LocalPlayer
 from mnk.players.randomness import seed_from
 from mnk.rules.board import State

@@ -45,7 +45,7 @@ class KeepingPlayer(TimedPlayer):
             self._seed, self._place = seed, None
         question = self._game, str(state), seed[3] if seed and self._game is None else 0
         if kept := self._kept.take(question):
-            self._is_new_game, self._place, self.player.left_at = True, kept.place, None
+            self._is_new_game, self._place = True, kept.place
             return self._played_back(kept)
         began = self.seconds
         answer, self._place = super().move(state, moves, seed), None

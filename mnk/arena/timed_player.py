@@ -18,7 +18,7 @@ from mnk.agents.external.base import ExternalAgent
 from mnk.agents.faults import Fault, fault_of, illegal_move, too_slow
 from mnk.arena.retries import Result, retried
 from mnk.players import pool
-from mnk.players.base import Limits, Player
+from mnk.players.base import Limits, Player, is_legal
 from mnk.players.external import ExternalPlayer
 from mnk.players.local import LocalPlayer
 from mnk.players.randomness import Seed, callers_globals_kept, seed_from
@@ -32,10 +32,6 @@ from mnk.support.errors import RunError
 
 NO_CELL = -1
 SLOW_SECONDS, IDLE_SECONDS, IDLE_SHARE = 0.04, 1.0, 0.8  # for telling that an agent mostly waits
-
-
-def is_legal(state: State, cell: int) -> bool:
-    return cell >= 0 and state.allowed >> cell & 1 == 1
 
 
 @dataclass
@@ -109,7 +105,7 @@ class TimedPlayer:
 
     def _begin_game(self, moves: Sequence[int] | None) -> None:
         self.player.load(self.board)
-        self.player.left_at, self._is_new_game = None, False
+        self._is_new_game = False
         self.player.new_game(moves)
 
     def move(self, state: State, moves: Sequence[int] | None, seed: Seed | None) -> int | Fault:
@@ -118,11 +114,11 @@ class TimedPlayer:
         try:
             if self._is_new_game:
                 self._begin_game(moves)
-            began, player.remark = time.perf_counter(), None
+            began = time.perf_counter()
             try:
-                cell, elapsed = player.ask(state, seed), time.perf_counter() - began
+                cell, elapsed = player.take_turn(state, seed), time.perf_counter() - began
             except Unavailable as refusal:
-                cell, elapsed = self._retried(refusal, player.ask_again)
+                cell, elapsed = self._retried(refusal, functools.partial(player.take_turn, state, None, is_retry=True))
             finally:
                 if player.remark:
                     self._cost += player.remark.cost
@@ -131,7 +127,7 @@ class TimedPlayer:
             if not is_legal(state, cell):
                 raise illegal_move(state.refusal(cell), cell if 0 <= cell < self.board.size else NO_CELL)
         except BaseException as error:
-            player.left_at, self._is_new_game = None, True
+            self._is_new_game = True
             return self._fault_of(error, FaultKind.EXCEPTION if began else FaultKind.DOES_NOT_LOAD)
         self.seconds += elapsed
         if elapsed > SLOW_SECONDS and isinstance(player, ExternalPlayer) and not player.agent.gpus:
@@ -139,7 +135,6 @@ class TimedPlayer:
                 self._slow_seconds + elapsed,
                 self._idle_seconds + player.idle_seconds(),
             )
-        player.left_at = state.play_cell(cell)
         return cell
 
     def _retried(self, refusal: Unavailable, ask: Callable[[], Result]) -> tuple[Result, float]:
@@ -160,9 +155,8 @@ class TimedPlayer:
             return fault
         if self.player.is_batched:
             answers = self.answer_many(view_of([state], np.array([seed[3] / 2**53])), np.array([state.last_cell]))
-            self.player.left_at = None if answers.faults else state.play_cell(int(answers.cells[0]))
             return answers.faults.get(0) or int(answers.cells[0])
-        self._is_new_game = not _follows(self.player.left_at, state)
+        self._is_new_game |= not self.player.is_next_turn(state)
         return self.move(state, moves, seed if self.agent.is_external else (*seed[:4], None))
 
     def answer_many(self, view: View, last_cells: Counts, searches_hangs: bool = True) -> Answers:
@@ -232,8 +226,3 @@ class TimedPlayer:
                 player.process.measure()
             usage.overruns, usage.peak_memory, player.overruns = player.overruns, player.peak_memory, 0
         return usage
-
-
-def _follows(earlier: State | None, state: State) -> bool:
-    cell = state.last_cell
-    return earlier is not None and is_legal(earlier, cell) and earlier.play_cell(cell) == state

@@ -26,6 +26,10 @@ class Limits:
         return max(LOAD_TIMEOUTS * self.move_timeout, MIN_LOAD_SECONDS)
 
 
+def is_legal(state: State, cell: int) -> bool:
+    return cell >= 0 and state.allowed >> cell & 1 == 1
+
+
 class Remark(NamedTuple):
     """What came with a move."""
 
@@ -35,9 +39,26 @@ class Remark(NamedTuple):
 
 
 class Player:
-    remark: Remark | None = None  # on its last answer; whoever asked takes it away
+    remark: Remark | None = None  # on its last answer
     is_batched = False  # whether it has `ask_many`; known once it is loaded
-    left_at: State | None = None  # the position after its last move, in the game that it is in
+    _last_turn: tuple[State, int] | None = None  # the position and its answer, unless that failed
+
+    def take_turn(self, state: State, seed: Seed | None, is_retry: bool = False) -> int:
+        self.remark = self._last_turn = None
+        cell = self.ask_again() if is_retry else self.ask(state, seed)
+        self._last_turn = state, cell
+        return cell
+
+    def is_next_turn(self, state: State) -> bool:
+        """Whether its last answer and one reply lead there."""
+        if not self._last_turn:
+            return False
+        earlier, cell = self._last_turn
+        for played in (cell, state.last_cell):
+            if not is_legal(earlier, played):
+                return False
+            earlier = earlier.play_cell(played)
+        return earlier == state
 
     def load(self, board: Board) -> None:
         """Get ready to play on `board`, unless it is."""

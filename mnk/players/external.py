@@ -40,7 +40,7 @@ class ExternalPlayer(Player):
             if self._is_aborted:
                 raise RunError("the run is over")
             self._earlier_peak, self._most_memory, self._was_asked = self.peak_memory, 0, False
-            self._board = self.left_at = None
+            self._board = self._last_turn = None
             self.process = AgentProcess(self.agent, self.limits)
         if board is not self._board and board != self._board:
             try:

@@ -36,6 +36,7 @@ def framed(request: tuple[Any, ...]) -> bytes:
 class PythonPlayer(ExternalPlayer):
     process: AgentProcess
     _moves: Sequence[int] | None = None
+    _is_in_game = False  # then its process needs only the opponent's reply
 
     def _request(self, request: tuple[Any, ...], read: Callable[[Any], Any], is_move: bool = False) -> Any:
         """The server's result, as `read` makes sense of it."""
@@ -64,15 +65,16 @@ class PythonPlayer(ExternalPlayer):
         self.is_batched = self._request(("load", self.process.agent, board), bool)
 
     def new_game(self, moves: Sequence[int] | None) -> None:
-        self._moves = moves
+        self._moves, self._is_in_game = moves, False
 
     def ask(self, state: State, seed: Seed | None) -> int:
-        if self.left_at is not None:
+        if self._is_in_game:
             request = framed(("reply_to", state.last_cell, seed)) if seed else state.last_cell.to_bytes(CELL_BYTES)
         elif self._moves is not None:
             request = framed(("after_moves", self._moves, seed))
         else:
             request = framed(("in_position", state.marks, state.last_move, seed))
+        self._is_in_game = True
         self._start_clock(is_move=True)
         self._write(request)
         line = self._clock.receive(self._limit)
