@@ -243,7 +243,7 @@ class Schedule:
         if not (progress := self.open.get(task.scenario.id)):
             return []
         kept = [batch for batch in result.batches if progress.ledger.add(batch)]
-        reached, stop = result.reached, task.ranges[-1][1]
+        reached, stop = result.groups_end or result.batches[-1].stop, task.ranges[-1][1]
         if reached < stop:
             heapq.heappush(progress.unassigned, (reached, stop))
         if result.paused:

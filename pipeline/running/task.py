@@ -32,7 +32,7 @@ class PlayedTask:
     set_up_seconds: float = 0.0  # of loading and compiling
     uses: list[tuple[str, FileUse]] = field(default_factory=list)  # by the agent's name
     error: str | None = None  # a fault of the worker's machine
-    reached: int = 0  # the first game that it did not begin
+    groups_end: int = 0  # the first game past those that it played side by side, which end in any order
     paused: "Group | None" = None  # games that it began side by side, and has not finished
     waiting_agents: list[str] = field(default_factory=list)
 
@@ -83,9 +83,11 @@ class Task:
                 began = time.monotonic()
                 is_in_groups = referee.is_batched and self.first_group > 1 and min(self.timeouts_left) == math.inf
                 play = self._play_groups if self.ranges and (self.paused or is_in_groups) else self._play
-                batches, reached, paused = play(referee, began + self.seconds)
+                batches, groups_end, paused = play(referee, began + self.seconds)
                 times = time.monotonic() - began, began - arrived
-                return PlayedTask(batches, *times, referee.file_uses(), None, reached, paused, referee.waiting_agents)
+                return PlayedTask(
+                    batches, *times, referee.file_uses(), None, groups_end, paused, referee.waiting_agents
+                )
         except RunError as error:
             return PlayedTask([], 0.0, error=str(error))
 
@@ -97,7 +99,7 @@ class Task:
                 break
             batches.append(play_batch(referee, start, stop, seconds=seconds, record=self.record, samples=samples))
             samples = tuple(outcome for outcome in samples if not batches[-1].tally.outcomes[outcome])
-        return batches, batches[-1].stop if batches else 0, None
+        return batches, 0, None
 
     def _play_groups(self, referee: Referee, deadline: float) -> Progress:
         """Checkpoints do not cut a group. A slow one is paused, so that its finished games are stored soon."""
