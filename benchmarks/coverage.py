@@ -53,7 +53,7 @@ def cover_without_chance(a: str, b: str) -> list[str]:
         pool.close()
         return score_of(pair_scores(mnk.simulate("connect4", a, b, games, seed).pairs), 0.95)
 
-    truth = score(SEEDS, 5 * 2 * 4263).mean  # every opening, five times
+    truth = score(SEEDS, 2 * 2 * 4263).mean  # every opening, twice
     covered = np.mean([(found := score(seed, GAMES)).low <= truth <= found.high for seed in range(SEEDS)])
     return [f"{a.rpartition(':')[2]} against {b.rpartition(':')[2]}", f"{truth:.1%}", f"{covered:.1%}"]
 

@@ -25,7 +25,7 @@ def run(overrides: Sequence[str] = ()) -> pd.DataFrame:
     return load(sweep(parse_arguments([overrides] if isinstance(overrides, str) else overrides)).path)
 
 
-def load(folders: str | PathLike[str] | Iterable[str | PathLike[str]], pool: bool = False) -> pd.DataFrame:
+def load(folder: str | PathLike[str] | Iterable[str | PathLike[str]], pool: bool = False) -> pd.DataFrame:
     """The summary of a stored run or multirun, or of several with a column `run`. It changes nothing in the folders.
 
     With `pool`, each experiment has one row whatever its seeds, in which every game counts once.
@@ -33,9 +33,9 @@ def load(folders: str | PathLike[str] | Iterable[str | PathLike[str]], pool: boo
     from pipeline.analysis.pooling import read_runs
     from pipeline.analysis.summary import load_summary, pooled_frame, summary_frame
 
-    if isinstance(folders, str | PathLike) and not pool:
-        return load_summary(Path(folders).expanduser())
-    paths = [Path(folder).expanduser() for folder in ([folders] if isinstance(folders, str | PathLike) else folders)]
+    if isinstance(folder, str | PathLike) and not pool:
+        return load_summary(Path(folder).expanduser())
+    paths = [Path(name).expanduser() for name in ([folder] if isinstance(folder, str | PathLike) else folder)]
     return (pooled_frame if pool else summary_frame)(read_runs(paths).rows)
 
 

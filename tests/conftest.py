@@ -1,5 +1,6 @@
 import gc
 import itertools
+import logging
 import os
 import shutil
 from pathlib import Path
@@ -24,7 +25,9 @@ gc.set_threshold(50_000)  # by default, collecting takes a tenth of the tests' t
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    monkeypatch.setattr(logging.root, "handlers", logging.root.handlers[:])  # which Hydra's --info changes
     yield
+    logging.root.setLevel(logging.WARNING)
     pool.close()
 
 

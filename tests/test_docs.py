@@ -72,7 +72,7 @@ def test_the_table_of_keys_has_every_key_with_its_default():
 
 
 def test_every_sweep_in_the_docs_has_valid_keys():
-    Path("my").mkdir()  # the folder of configs that one of them names
+    Path("my/agents").mkdir(parents=True)  # the folder of configs that some of them name
     lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.replace("\\\n", "").splitlines()]
     requests = [parse_arguments(shlex.split(line, comments=True)[1:]) for line in lines if line.startswith("mnk-sweep")]
     assert len(requests) > 10

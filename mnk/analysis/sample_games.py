@@ -19,8 +19,9 @@ Turn = tuple[Question, Answer]
 
 
 def play(questioner: Questioner, marks: str, against: Agent = OPPONENT) -> list[list[Turn]]:
-    """The agent's turns in one game for each of the `marks`."""
-    games = list(zip(marks, questioner.rng.spawn(len(marks)), strict=True))
+    """The agent's turns in one game for each of the `marks`. Games side by side need a generator each."""
+    rngs = questioner.rng.spawn(len(marks)) if questioner.timed.agent.concurrency else [questioner.rng] * len(marks)
+    games = list(zip(marks, rngs, strict=True))
     return questioner.each(lambda game, timed: _turns(questioner, timed, against, *game), games)
 
 

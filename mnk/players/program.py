@@ -79,7 +79,7 @@ class ProgramPlayer(ExternalPlayer):
         if terms.strict or terms.match_time:
             most = allowed + terms.tolerance
         else:  # a program's first answer includes its start
-            most = GROSS_OVERRUN * (allowed + terms.tolerance) if self._has_moved else math.inf
+            most = GROSS_OVERRUN * allowed + terms.tolerance if self._has_moved else math.inf
         while (cell := self._cell(state, clock.time_when(most))) is None:
             if clock.is_past(most):
                 limit = "turn_time" if allowed == terms.turn_time else "what was left of match_time"

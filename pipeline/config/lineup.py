@@ -139,8 +139,7 @@ def _against_the_levels(config: Config, agents: Mapping[str, Agent], entrants: E
     """Where the levels have no published ratings, they also play each other."""
     levels = [agents[name] for name in scale.LEVELS]
     named = (_named(name, agents) for name in (*(config.players or ()), *config.agents, *entrants.keys))
-    if not (rated := [agent for agent in dict.fromkeys(named) if agent.name not in scale.LEVELS]):
-        raise InputError("rating needs an agent to rate, as in agents.mine=bot.py or players=mcts")
+    rated = [agent for agent in dict.fromkeys(named) if agent.name not in scale.LEVELS] or [agents["heuristic"]]
     if (config.games or 0) < (least := scale.FIRST_GAMES * len(levels)) or any(level.is_external for level in levels):
         raise InputError(f"rating needs the built-in levels, and games={least} or more for each agent")
     neighbours = [] if all(map(scale.level_ratings, config.boards)) else list(zip(levels[1:], levels, strict=False))
@@ -153,7 +152,7 @@ def lineup(config: Config, entrants: Entrants) -> Lineup:
         agents[name_key(name)] = Agent(name) if name in absent else make_agent(name, keys)
     fitted = {key: agent.within(config.move_timeout) for key, agent in agents.items()}
     hurried, agents = [agent.name for key, agent in agents.items() if agent != fitted[key]], fitted
-    listed = config.players or (() if entrants.keys else LEVELS)
+    listed = config.players or (() if entrants.keys or config.rating else LEVELS)
     players = list(dict.fromkeys(_named(name, agents) for name in (*listed, *entrants.keys)))
     expanded = [_expand(text, agents, players) for text in config.matchups or (("all",) if entrants.keys else STUDY)]
     if config.rating:

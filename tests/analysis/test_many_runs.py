@@ -66,7 +66,7 @@ def test_a_report_on_two_runs_compares_them_and_replaces_no_other(run):
             "opening_moves=4",
         )
     assert [report.main(["run0", "run1", *out]) for out in ([], ["--out", "run0"], ["--out", "both"])] == [2, 2, 0]
-    assert re.search(r"\d\.\d<br>\S+ to \S+ \| (higher|lower)", report_of("both"))
+    assert re.search(r"\+10\.5<br>-1\.0 to \+21\.9 \| cannot be told apart", report_of("both"))
     assert pd.read_csv("both/summary.csv")["a.depth"].tolist() == [1, 3]
     assert report.main(["run0", "--out", "both"]) == 2
 

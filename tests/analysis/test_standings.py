@@ -49,7 +49,7 @@ def test_a_class_plays_on_without_its_broken_and_hanging_entrants(capsys, games)
     assert (table.index[0], table.points.iloc[0], table.points.sum()) == ("Zoë O'Brien_4711", 4 * games, 10 * games)
     assert "SyntaxError" in table.cause["broken"]
     assert "ZeroDivisionError" in table.cause["raises"]
-    assert re.match(r"withdrawn after 3 time-outs .* \d+ games not played", table.cause["hangs"])
+    assert re.match(r"withdrawn after 3 time-outs, with \d+ games not played", table.cause["hangs"])
     assert (out.startswith("Standings"), all(name in out for name in CLASS)) == (True, True)
     assert list(recorded("class")["first"]) == ["a", "b"] * 5 * games
     page = Path("class/report.html").read_text(encoding="utf-8")

@@ -251,7 +251,9 @@ def test_a_removed_key_has_its_default():
 
 def test_a_glob_sweeps_over_the_presets():
     jobs = make_plan(parse_arguments(["-m", "experiment=glob(*,exclude=study)"])).jobs
-    assert [job.overrides for job in jobs] == [f"experiment={name}" for name in ("boards", "rules", "tournament")]
+    assert [job.overrides for job in jobs] == [
+        f"experiment={name}" for name in ("boards", "rating", "rules", "tournament")
+    ]
 
 
 def test_ranges_of_boards():

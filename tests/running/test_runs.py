@@ -120,10 +120,10 @@ def test_max_time_is_shared_and_never_passed_off_as_precision(run):
 
 def test_a_used_folder_is_never_overwritten(run):
     run(*ONE, "games=10")
-    before = {path: path.read_bytes() for path in Path("run0").rglob("*.*")}
+    before = {path: path.read_bytes() for path in Path("run0").rglob("*") if path.is_file()}
     with pytest.raises(InputError, match="already holds a run"):
         run(*ONE, "games=20", "hydra.run.dir=run0")
-    assert {path: path.read_bytes() for path in Path("run0").rglob("*.*")} == before
+    assert {path: path.read_bytes() for path in Path("run0").rglob("*") if path.is_file()} == before
 
 
 def test_runs_in_the_same_second_get_folders_of_their_own():
