@@ -1,4 +1,4 @@
-"""Checks a proof of a position's value by the plain rules alone. docs/proofs.md describes the file."""
+"""Checks a proof that is a list of steps, by the plain rules alone. docs/proofs.md describes the file."""
 
 import json
 import operator
@@ -8,14 +8,11 @@ from typing import Any
 from mnk.rules.board import Board, State, as_board
 from mnk.rules.grid import Move
 from mnk.rules.symmetry import distinct_symmetries
+from mnk.rules.win_trees import Refuted
 from mnk.support.errors import InputError
 
 Step = dict[str, Any]  # a line of the file
 Zone = set[Move]
-
-
-class Refuted(Exception):
-    """The proof does not hold."""
 
 
 class Images:

@@ -251,3 +251,13 @@ def last_resistance(record: Records) -> int:
         return -1
     fork = first_with(shapes, shapes.side ^ 1, FORK)
     return fork if is_allowed(shapes, fork) else -1
+
+
+@kernel
+def rate_candidates(record: Records, search: Records, net: Records) -> int:
+    """List the moves that do not lose at once, each with its eagerness above its cell. Returns their number."""
+    shapes, zero = record[0], signed(0)
+    verdict, shapes.moves[0] = urgency(shapes)
+    end = 1 if verdict == FORCED else list_candidates(shapes, zero)
+    _rate_moves(shapes, search[0], net[0], zero, end)
+    return end

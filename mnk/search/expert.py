@@ -16,7 +16,19 @@ from mnk.rules.board import Board, State
 from mnk.rules.grid import Move
 from mnk.rules.symmetry import SYMMETRIES, symmetries
 from mnk.search import network, threats
-from mnk.search.deepening import DECIDED, ENTRY, LEARNED, MAX_PLY, SEARCH, WIN, Style, last_resistance, search_round
+from mnk.search.deepening import (
+    CELL_BITS,
+    DECIDED,
+    ENTRY,
+    LEARNED,
+    MAX_PLY,
+    SEARCH,
+    WIN,
+    Style,
+    last_resistance,
+    rate_candidates,
+    search_round,
+)
 from mnk.search.shapes import load, new_shapes
 from mnk.search.weights import BIT
 
@@ -86,6 +98,17 @@ class Expert:
             shapes["salt"] = 0
         worth, cell = (WIN - MAX_PLY, cell) if result > 0 else self._deepen(began + seconds)
         return Choice(board.cells[image[cell]] if cell >= 0 else state.legal_moves[0], worth)
+
+    @property
+    def nodes(self) -> int:
+        """Those that its last thought took."""
+        return int(self._record[0]["nodes"])
+
+    def likely_cells(self, state: State) -> list[int]:
+        """The moves that do not lose at once, the most likely first."""
+        load(self._record, state)
+        count = rate_candidates(self._record, self._search, self._network)
+        return (np.sort(self._record[0]["moves"][:count])[::-1] % (1 << CELL_BITS)).tolist()
 
     def choose(self, state: State, rng: np.random.Generator, seconds: float = math.inf) -> Move:
         board, symmetry = self._board, int(rng.random() * SYMMETRIES)

@@ -22,7 +22,8 @@ MOVE_ROOM = 1 << 20  # for the move lists of all the plies of a search
 
 SHAPES = np.dtype(
     [
-        *((name, "i8") for name in ("k", "cols", "size", "reach", "words", "side", "ply", "changes", "nodes", "limit")),
+        *((name, "i8") for name in ("k", "cols", "size", "reach", "words", "tracks")),
+        *((name, "i8") for name in ("side", "ply", "changes", "nodes", "limit")),
         *((name, "?") for name in ("has_gravity", "has_forbidden_cells")),
         ("hash", "u8"),
         ("salt", "u8"),  # keeps the table entries of one search from the next
@@ -300,7 +301,7 @@ def _set_up(record: Records, stones: Planes, last: int) -> None:
         shapes.codes[cell], shapes.is_taken[cell], shapes.side = 0, False, signed(stones[cell] < 0)
         if stones[cell]:
             _toggle(shapes, cell, 1)
-    for track in range(TRACKS):
+    for track in range(shapes.tracks):
         for direction in range(4 if shapes.on_track[track] else 0):
             if shapes.track[shapes.cell[track, lowest_bit(shapes.on_track[track])], direction] == track:
                 shapes.changes = 0
@@ -319,6 +320,7 @@ def new_shapes(board: Board) -> Records:
         else:
             shapes[name] = value
     shapes["size"], shapes["words"] = board.size, (board.size + 63) // 64
+    shapes["tracks"] = len(tracks.on_track)
     shapes["reach"] = tracks.k - all(board.variant.overline_wins)  # where an overline fails, one cell more matters
     shapes["threat"] = threat_table(board.variant.has_forbidden_cells), threat_table(False)
     shapes["worth"], shapes["eagerness"] = worth_table(weights), eagerness_table(weights)

@@ -159,6 +159,13 @@ def _prove(
     return to_win, to_lose, best
 
 
+@inline
+def winning_cell(shapes: Record, table: Records) -> int:
+    """The first move of a win by threats for the side to move, or -1 if none is found within the limit."""
+    to_win, _, best = _prove(shapes, table, shapes.side, signed(0), signed(SETTLED), signed(SETTLED))
+    return -1 if to_win else best
+
+
 @kernel
 def prove(record: Records, table: Records, attacker: int, nodes: int) -> tuple[int, int]:
     """1 if `attacker` wins by threats, -1 if it does not, or 0 if `nodes` were too few; and the mover's best cell.

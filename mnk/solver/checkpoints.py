@@ -34,14 +34,14 @@ class Checkpoint:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             if self._path.exists():
                 with np.load(self._path) as stored:  # a zip, which checks its own content
-                    self._solver.proved = stored["table"]
+                    self._solver.proved = dict(stored)
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(f'cannot use "{self._path}" ({error}); delete it, or give another --checkpoint') from None
 
     def save(self) -> None:
         """A full disk must not cost the verdict too."""
         content = io.BytesIO()
-        np.savez(content, table=self._solver.proved)
+        np.savez(content, **self._solver.proved)  # type: ignore[arg-type]
         try:
             write_whole(self._path, content.getvalue())
         except OSError as error:

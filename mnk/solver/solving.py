@@ -8,29 +8,28 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
-import numpy as np
-
-from mnk.kernels.stream import GAMMA
 from mnk.rules.board import Board, State
 from mnk.rules.grid import Move
-from mnk.search import shapes, threats
 from mnk.search.position import position_of
-from mnk.solver import gravity
+from mnk.solver import gravity, quiet_wins
 from mnk.solver.distance import Distance
 from mnk.solver.goals import GoalSearch
 from mnk.solver.negamax import Negamax
 from mnk.solver.proof import HOLDS, OPEN, WINS, Handicap, Search, advance, new_search
+from mnk.solver.quiet_wins import QuietSearch
+from mnk.solver.scout import Scout
 from mnk.solver.sharing import Threads
 from mnk.solver.solution import Solution
 from mnk.solver.transpositions import Table, grown, new_table
-from mnk.support.arrays import Numbers, Records
+from mnk.solver.wins import Win
+from mnk.support.arrays import Numbers
 
 DEFAULT_MEGABYTES = 512
 SLICE_CELLS, THREAT_NODES = 600_000, 20_000  # the work between looks at the clock, some milliseconds each
 SLICES, LEAST_SLICE = 6, 20  # a small budget is cut finer, so that every search has a turn
-PROOF_ENTRIES = 1 << 20
+NODES_BEFORE_QUIET_MOVES, LONGEST_QUIET_SLICE = 30_000, 400_000
 SHOWN_PLIES = 5
 # Ever wider and longer. They find wins on boards where refuting a wrong first try would never end.
 HANDICAPS = (Handicap(12, 1), Handicap(8, 2), Handicap(2), Handicap(4), Handicap(12, 4), Handicap(16, 5), Handicap(8))
@@ -48,7 +47,8 @@ class Solver:
         self._nodes, self._most_nodes = 0, math.inf
         # Where no run can be longer than K, `exactly` is the free rule.
         self._is_free = board.is_free or (board.rule == "exactly" and board.k >= max(board.rows, board.cols))
-        self._salts = itertools.count(int(GAMMA), int(GAMMA))
+        self._scouts: dict[int, Scout] = {}  # by thread
+        self.quiet_search = QuietSearch()
         if self._is_free:
             self._table: Table = new_table(board, megabytes)
         self.compile_seconds, self._line = 0.0, list[tuple[int, int]]()
@@ -59,17 +59,29 @@ class Solver:
         kind = gravity.Columns if gravity.suits(self.board) else Negamax
         return kind(self.board, self.megabytes / 4 if self._is_free else self.megabytes, self._threads)
 
+    def _scout_of(self, thread: int) -> Scout:
+        if thread not in self._scouts:
+            self._scouts[thread] = Scout(self.board, self.megabytes / (thread + 1))
+        return self._scouts[thread]
+
     @property
-    def proved(self) -> Numbers:
-        """The table of the full search, from which another solver of this board can go on."""
-        return self._table.entries if self._is_free else self._negamax.table
+    def scout(self) -> Scout:
+        return self._scout_of(0)
+
+    @property
+    def proved(self) -> dict[str, Numbers]:
+        """The table of the full search and the hard wins, from which another solver of this board can go on."""
+        wins = {str(state): win.to_array() for state, win in self.quiet_search.wins.items()}
+        return {"table": self._table.entries if self._is_free else self._negamax.table, **wins}
 
     @proved.setter
-    def proved(self, entries: Numbers) -> None:
+    def proved(self, arrays: dict[str, Numbers]) -> None:
         if self._is_free:
-            self._table = self._table._replace(entries=entries)
+            self._table = self._table._replace(entries=arrays["table"])
         else:
-            self._negamax.table = entries
+            self._negamax.table = arrays["table"]
+        board, positions = self.board, arrays.keys() - {"table"}
+        self.quiet_search.restore({board.parse(text): Win.from_array(arrays[text], board.size) for text in positions})
 
     def solve(
         self, state: State, seconds: float, most_nodes: float = math.inf, progress: Progress | None = None
@@ -154,12 +166,15 @@ class Solver:
         full = self._prove(state, attacker, Handicap()) if self._is_free else self._reach(state, attacker)
         shortcuts = [] if self.board.variant.has_gravity else [self._threaten(state, attacker)]
         shortcuts += [self._prove(state, attacker, handicap) for handicap in HANDICAPS if self._is_free]
-        for is_fulls_turn in itertools.cycle([True, False, False]):  # the shortcuts end, so they cost a draw little
-            search = full if is_fulls_turn or not shortcuts else shortcuts[0]
-            answer = next(search)
-            if answer and search is not full and answer[0] != WINS:
+        quiet = [self._search_quietly(state, attacker)] if quiet_wins.suits(self.board) else []
+        # The shortcuts end, so they cost a draw little. Of each list, the first that has not ended takes the turn.
+        for searches in itertools.cycle([[full], shortcuts, shortcuts, quiet]):
+            if not searches:
+                continue
+            answer = next(searches[0])
+            if answer and searches[0] is not full and answer[0] != WINS:
                 answer = None
-                del shortcuts[0]
+                del searches[0]
             yield answer
 
     def _compile(self, search_nothing: Callable[[], object]) -> None:
@@ -189,7 +204,7 @@ class Solver:
             search = searches[results.index(result)]
             if result != OPEN:
                 break
-            if handicap == Handicap():
+            if handicap == Handicap() and not quiet_wins.suits(self.board):
                 self._line = search.frames[: min(search.progress[0], SHOWN_PLIES)][["tried", "count"]].tolist()
             yield None
         cell = int(search.moves[0, min(search.frames[0]["tried"], self.board.size - 1)])
@@ -208,21 +223,33 @@ class Solver:
                 yield HOLDS if is_reached == bool(attacker) else WINS, self.board.cells[cell] if is_reached else None
             yield None
 
-    @cached_property
-    def _threat_space(self) -> tuple[Records, Records]:
-        entries = min(PROOF_ENTRIES, 1 << (int(self.megabytes * 2**20 / 64).bit_length() - 1))
-        return shapes.new_shapes(self.board), np.zeros(entries, threats.PROOF)
-
     def _threaten(self, state: State, attacker: int) -> Work:
-        side, salt = (state.ply + attacker) % 2, next(self._salts) % 2**64
-        self._compile(lambda: shapes.load(self._threat_space[0], state))
-        self._compile(lambda: threats.prove(*self._threat_space, side, 0))
-        record, table = self._threat_space
+        side, scout = (state.ply + attacker) % 2, self.scout
+        self._compile(lambda: scout.threaten(state, side, 0))
         while True:
-            shapes.load(record, state)
-            record[0]["salt"] = salt
-            result, cell = threats.prove(record, table, side, self._slice(THREAT_NODES))
-            self._nodes += int(record[0]["nodes"])
+            before = scout.nodes
+            result, cell = scout.threaten(state, side, self._slice(THREAT_NODES))
+            self._nodes += scout.nodes - before
             if result:
                 yield WINS if result > 0 else HOLDS, self.board.cells[cell] if result > 0 and not attacker else None
             yield None
+
+    def _search_quietly(self, state: State, attacker: int) -> Work:
+        """It begins once the quicker searches have had a chance, and takes ever more of the time while it has hope."""
+        before = self._nodes
+        while self._nodes - before < NODES_BEFORE_QUIET_MOVES:
+            yield None
+        scouts = [self.scout]
+        self._compile(self.scout.compile)
+        root = self.quiet_search.root(state, not attacker, self.scout)
+        while root.is_open:
+            spent = self._nodes - before
+            scouts += [self._scout_of(thread) for thread in range(len(scouts), self._threads.count(spent))]
+            nodes = self._slice(min(spent // 2, LONGEST_QUIET_SLICE))
+            self._nodes -= sum(scout.nodes for scout in scouts)
+            self._threads.map(partial(self.quiet_search.work, root, nodes=nodes), scouts)
+            self._nodes += sum(scout.nodes for scout in scouts)
+            self._line = quiet_wins.progress_below(root, SHOWN_PLIES)
+            if root.is_open:
+                yield None
+        yield WINS if root.win else HOLDS, self.board.cells[root.win.cell] if root.win and not attacker else None

@@ -8,24 +8,26 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from mnk.kernels.win_trees import check_tree
 from mnk.rules.board import Board, State, as_board, show_move
 from mnk.rules.drawing import draw_board, name_move, show_line
-from mnk.rules.proofs import Refuted, check_proof
+from mnk.rules.proof_files import check_file
 from mnk.rules.ranges import names_in_ranges
+from mnk.rules.win_trees import Refuted
 from mnk.solver.answers import DEFAULT_SECONDS, MAX_MEGABYTES, answer
 from mnk.solver.checkpoints import CachedCheckpoint, Checkpoint
 from mnk.solver.solution import Solution
 from mnk.solver.solving import DEFAULT_MEGABYTES, Solver
-from mnk.solver.strategies import proof_text
+from mnk.solver.strategies import ProofWriter
 from mnk.support import values
 from mnk.support.command import DONE, FAILED, Parser, command
 from mnk.support.errors import InputError, RunError
 from mnk.support.machine import usable_cores
 from mnk.support.outputs import OutputFile
-from mnk.support.text import command_line, counted, read_text
+from mnk.support.text import command_line, counted
 from pipeline.commands.solved_table import tabulate
 
-MAX_WORKERS, MAX_PROOF_BYTES = 1024, 1 << 30
+MAX_WORKERS = 1024
 PROOF_SECONDS, WARM_UP_BYTES = 600, 1 << 24
 VALUES = {1: "win", 0: "draw", -1: "loss", None: "unknown"}
 
@@ -101,16 +103,16 @@ def _write_proof(solver: Solver, state: State, value: int, file: OutputFile, sec
             raise RunError(f"the proof is not finished after {seconds:g} s; allow more with --time-limit")
 
     try:
-        text = proof_text(solver, state, value, on_step)
+        proof = ProofWriter(solver, on_step).proof(state, value)
     finally:
         progress.clear()
-    file.write(text)
+    file.write(proof)
     print(f"The proof is in {file.path}. To check it: {command_line(['mnk-solve', '--check', str(file.path)])}")
 
 
 def _check(path: Path) -> int:
     try:
-        state, value = check_proof(read_text(path, MAX_PROOF_BYTES).splitlines())
+        state, value = check_file(path, check_tree)
     except InputError as error:
         raise InputError(f'"{path}": {error}') from None
     except Refuted as error:

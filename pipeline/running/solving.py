@@ -59,12 +59,12 @@ class ClusterSolver(Solver):
         self._answers: dict[str, bool | None] = {}  # by the question's name; None if it was too hard for one task
 
     @property
-    def proved(self) -> Numbers:
-        return np.array(json.dumps(self._answers))
+    def proved(self) -> dict[str, Numbers]:
+        return {"answers": np.array(json.dumps(self._answers))}
 
     @proved.setter
-    def proved(self, entries: Numbers) -> None:
-        self._answers = json.loads(entries.item())
+    def proved(self, arrays: dict[str, Numbers]) -> None:
+        self._answers = json.loads(arrays["answers"].item())
 
     def ask(self, state: State, attacker: int) -> Work:
         deadline = time.monotonic() + ALONE_SECONDS

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 
 from mnk.rules.board import as_board
 from mnk.rules.proofs import Refuted, check_proof
 from mnk.solver import tablebase
 from mnk.solver.solving import Solver
-from mnk.solver.strategies import proof_text
+from mnk.solver.strategies import ProofWriter
 from pipeline.commands.solve import main
 from tests.helpers import any_boards, states
 from tests.oracle import best_score, sign
@@ -19,7 +19,7 @@ from tests.oracle import best_score, sign
 
 def proof_of(state):
     solver = Solver(state.board, 1)
-    return proof_text(solver, state, solver.solve(state, np.inf).value, lambda *_: None).splitlines()
+    return ProofWriter(solver, lambda *_: None).proof(state, solver.solve(state, np.inf).value).decode().splitlines()
 
 
 def changed(lines, index, **keys):
@@ -29,14 +29,16 @@ def changed(lines, index, **keys):
 @settings(max_examples=50)
 @given(states(any_boards(7), most_free=7).filter(lambda state: state.board.size - state.ply <= 7))
 def test_only_the_true_value_can_be_proved(state):
-    lines, value = proof_of(state), sign(best_score(state))
+    value = sign(best_score(state))
+    assume(not (value and state.board.is_free))  # which is a tree
+    lines = proof_of(state)
     assert check_proof(lines) == (state, value)
     for other in {-1, 0, 1} - {value}:
         with pytest.raises(Refuted):
             check_proof(changed(lines, 0, value=other))
 
 
-@pytest.mark.parametrize("name", ["3x3x3", "4x3x3", "3x4x3-gravity"])
+@pytest.mark.parametrize("name", ["3x3x3", "4x3x3-exactly", "3x4x3-gravity"])
 def test_a_missing_step_or_a_bad_move_is_refused(name):
     board, bad_moves = as_board(name), 0
     lines = proof_of(board.start())
@@ -61,7 +63,7 @@ def test_pairs_must_be_free_apart_and_in_every_line():
 
 
 def test_the_command_writes_and_checks_a_proof(capsys):
-    assert main(["4x4x3", "--proof", "proof.jsonl"]) == main(["--check", "proof.jsonl"]) == 0
-    assert "holds: 4x4x3 is a win for X" in capsys.readouterr().out
+    assert main(["4x4x3-gravity", "--proof", "proof.jsonl"]) == main(["--check", "proof.jsonl"]) == 0
+    assert "holds: 4x4x3-gravity is a win for X" in capsys.readouterr().out
     Path("proof.jsonl").write_text(Path("proof.jsonl").read_text()[:-20])
     assert main(["--check", "proof.jsonl"]) == 2 and "is cut short" in capsys.readouterr().err
