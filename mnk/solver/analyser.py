@@ -4,7 +4,7 @@
     a distance   `analyse(state, limit, distance=True)` goes on to `distance.Distance`
     many values  `deepen` gives growing limits to the positions that are not settled
     a guess      `guess(state, nodes)` asks `expert`
-    a proof      `strategies.py` writes down what the same solver finds
+    a proof      `strategies.py` writes down what the same solver finds, as steps or as the tree of a `wins.Win`
 
 It loads Numba only when it has to search.
 """
