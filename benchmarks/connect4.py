@@ -62,7 +62,9 @@ def main() -> None:
         games = [json.loads(line)["columns"] for line in options.positions.read_text().splitlines()]
     Solver(BOARD).solve(_state(games[-1]), np.inf)
     sets = {f"{len(games)} positions": games} | ({"the empty board": [""]} if options.empty else {})
-    rows = [_beside_bitbully(name, own, distance) for name, own in sets.items() for distance in (False, True)]
+    rows = [
+        _beside_bitbully(name, positions, distance) for name, positions in sets.items() for distance in (False, True)
+    ]
     print_table(["on one core", "mnk", "BitBully"], rows)
     print_table(["stones", "positions", "a second"], [_many(plies, count, rng) for plies, count in MANY.items()])
 

@@ -44,7 +44,9 @@ def timed(name: str, folder: Path, command: str, *words: str) -> list[str]:
     process = psutil.Popen([program, *words], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         with contextlib.suppress(psutil.Error):
-            peak = max(peak, sum(own.memory_full_info().pss for own in [process, *process.children(recursive=True)]))
+            peak = max(
+                peak, sum(member.memory_full_info().pss for member in [process, *process.children(recursive=True)])
+            )
         time.sleep(1)
     if process.returncode > (command == "mnk-audit"):  # for which 1 is a finding
         raise SystemExit(f"{command} {' '.join(words)} failed")

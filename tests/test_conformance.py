@@ -5,7 +5,7 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import mnk
@@ -109,11 +109,11 @@ def test_the_environment_shows_what_the_plain_rules_do(rule, data):
 @given(data=st.data())
 def test_proofs_agree_with_plain_negamax(rule, data):
     state = data.draw(states(boards(4, 4, rule) | boards(9, 5, rule), most_free=7))
-    if state.board.size - state.ply <= 8:
-        solution, value = mnk.solve(state, memory=1), sign(best_score(state))
-        assert solution.value == value == sign(move_scores(state)[solution.move])
-        proof = mcts.search(state, 300, np.random.default_rng(0)).proof
-        assert proof == value or (proof is None and (value != 1 or state.board.size - state.ply > 3))
+    assume(state.board.size - state.ply <= 8)
+    solution, value = mnk.solve(state, memory=1), sign(best_score(state))
+    assert solution.value == value == sign(move_scores(state)[solution.move])
+    proof = mcts.search(state, 300, np.random.default_rng(0)).proof
+    assert proof == value or (proof is None and (value != 1 or state.board.size - state.ply > 3))
 
 
 @pytest.mark.parametrize(("board", "first", "second"), EXACT_BY_RULE)

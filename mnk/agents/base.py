@@ -17,19 +17,21 @@ Keys: TypeAlias = dict[str, Any]  # what stands under `agents.NAME`, as plain da
 DEFAULT_MOVE_TIMEOUT = 30.0  # seconds; a student's minimax without pruning needs ten for its first move
 
 
-def setting(default: int, low: int, high: int, is_later: bool = False) -> Any:
+def setting(default: int, low: int, high: int, added_after_release: bool = False) -> Any:
     """Declare a whole-number setting, which users reach as `agents.NAME.<field>`.
 
-    One that `is_later` than the agent's first release is no part of the identity while it is at its default.
+    One that `added_after_release` than the agent's first release is no part of the identity while it is at its default.
     """
     read = functools.partial(values.whole, low=low, high=high)
-    return dataclasses.field(default=default, metadata={"read": read, "least": low, "is_later": is_later})
+    return dataclasses.field(
+        default=default, metadata={"read": read, "least": low, "added_after_release": added_after_release}
+    )
 
 
 def time_setting() -> Any:
     """Declare a later setting in seconds, which is 0 unless it is given."""
     read = functools.partial(values.seconds, may_be_zero=True)
-    return dataclasses.field(default=0.0, metadata={"read": read, "least": 0.0, "is_later": True})
+    return dataclasses.field(default=0.0, metadata={"read": read, "least": 0.0, "added_after_release": True})
 
 
 def refuse_unknown(name: str, given: Keys, known: list[str]) -> None:
@@ -65,7 +67,9 @@ class Agent:
 
     def identity(self) -> Keys:
         """All that decides its moves."""
-        later = {field.name: field.default for field in dataclasses.fields(self) if field.metadata.get("is_later")}
+        later = {
+            field.name: field.default for field in dataclasses.fields(self) if field.metadata.get("added_after_release")
+        }
         facts = self.config() | {"revision": self.revision}
         return {key: value for key, value in facts.items() if value != (later | {"revision": 1}).get(key)}
 
@@ -123,7 +127,7 @@ class Agent:
         """Itself, with these variables set in any process of its own."""
         return self
 
-    def kept_apart(self, own_folder: str, hidden: tuple[str, ...], is_confined: bool) -> Agent:
+    def isolated(self, own_folder: str, hidden: tuple[str, ...], is_confined: bool) -> Agent:
         """Itself, working in a copy of `own_folder` if it has one, and given nothing from the `hidden` paths."""
         return self
 
@@ -131,7 +135,7 @@ class Agent:
         """Raise InputError if it cannot play on `board`."""
 
     def chooser(self, board: Board) -> Chooser:
-        """Its `choose(state, rng) -> (row, column)`, which may keep tables but not let them change a move."""
+        """The agent's `choose(state, rng) -> (row, column)`. It may keep tables, but they must not change a move."""
         raise NotImplementedError
 
     def problems(self, chooser: Chooser) -> list[str]:
@@ -139,7 +143,7 @@ class Agent:
         return []
 
     def advice(self, board: Board, gave_illegal_moves: bool) -> str:
-        """For one whose first answers all fail."""
+        """What to tell the author of an agent whose first answers all fail."""
         return ""
 
     def for_people(self) -> Agent:

@@ -40,10 +40,10 @@ def picks_code(pattern: str) -> bool:
     return bool((match := _wildcards(pattern)) and match.re is _IN_THE_FILE)
 
 
-def kept_apart(
+def isolated(
     agents: Mapping[str, Agent], own_folders: Mapping[str, str], confined: Collection[str], results: Iterable[Path]
 ) -> dict[str, Agent]:
-    """By name: each with its own folder if it has one, and with its rivals' files and the `results` hidden from it."""
+    """The agents by name, each in its own folder if it has one, with its rivals' files and the `results` hidden."""
     users = {name: agent for name, agent in agents.items() if isinstance(agent, ExternalAgent)}
     homes = [own_folders.get(name) or str(agent.files.path(agent.files.home)) for name, agent in users.items()]
     folders = tuple(dict.fromkeys([*(str(path.absolute()) for path in results), *homes]))
@@ -52,7 +52,7 @@ def kept_apart(
         if name in own_folders or name in confined:
             named = set(map(agent.files.path, agent.files.names)) - {agent.main_file}
             rivals = sorted(str(path) for path in named if path in main_files and name in confined)
-            found[name] = agent.kept_apart(own_folders.get(name, ""), (*folders, *rivals), name in confined)
+            found[name] = agent.isolated(own_folders.get(name, ""), (*folders, *rivals), name in confined)
     return found
 
 
@@ -101,14 +101,17 @@ def _shared_start(lists: list[list[str]]) -> int:
 
 
 def names_for(words: Sequence[str], pattern: str = "", used: Iterable[str] = ()) -> list[str]:
-    """Each is named after the folders or the file in which it differs from the rest, or the `pattern` from it."""
+    """A name for each word, from the folders or the file in which it differs from the rest or from the `pattern`."""
     like = [_with_path(match, os.path.expanduser(match["path"].strip()))] if (match := _wildcards(pattern)) else []
     pieces = [re.findall(r'[^/\\:"]+', word) for word in [*words, *like]]
     shared_head = _shared_start(pieces)
-    shared_tail = _shared_start([[piece.lower() for piece in own[shared_head:]][::-1] for own in pieces])
+    shared_tail = _shared_start([[piece.lower() for piece in parts[shared_head:]][::-1] for parts in pieces])
     taken, names = {*RESERVED, "all", *used}, []
-    for word, own in zip(words, pieces, strict=False):
-        differing = own[shared_head : len(own) - shared_tail] or [piece for piece in own if piece.strip(".")][-2:][:1]
+    for word, path_pieces in zip(words, pieces, strict=False):
+        differing = (
+            path_pieces[shared_head : len(path_pieces) - shared_tail]
+            or [piece for piece in path_pieces if piece.strip(".")][-2:][:1]
+        )
         stem = _SUFFIX.sub("", "-".join(differing))
         name = stem = " ".join(printable(unicodedata.normalize("NFC", stem or word)).split())
         for number in range(2, len(taken) + 2):
@@ -127,7 +130,7 @@ def _file_of(word: str) -> Path:
 
 
 def in_full(word: str) -> str:
-    """The same from any working folder, if it starts with a file."""
+    """The word with its file's full path, so that it means the same from any working folder."""
     path, typed = _file_of(word), _typed_file(word)
     return word.strip().replace(typed, str(path), 1) if path.is_file() and word not in BUILT_IN else word
 

@@ -49,10 +49,12 @@ def fault_of(error: BaseException, kind: FaultKind = FaultKind.EXCEPTION) -> Fau
     story = traceback.TracebackException.from_exception(error)
     story.stack[:] = [frame for frame in story.stack if not frame.filename.startswith((PACKAGE, "<frozen"))]
     cause = next(line for line in story.format_exception_only() if not line.startswith(" "))
-    if isinstance(error, SystemExit):
-        cause = f"it called sys.exit({error.code!r})"
-    elif isinstance(error, SyntaxError):
-        cause += f" (line {error.lineno})"
-    elif isinstance(error, OSError) and str(error.filename).startswith("/kaggle"):
-        cause += f'; that folder exists only on Kaggle, so open "{Path(error.filename).name}" beside the agent\'s file'
+    match error:
+        case SystemExit():
+            cause = f"it called sys.exit({error.code!r})"
+        case SyntaxError():
+            cause += f" (line {error.lineno})"
+        case OSError() if str(error.filename).startswith("/kaggle"):
+            name = Path(error.filename).name
+            cause += f'; that folder exists only on Kaggle, so open "{name}" beside the agent\'s file'
     return Fault(FaultKind.MEMORY if isinstance(error, MemoryError) else kind, cause, "".join(story.format()))

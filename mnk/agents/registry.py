@@ -57,15 +57,17 @@ def make_agent(name: str, config: Keys) -> Agent:
 def _python_keys(name: str, given: Keys, keys: Keys) -> tuple[str, Keys]:
     """The kind and the keys of a Python agent, with the settings that were `given` in its one word."""
     module, target = split_target(keys["python"])
-    if not isinstance(own := keys.pop("settings", {}), dict):
-        return "python", keys | {"settings": own}
-    own = given | own
+    if not isinstance(settings := keys.pop("settings", {}), dict):
+        return "python", keys | {"settings": settings}
+    settings = given | settings
     if "(" in target or "call" in keys:  # then settings are for us, and not for its code
-        return "python", _lower(own) | keys if own.keys() <= {*CALL_KEYS, *COMMON_KEYS} else keys | {"settings": own}
+        return "python", _lower(settings) | keys if settings.keys() <= {*CALL_KEYS, *COMMON_KEYS} else keys | {
+            "settings": settings
+        }
     is_source = is_file_name(module) and not module.lower().endswith(ARCHIVES)
     if not target and is_source and interface_of(existing_file(f"agents.{name}.python", module)) == CS50:
-        return "cs50", {"cs50": keys.pop("python")} | own | keys
-    return "python", keys | {"settings": own}
+        return "cs50", {"cs50": keys.pop("python")} | settings | keys
+    return "python", keys | {"settings": settings}
 
 
 def _lower(settings: Keys) -> Keys:
@@ -73,7 +75,7 @@ def _lower(settings: Keys) -> Keys:
 
 
 def keys_of(text: str) -> Keys:
-    """One word as the keys under `agents.NAME`: `ai2`, `mcts:simulations=500`, `bot.py:choose`, a file or an engine."""
+    """The keys under `agents.NAME` that one word stands for, such as `mcts:simulations=500` or `bot.py:choose`."""
     word, settings = split_settings(text)
     name = re.sub(r"\s", "", word).lower().removesuffix(":")
     if name in BUILT_IN:

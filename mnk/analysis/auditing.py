@@ -189,7 +189,7 @@ class Auditor:
             questioner.remembers = sample_games.remembers(questioner, games)
 
     def _ask_tactics(self, questioner: Questioner, depth: int) -> Marks:
-        """In random order, so that an audit that is broken off has still seen a fair sample."""
+        """Ask the tactics in random order, so that an audit that is broken off has still seen a fair sample."""
         tactics = {tactic.line: tactic for tactic in tactics_for(self.board, depth, self.seed)}
         positions = [fixed_sets.Position(line, tactic.state) for line, tactic in tactics.items()]
         shuffled = [positions[index] for index in questioner.rng.permutation(len(positions))]
@@ -239,7 +239,7 @@ class Auditor:
             width = self.width or (min(usual, IN_ORDER_WIDTH) if questioner.remembers else usual)
             walk = Walk(questioner, width, questioner.judge.nodes_in(self.seconds))
             walk.run()
-            mistaken = [own.question for own in questioner.findings[before:] if own.verdict.mistake]
+            mistaken = [finding.question for finding in questioner.findings[before:] if finding.verdict.mistake]
             if _is_misjudged(questioner, mistaken):
                 questioner.remembers = True
             elif mistaken or varied == questioner.varies:
@@ -249,10 +249,16 @@ class Auditor:
 
 def _varies(questioner: Questioner) -> bool:
     """Some positions of the fixed sets are asked again: its mistakes, and then the fullest, which are the quickest."""
-    answered = [own for own in questioner.findings if not (own.is_from_play or isinstance(own.verdict.answer, Fault))]
-    chosen = sorted(answered, key=lambda own: (not own.verdict.mistake, -len(own.question.line)))[:REPEATED_POSITIONS]
-    first = {own.question.line: own.verdict.answer for own in chosen}
-    again = questioner.ask_again([own.question for own in chosen])
+    answered = [
+        finding
+        for finding in questioner.findings
+        if not (finding.is_from_play or isinstance(finding.verdict.answer, Fault))
+    ]
+    chosen = sorted(answered, key=lambda finding: (not finding.verdict.mistake, -len(finding.question.line)))[
+        :REPEATED_POSITIONS
+    ]
+    first = {finding.question.line: finding.verdict.answer for finding in chosen}
+    again = questioner.ask_again([finding.question for finding in chosen])
     return any(not is_same(answer, first[question.line]) for question, answer in again)
 
 
@@ -260,7 +266,7 @@ def _is_misjudged(questioner: Questioner, mistaken: list[Question]) -> bool:
     """Whether the first mistakes of a walk come from its being asked out of order."""
     if questioner.remembers or questioner.sees_only_stones or not questioner.timed.agent.is_external:
         return False
-    return any(sample_games.depends_on_order(questioner, own) for own in mistaken[: sample_games.MOST_DOUBTS])
+    return any(sample_games.depends_on_order(questioner, question) for question in mistaken[: sample_games.MOST_DOUBTS])
 
 
 def _problems(timed: TimedPlayer) -> list[str]:
@@ -274,7 +280,10 @@ def _problems(timed: TimedPlayer) -> list[str]:
 
 
 def _examples(findings: Findings, judge: Judge) -> tuple[list[Example], Example | None]:
-    """Those that fail it, and one more. With a depth that is one outside the tactics, and else its earliest."""
+    """The mistakes that fail the agent, and one more to show.
+
+    With a depth that is one outside the tactics, and otherwise its earliest.
+    """
     if (marks := findings.marks) and not findings.never_moves:
         shown = [examples.of_attempt(attempt, marks.depth) for attempt in marks.telling_mistakes[:SHOWN_EXAMPLES]]
         return shown, examples.of_finding(findings.examples[0], judge) if findings.examples and not shown else None
@@ -296,8 +305,14 @@ def _mistakes_by_answer(findings: Findings) -> dict[str, str]:
 
 
 def _by_position(findings: Findings, auditor: Auditor) -> str:
-    verdicts = {own.question.line: own.verdict for own in findings.all if own.source == Source.ACCURACY_SET}
-    letters = {line: WRONG if own.mistake else RIGHT for line, own in verdicts.items() if own.mistake or own.is_sound}
+    verdicts = {
+        finding.question.line: finding.verdict for finding in findings.all if finding.source == Source.ACCURACY_SET
+    }
+    letters = {
+        line: WRONG if verdict.mistake else RIGHT
+        for line, verdict in verdicts.items()
+        if verdict.mistake or verdict.is_sound
+    }
     positions = () if findings.remembers or findings.never_moves else auditor.accuracy_set.positions
     return "".join(letters.get(position.line, UNJUDGED) for position in positions)
 
@@ -311,7 +326,7 @@ def _summed_up(name: str, findings: Findings, questioner: Questioner, auditor: A
     rate, accuracy = findings.share(Source.MISTAKE_SET).mistake_rate, findings.share(Source.ACCURACY_SET).accuracy
     if findings.never_moves:
         rate, accuracy = 1.0, (0.0, 0.0, 0.0)
-    answers = [(own.question.line, str(own.verdict.answer)) for own in findings.all]
+    answers = [(finding.question.line, str(finding.verdict.answer)) for finding in findings.all]
     usage = timed.take_usage()
     return Audit(
         not first_fault,

@@ -10,7 +10,7 @@ def accuracy_curve(title: str, places: Sequence[float], shares: Sequence[Sequenc
     from matplotlib.ticker import PercentFormatter
 
     across, values, lows, highs = zip(
-        *sorted((place, *own) for place, own in zip(places, shares, strict=True)), strict=True
+        *sorted((place, *share) for place, share in zip(places, shares, strict=True)), strict=True
     )
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()

@@ -62,7 +62,7 @@ def _overlooked_line(state: State, move: Move) -> Sequence[Move]:
 
 
 def _right_moves(verdict: Verdict, judge: Judge) -> tuple[Sequence[Move], bool]:
-    """Those that are known, and whether they are all."""
+    """The moves that are known to be right, and whether they are all the right ones."""
     state = verdict.state
     if verdict.before is None:
         return verdict.better, tuple(verdict.better) == surviving_moves(state)

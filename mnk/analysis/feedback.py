@@ -37,7 +37,7 @@ ASK_AGAIN = "To ask for this move again, with print and breakpoint() at hand, ad
 
 
 def position_word(board: Board, moves: Sequence[int]) -> str:
-    """As --position takes it."""
+    """The position as --position takes it."""
     if not moves or not has_letters(board):
         return str(states_after(board, moves)[-1])
     line = show_line(board, (board.cells[cell] for cell in moves))
@@ -111,7 +111,7 @@ def _accuracy(findings: Findings) -> str:
     share = findings.share(Source.ACCURACY_SET)
     if not share.right + share.wrong:
         return "Accuracy: unknown, since it was judged in no position in which some move is wrong."
-    value, low, high = (percent(own, 0.01) for own in share.accuracy)
+    value, low, high = (percent(figure, 0.01) for figure in share.accuracy)
     text = f"Accuracy: {value} ({low} to {high}), in {counted(share.asked, 'position')} in which some move is wrong."
     text += " They are from its own games." if findings.remembers else f" They are the set {findings.accuracy_set}."
     return text + (f" The solver could not judge {share.unknown:,} of its answers." if share.unknown else "")
@@ -129,10 +129,15 @@ def _mistake_rate(findings: Findings) -> str:
 
 
 def _coverage(findings: Findings) -> list[str]:
-    in_play = {own.verdict.state.marks for own in findings.all if own.is_from_play}
-    unknown = [own for own in findings.all if own.is_from_play and not (own.verdict.mistake or own.verdict.is_sound)]
-    is_all = findings.is_whole and not (findings.varies or findings.mistakes)
-    extent = ", all the ones" if is_all else "" if findings.is_whole else ", a sample of the ones"
+    in_play = {finding.verdict.state.marks for finding in findings.all if finding.is_from_play}
+    unknown = [
+        finding
+        for finding in findings.all
+        if finding.is_from_play and not (finding.verdict.mistake or finding.verdict.is_sound)
+    ]
+    extent = ", a sample of the ones"
+    if findings.is_whole:
+        extent = "" if findings.varies or findings.mistakes else ", all the ones"
     lines = [f"Checked {counted(len(in_play), 'position')}{extent} that it reaches as X and as O."]
     if unknown:
         lines.append(f"The solver could not judge {len(unknown):,} of its moves there: those are unknown.")
@@ -176,8 +181,8 @@ def _tactics_table(marks: Marks) -> list[str]:
 
 
 def _minimax_advice(findings: Findings) -> str:
-    """Only if every move as the other mark was judged, and right."""
-    marks = {own.verdict.state.to_move for own in findings.mistakes}
+    """Advice for an agent that errs with one mark, if every move with the other was judged and right."""
+    marks = {finding.verdict.state.to_move for finding in findings.mistakes}
     if len(marks) != 1 or findings.count(*FaultKind) or not findings.is_whole:
         return ""
     aim = "minimise" if (mark := marks.pop()) == "O" else "maximise"
@@ -191,12 +196,12 @@ def _headline(name: str, findings: Findings, problems: list[str]) -> str:
             return f"FAIL: {name} goes wrong in {len(marks.mistakes)} of {tactics}."
         return f"PASS: {name} misses nothing within its depth, in {tactics}."
     if findings.mistakes:
-        positions = counted(len({own.verdict.state.marks for own in findings.mistakes}), "position")
+        positions = counted(len({finding.verdict.state.marks for finding in findings.mistakes}), "position")
         text = f"FAIL: {name} goes wrong on {findings.board} in {positions}."
         return text if findings.count(*PLAIN_KINDS) else f"{text} It never missed a win or a block."
     if problems:
         return f"FAIL: {name} never gave up game value, but it breaks a rule of its course or contest."
-    is_sure = findings.is_whole and all(own.verdict.is_sound for own in findings.all if own.is_from_play)
+    is_sure = findings.is_whole and all(finding.verdict.is_sound for finding in findings.all if finding.is_from_play)
     return f"PASS: {name} never gave up game value on {findings.board}{'' if is_sure else ', as far as was checked'}."
 
 

@@ -63,40 +63,43 @@ class Findings:
 
     @cached_property
     def mistakes(self) -> list[Finding]:
-        """Those outside the tactics, except in a position that it is known never to reach."""
-        found = (own for own in self.all if own.verdict.mistake and own.source != Source.TACTICS)
-        return [own for own in found if own.is_from_play or not self.is_whole]
+        """The mistakes outside the tactics, except in positions that the agent is known never to reach."""
+        found = (finding for finding in self.all if finding.verdict.mistake and finding.source != Source.TACTICS)
+        return [finding for finding in found if finding.is_from_play or not self.is_whole]
 
     @cached_property
     def examples(self) -> list[Finding]:
         """The plainest mistake of each kind, the simplest kind first."""
         ordered = sorted(
-            self.mistakes, key=lambda own: (own.verdict.mistake, not own.is_from_play, len(own.question.line))
+            self.mistakes,
+            key=lambda finding: (finding.verdict.mistake, not finding.is_from_play, len(finding.question.line)),
         )
         firsts: dict[Kind, Finding] = {}
-        for own in ordered:
-            firsts.setdefault(kind_of(own), own)
+        for finding in ordered:
+            firsts.setdefault(kind_of(finding), finding)
         return list(firsts.values())
 
     @property
     def shortest(self) -> Finding | None:
         return min(
-            (own for own in self.mistakes if own.is_from_play), key=lambda own: len(own.question.line), default=None
+            (finding for finding in self.mistakes if finding.is_from_play),
+            key=lambda finding: len(finding.question.line),
+            default=None,
         )
 
     def share(self, source: Source) -> Share:
-        verdicts = [own.verdict for own in self.all if own.source == source]
-        wrong, right = sum(bool(own.mistake) for own in verdicts), sum(own.is_sound for own in verdicts)
+        verdicts = [finding.verdict for finding in self.all if finding.source == source]
+        wrong, right = sum(bool(verdict.mistake) for verdict in verdicts), sum(verdict.is_sound for verdict in verdicts)
         return Share(right, wrong, len(verdicts) - right - wrong, Z_STOPPING if self.is_to_a_margin else Z_95)
 
     @cached_property
     def positions(self) -> Counter[str]:
         """The different ones that it was asked about, by its mark."""
-        return Counter("XO"[(x | o).bit_count() % 2] for x, o in {own.verdict.state.marks for own in self.all})
+        return Counter("XO"[(x | o).bit_count() % 2] for x, o in {finding.verdict.state.marks for finding in self.all})
 
     @cached_property
     def _kinds(self) -> Counter[tuple[Kind, str]]:
-        wrong = {(kind_of(own), own.verdict.state) for own in self.all if own.verdict.mistake}
+        wrong = {(kind_of(finding), finding.verdict.state) for finding in self.all if finding.verdict.mistake}
         return Counter((kind, state.to_move) for kind, state in wrong)
 
     def count(self, *kinds: Kind) -> Counter[str]:

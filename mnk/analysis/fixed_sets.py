@@ -10,9 +10,9 @@ import gzip
 import hashlib
 import itertools
 import json
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +31,8 @@ from mnk.rules.memo import every_position
 from mnk.solver.small import PLAIN_CELLS, knows_all
 from mnk.support.files import write_whole
 from mnk.support.folders import cache_folder
-from mnk.support.machine import usable_cores
 from mnk.support.sources import digest_of_layers
+from mnk.support.threads import in_threads
 
 TABLE_POSITIONS, SOLVER_POSITIONS = 2000, 100  # for the mistake rate
 LAST_PLIES, LATE_NODES = 10, 400_000  # the end of a game, where the solver has a chance, and its budget there
@@ -75,7 +75,7 @@ def _game(board: Board, rng: np.random.Generator, careful_share: float = 0) -> l
 
 
 def late_positions(board: Board, count: int, rng: np.random.Generator) -> list[Position]:
-    """One from each of so many games, without repeats."""
+    """A late position from each of so many games, without repeats."""
     plies, found = board.size if knows_all(board) else LAST_PLIES, dict[State, Position]()
     for game in (_game(board, rng) for _ in range(count)):
         position = game[-1 - int(rng.random() * min(plies, len(game)))]
@@ -89,7 +89,7 @@ def _with_value(position: Position, judge: Judge, nodes: int) -> Position:
 
 
 def _label_mistake_set(board: Board, seed: int) -> list[Position]:
-    """In random order, so that an audit that is broken off has still seen a fair sample."""
+    """The labelled positions in random order, so that an audit that is broken off has still seen a fair sample."""
     rng, judge = np.random.default_rng(seed), Judge(board)
     if board.size <= PLAIN_CELLS:
         positions = [Position(line, state) for state, line in every_position(board).items() if not state.is_over]
@@ -105,7 +105,7 @@ def question_nodes(judge: Judge) -> int:
 
 
 def with_a_wrong_move(position: Position, judge: Judge, rng: np.random.Generator) -> Position | None:
-    """It with its labels, if some move in it is proved to be wrong."""
+    """The position with its labels, if some move in it is proved to be wrong."""
     state, nodes = position.state, question_nodes(judge)
     position = _with_value(position, judge, nodes)
     if position.value is None:  # on a large board, a forced block is often all that can be known
@@ -124,7 +124,7 @@ def with_a_wrong_move(position: Position, judge: Judge, rng: np.random.Generator
 
 
 def _label_stage(board: Board, positions: list[Position]) -> Iterator[Position]:
-    """With a judge of its own, so that it does not matter which thread takes which stage."""
+    """Label one stage's positions with a new judge, so that it does not matter which thread takes which stage."""
     judge, rng = Judge(board), np.random.default_rng(len(positions))
     for index in rng.permutation(len(positions)):
         if judge.analyser.nodes > judge.nodes_in(STAGE_SECONDS):
@@ -133,25 +133,30 @@ def _label_stage(board: Board, positions: list[Position]) -> Iterator[Position]:
             yield labelled
 
 
+def _stages(board: Board, count: int, rng: np.random.Generator) -> list[list[Position]]:
+    """Different positions of random games, enough for a set of `count`, grouped by how far the game has come."""
+    drawn: list[Position] = []
+    while len(drawn) < SOURCE_MOVES * count / ACCURACY_POSITIONS:
+        drawn += _game(board, rng, careful_share=0 if knows_all(board) else rng.random())
+    plies = 1 + max(len(position.line) for position in drawn)
+    stages: list[list[Position]] = [[] for _ in range(STAGES)]
+    for position in {position.state: position for position in drawn}.values():
+        stages[len(position.line) * STAGES // plies].append(position)
+    return stages
+
+
 def _label_accuracy_set(board: Board, count: int) -> list[Position]:
-    """As many from each stage of the game as from any other, as far as a stage has them and they can be proved."""
+    """Label equally many positions from each stage of the game, as far as a stage has them and they can be proved."""
     rng = np.random.default_rng(0)
     if board.size <= PLAIN_CELLS:
         judge = Judge(board)
         return [position for position in _label_mistake_set(board, 0) if with_a_wrong_move(position, judge, rng)]
-    drawn: list[Position] = []
-    while len(drawn) < SOURCE_MOVES * count / ACCURACY_POSITIONS:
-        drawn += _game(board, rng, careful_share=0 if knows_all(board) else rng.random())
-    distinct = {position.state: position for position in drawn}.values()
-    plies = 1 + max(len(position.line) for position in distinct)
-    stages = [[own for own in distinct if len(own.line) * STAGES // plies == stage] for stage in range(STAGES)]
-    labellers, found = [_label_stage(board, stage) for stage in stages], list[Position]()
-    with ThreadPool(usable_cores()) as threads:  # the solver lets go of Python's lock
-        while labellers and len(found) < count:
-            share = -(-(count - len(found)) // len(labellers))
-            parts = threads.map(lambda labeller: list(itertools.islice(labeller, share)), labellers, 1)  # noqa: B023
-            labellers = [labeller for labeller, part in zip(labellers, parts, strict=True) if len(part) == share]
-            found += itertools.chain(*parts)
+    labellers, found = [_label_stage(board, stage) for stage in _stages(board, count, rng)], list[Position]()
+    while labellers and len(found) < count:
+        share = math.ceil((count - len(found)) / len(labellers))
+        parts = in_threads(list, [itertools.islice(labeller, share) for labeller in labellers])
+        labellers = [labeller for labeller, part in zip(labellers, parts, strict=True) if len(part) == share]
+        found += itertools.chain(*parts)
     return [found[index] for index in rng.permutation(len(found))]
 
 
@@ -161,7 +166,7 @@ def _label_start(board: Board) -> list[Position]:
 
 
 def code_digest() -> str:
-    """Of all that decides the sets, so that a cached one equals a new one."""
+    """A digest of all the code that decides the sets, so that a cached set equals a new one."""
     return digest_of_layers("rules", "search", "solver", "analysis")
 
 
@@ -192,7 +197,9 @@ def _kept(label: Callable[..., list[Position]], board: Board, *arguments: int) -
 
 
 def _from_row(board: Board, line: list[int], value: int | None, moves: list[tuple[Move, int]]) -> Position:
-    return Position(tuple(line), states_after(board, line)[-1], value, {(row, col): own for (row, col), own in moves})
+    return Position(
+        tuple(line), states_after(board, line)[-1], value, {(row, col): move_value for (row, col), move_value in moves}
+    )
 
 
 def mistake_set(board: Board, seed: int) -> list[Position]:

@@ -28,7 +28,10 @@ FRONTIER = 2  # later rounds try only this many unknown positions in a row befor
 
 
 class Judge:
-    """It remembers what it has proved, and with a budget of 0 it answers from that alone."""
+    """Judges moves within budgets of nodes.
+
+    It remembers what it has proved, and with a budget of 0 answers from that alone.
+    """
 
     def __init__(self, board: Board) -> None:
         self.board, self.knows_all = board, knows_all(board)
@@ -51,7 +54,7 @@ class Judge:
             self.analyser.learn(state, value, next((move for move in move_values if move_values[move] == value), None))
 
     def value(self, state: State, nodes: float) -> int | None:
-        """For the side to move. None if it is out of reach."""
+        """The value for the side to move, or None if it is out of reach."""
         if self.knows_all and not state.is_over:
             return sign(max(move_scores(state).values()))
         return self.analyser.analyse(state, Limit(nodes=nodes)).value

@@ -20,7 +20,7 @@ LINE_MOVES, LINE_NODES = 8, 20_000
 
 @functools.lru_cache(maxsize=1)
 def shared_analyser(board: Board) -> Analyser:
-    """For hints and move values, which build on each other's proofs."""
+    """The analyser of hints and move values, which build on each other's proofs."""
     return Analyser(board, MEGABYTES, usable_cores())
 
 
@@ -32,12 +32,12 @@ class MoveValues(Stepwise):
 
     @property
     def values(self) -> dict[Move, Solution]:
-        """For the side that makes each move, the best first."""
+        """Each move's value for the side that makes it, the best first."""
         found = [self._analyser.known(after).reached_by(move) for move, after in self._following.items()]
         return {value.move: value for value in sorted(found, key=lambda value: value.rank, reverse=True) if value.move}
 
     def best_line(self) -> tuple[tuple[Move, ...], bool]:
-        """Its moves, and whether all of them are proved."""
+        """The moves of the best line, and whether all of them are proved."""
         for move, value in list(self.values.items())[:1]:
             if value.line:
                 return value.line, True

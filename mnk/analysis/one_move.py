@@ -38,7 +38,7 @@ def _ask_here(agent: Agent, state: State) -> int | Fault:
 
 
 def _ask_program(agent: Agent, auditor: Auditor, state: State) -> int | Fault:
-    """Its own streams carry its moves, so what else it wrote is shown afterwards."""
+    """Ask a program for a move. Its streams carry its moves, so what else it wrote is shown afterwards."""
     with TimedPlayer(agent, auditor.board, auditor.limits) as timed:
         answer = timed.answer(state, None, seed_from(0.5))
         if not isinstance(answer, Fault):

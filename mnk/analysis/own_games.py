@@ -15,7 +15,7 @@ GAMES, MOST_POSITIONS = 100, 200
 
 
 def play(questioner: Questioner) -> list[Turn]:
-    """Its first turn in each different position, the fullest boards first."""
+    """Play whole games, and return the agent's first turn in each different position, the fullest boards first."""
     questioner.begin(Source.ACCURACY_SET)
     turns = dict[State, Turn]()
     for opponent in (Ai1(""), Ai2("")):

@@ -7,7 +7,6 @@ import queue
 import time
 from collections.abc import Callable, Sequence
 from enum import Enum
-from multiprocessing.pool import ThreadPool
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -23,6 +22,7 @@ from mnk.rules.games import FaultKind
 from mnk.rules.grid import Move
 from mnk.rules.view import view_of
 from mnk.solver.small import PLAIN_CELLS
+from mnk.support.threads import in_threads
 
 MOST_TIMEOUTS, MOST_CRASHES = 20, 100  # each costs move_timeout, or a new process
 CALL_GROWTH, CALL_SHARE = 4, 1 / 8  # a call of choose_many grows while it takes less than this of move_timeout
@@ -64,7 +64,10 @@ def is_same(one: Answer | None, other: Answer | None) -> bool:
 
 @functools.lru_cache(maxsize=1 << 16)
 def _plain_verdict(state: State, last_move: Move | None, move: Move) -> Verdict:
-    """On the smallest boards a whole class is asked the same questions. Equal states may differ in `last_move`."""
+    """A cached verdict, since on the smallest boards a whole class is asked the same questions.
+
+    Equal states may differ in `last_move`.
+    """
     return Judge(state.board).verdict(state, move, 0)
 
 
@@ -88,13 +91,17 @@ class Questioner:
 
     def key(self, state: State, line: Line) -> object:
         """What two questions share if the agent cannot tell them apart."""
-        return line if self.remembers else state.marks if self.sees_only_stones else (state.marks, state.last_move)
+        if self.remembers:
+            return line
+        return state.marks if self.sees_only_stones else (state.marks, state.last_move)
 
     def questions(self, positions: Sequence[Position]) -> list[Question]:
         for position in positions if not self.judge.knows_all else ():
             self.judge.learn(position.state, position.value, position.move_values)
         randoms = self.rng.random(len(positions)).tolist()
-        return [Question(own.state, own.line, random) for own, random in zip(positions, randoms, strict=True)]
+        return [
+            Question(position.state, position.line, random) for position, random in zip(positions, randoms, strict=True)
+        ]
 
     def each(self, work: Callable[[Item, TimedPlayer], Result], items: Sequence[Item]) -> list[Result]:
         """The work on each item, with one of the agent's processes to itself."""
@@ -111,8 +118,7 @@ class Questioner:
             finally:
                 idle.put(timed)
 
-        with ThreadPool(min(len(self._players), len(items))) as threads:
-            return list(threads.imap(with_a_player, items))
+        return in_threads(with_a_player, items, len(self._players))
 
     def put(self, question: Question, timed: TimedPlayer | None = None) -> Answer | None:
         """Ask just this. None once hangs or crashes have cost so much that this source is given up."""
@@ -154,7 +160,9 @@ class Questioner:
     def _ask_in_one_call(self, questions: Sequence[Question]) -> list[Answer | None]:
         if self._source in self.gave_up:
             return [None] * len(questions)
-        view = view_of([question.state for question in questions], np.array([own.random for own in questions]))
+        view = view_of(
+            [question.state for question in questions], np.array([question.random for question in questions])
+        )
         answers = self.timed.answer_many(view, np.full(len(questions), -1), searches_hangs=False)
         hung = {row for row, fault in answers.faults.items() if fault.kind == FaultKind.TIMEOUT}
         return [
@@ -163,7 +171,10 @@ class Questioner:
         ]
 
     def ask_once(self, questions: Sequence[Question]) -> list[tuple[Question, Answer]]:
-        """Those that were answered. One that it has answered before is not put again, and keeps its random number."""
+        """Ask the questions, and return those that got an answer.
+
+        A question that the agent has answered before is not put again, and keeps its random number.
+        """
         keys = [self.key(question.state, question.line) for question in questions]
         new = {key: question for key, question in zip(keys, questions, strict=True) if key not in self._first_answers}
         for (key, question), answer in zip(new.items(), self.ask(list(new.values())), strict=True):
@@ -173,9 +184,9 @@ class Questioner:
         return [(_with_random(question, first[0].random), first[1]) for question, first in found if first]
 
     def ask_again(self, questions: Sequence[Question]) -> list[tuple[Question, Answer]]:
-        """With other random numbers."""
+        """Put the questions again, with other random numbers."""
         others = list(map(_with_random, questions, self.rng.random(len(questions)).tolist()))
-        return [(own, answer) for own, answer in zip(others, self.ask(others), strict=True) if answer is not None]
+        return [(other, answer) for other, answer in zip(others, self.ask(others), strict=True) if answer is not None]
 
     def note(self, question: Question, answer: Answer, nodes: float, judge: Judge | None = None) -> Verdict:
         is_shared = self.board.size <= PLAIN_CELLS and not isinstance(answer, Fault)

@@ -51,7 +51,7 @@ def _plain_blunder(verdict: Verdict) -> Verdict | None:
 
 
 class Review(Stepwise):
-    """Its notes can be read at any time, and get better until it is done."""
+    """The review of a game. Its notes can be read at any time, and get better until it is done."""
 
     def __init__(self, states: Sequence[State], seconds: float = DEFAULT_SECONDS) -> None:
         super().__init__()
@@ -77,7 +77,7 @@ class Review(Stepwise):
         return max(marked, key=weight, default=None)
 
     def _first_note(self, index: int) -> Note:
-        """From what the judge knows now."""
+        """A move's note from what the judge knows now."""
         move = self.states[index + 1].last_move
         assert move
         verdict = self._judge.verdict(self.states[index], move, 0)

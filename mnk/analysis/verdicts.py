@@ -44,7 +44,7 @@ def loses_at_once(state: State, move: Move) -> bool:
 
 
 def surviving_moves(state: State) -> tuple[Move, ...]:
-    """Those after which the other side cannot win at once."""
+    """The moves after which the other side cannot win at once."""
     moves = state.winning_moves(state.to_move) or state.winning_moves(state.waiting) or state.legal_moves
     if moves is state.legal_moves and not state.board.variant.has_gravity:
         return moves
@@ -63,7 +63,7 @@ def forks(state: State) -> tuple[Move, ...]:
 
 
 def kind_of(state: State, move: Move | Fault, before: int | None) -> Mistake:
-    """Of an answer that is known to be a mistake."""
+    """The kind of an answer that is known to be a mistake."""
     if isinstance(move, Fault):
         return Mistake.NO_MOVE
     if state.winning_moves(state.to_move):

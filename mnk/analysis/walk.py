@@ -34,17 +34,17 @@ class Walk:
         while agents_turn or opponents_turn:
             after_agent = self._after_agent(agents_turn)
             after_opponent = [
-                _Reached(after := own.state.play(move), (*own.line, after.last_cell), own.earlier)
-                for own in opponents_turn
-                for move in own.state.legal_moves
+                _Reached(after := place.state.play(move), (*place.line, after.last_cell), place.earlier)
+                for place in opponents_turn
+                for move in place.state.legal_moves
             ]
             agents_turn, opponents_turn = self._narrowed(after_opponent), self._narrowed(after_agent)
 
     def _narrowed(self, reached: list[_Reached]) -> list[_Reached]:
         distinct: dict[object, _Reached] = {}
-        for own in reached:
-            if not own.state.is_over:
-                distinct.setdefault(self._questioner.key(own.state, own.line), own)
+        for place in reached:
+            if not place.state.is_over:
+                distinct.setdefault(self._questioner.key(place.state, place.line), place)
         kept = list(distinct.values())
         width = min(self._width, WIDTH_AFTER_A_MISTAKE) if self.has_found_a_mistake else self._width
         if len(kept) <= width:
@@ -55,7 +55,8 @@ class Walk:
     def _after_agent(self, reached: list[_Reached]) -> list[_Reached]:
         randoms = self._questioner.rng.random(len(reached)).tolist()
         questions = [
-            Question(own.state, own.line, random, own.earlier) for own, random in zip(reached, randoms, strict=True)
+            Question(place.state, place.line, random, place.earlier)
+            for place, random in zip(reached, randoms, strict=True)
         ]
         answered = self._questioner.ask_once(questions)
         self.is_whole &= len(answered) == len(questions)

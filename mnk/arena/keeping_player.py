@@ -71,7 +71,7 @@ class KeepingPlayer(TimedPlayer):
         return Fault(FaultKind.ILLEGAL_MOVE, kept.refusal, cell=kept.cell) if kept.refusal else kept.cell
 
     def _keep(self, question: Question, answer: int | Fault, seconds: float, remark: Remark) -> None:
-        """Of the faults only an illegal move is kept, since the machine may have caused another."""
+        """Store an answer. Of the faults only an illegal move is kept, since the machine may have caused any other."""
         if isinstance(answer, Fault) and answer.kind != FaultKind.ILLEGAL_MOVE:
             return
         cell, refusal = (answer.cell, answer.cause) if isinstance(answer, Fault) else (answer, "")

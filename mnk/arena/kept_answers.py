@@ -43,7 +43,7 @@ def answers_in(path: Path) -> Iterator[KeptAnswer]:
 
 
 class KeptAnswers:
-    """Those of one agent. Each from an earlier run is given back once. Any thread may use it."""
+    """One agent's stored answers. Each from an earlier run is given back once. Any thread may use it."""
 
     def __init__(self, path: Path) -> None:
         self._path, self._lock = path, threading.Lock()

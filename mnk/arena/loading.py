@@ -25,7 +25,10 @@ def load_error(name: str, fault: Fault) -> InputError:
 
 
 def first_fault(timed: TimedPlayer) -> Fault | None:
-    """Of loading; or, for an agent that `is_tried_first`, of its answers, if they fail in each of a few positions."""
+    """The fault of loading an agent, if any.
+
+    For one that `is_tried_first`, also that of its answers, if they fail in each of a few positions.
+    """
     if (fault := timed.load()) or not timed.agent.is_tried_first:
         return fault
     rng, states = np.random.default_rng(0), [start_of(timed.board)]

@@ -27,7 +27,10 @@ ENOUGH_OPENINGS, MOST_OPENINGS = 2000, 20_000  # of the distinct ones
 
 
 def _checked_line(board: Board, moves: list[Move]) -> tuple[int, ...]:
-    """Without gravity, different cells on the board are legal while they are too few for a line, or for a foul."""
+    """An opening's moves, if they are legal.
+
+    Without gravity, different cells on the board are legal while they are too few for a line or a foul.
+    """
     cells = tuple(board.numbers.get(move, -1) for move in moves)
     is_short = len(cells) < min(2 * board.k - 2, board.size) and not board.variant.has_gravity
     is_plainly_legal = is_short and len({*cells, -1}) > len(cells)
@@ -37,7 +40,7 @@ def _checked_line(board: Board, moves: list[Move]) -> tuple[int, ...]:
 
 
 def _read_line(board: Board, text: str) -> tuple[int, ...]:
-    """In a book, numbers that are legal as offsets are offsets."""
+    """Read one line of a book, in which numbers that are legal as offsets are offsets."""
     try:
         return _checked_line(board, read_offsets(board, text))
     except InputError:
@@ -106,7 +109,10 @@ def _one_move_on(lines: dict[State, tuple[int, ...]], rng: np.random.Generator) 
 
 @functools.lru_cache(maxsize=16)
 def distinct_openings(board: Board, seed: int) -> tuple[tuple[int, ...], ...]:
-    """As short as they can be for there to be thousands, and too short for either side to have had a win."""
+    """Different random openings.
+
+    They are as short as they can be for there to be thousands, and too short for either side to have had a win.
+    """
     rng = np.random.default_rng(seed)
     lines: dict[State, tuple[int, ...]] = {board.start(): ()}
     for _ in range(2 * board.k - 3):

@@ -20,6 +20,7 @@ from mnk.arena.tally import FORFEIT_EXAMPLES, Tally, tally_log
 from mnk.players.external import ExternalPlayer
 from mnk.players.file_use import FileUse
 from mnk.players.randomness import GameRandom, Seed, seed_from
+from mnk.rules.board import State
 from mnk.rules.games import DRAW, FAULT, FIRST, LENGTH, MOVES, OUTCOME, A, B, FaultKind, Game
 from mnk.rules.memo import start_of
 from mnk.support.arrays import Log
@@ -160,36 +161,45 @@ class Referee:
         return self._key[0], self._key[1], side, number, self._globals_seeds[side] + number if seeds_globals else None
 
     def _play_game(self, row: Any, number: int) -> None:
-        players, seeders, state = self._players, self._move_seeders, self._start
-        moves = row[MOVES : MOVES + row[LENGTH]].tolist()
+        """Play on from the opening in a row of the log, and write the moves and the outcome there."""
+        state, moves = self._start, row[MOVES : MOVES + row[LENGTH]].tolist()
         for cell in moves:
             state = state.play_cell(cell)
         side = row[FIRST] ^ (len(moves) & 1)
-        seed: Seed | None = self._seed(side, number, True)
-        others_seed: Seed | None = self._seed(1 - side, number, not self._share_globals)
-        players[A].new_game(number)
-        players[B].new_game(number)
-        for seeded, seeder in seeders.items():
-            seeder.seed(self._seed(seeded, number, False))
+        seeds = self._begin_game(number, side)
         while True:
-            timed = players[side]
-            if side in seeders:
-                cell = timed.answer(state, moves, seed_from(seeders[side].generator.random()))
-            elif side == self._thinker:
-                with CORES:
-                    cell = timed.move(state, moves, seed)
-            else:
-                cell = timed.move(state, moves, seed)
+            cell = self._ask(side, state, moves, seeds.pop(side, None))
             if isinstance(cell, Fault):
                 row[LENGTH] = len(moves)
-                return self._forfeit(row, number, side, cell)
+                self._forfeit(row, number, side, cell)
+                return
             row[MOVES + len(moves)] = cell
             moves.append(cell)
             state = state.play_cell(cell)
-            if not state.allowed:
+            if state.is_over:
                 row[LENGTH], row[OUTCOME] = len(moves), side if state.winner else DRAW
-                return None
-            side, seed, others_seed = 1 - side, others_seed, None
+                return
+            side = 1 - side
+
+    def _begin_game(self, number: int, first_side: int) -> dict[int, Seed]:
+        """Tell the players of a new game. Returns the seed that each side gets with its first question."""
+        for timed in self._players:
+            timed.new_game(number)
+        for side, seeder in self._move_seeders.items():
+            seeder.seed(self._seed(side, number, False))
+        return {
+            first_side: self._seed(first_side, number, True),
+            1 - first_side: self._seed(1 - first_side, number, not self._share_globals),
+        }
+
+    def _ask(self, side: int, state: State, moves: list[int], seed: Seed | None) -> int | Fault:
+        timed = self._players[side]
+        if side in self._move_seeders:
+            return timed.answer(state, moves, seed_from(self._move_seeders[side].generator.random()))
+        if side == self._thinker:
+            with CORES:
+                return timed.move(state, moves, seed)
+        return timed.move(state, moves, seed)
 
     def _play_group(self, log: Log, start: int) -> int:
         """Play games side by side, and return how many count: none, if they must be played again one at a time."""

@@ -116,7 +116,7 @@ class Tally:
         )
 
     def __eq__(self, other: object) -> bool:
-        """The same counts, however long they took."""
+        """Tallies are equal if their counts are, however long the games took."""
         return (
             isinstance(other, Tally)
             and np.array_equal(self.ends, other.ends)
@@ -136,7 +136,7 @@ class Tally:
 
 
 def earliest(games: tuple[Game, ...]) -> tuple[Game, ...]:
-    """Of `games`, the first with each outcome, the first few forfeits of each side, and its first of each kind."""
+    """The examples: the first game with each outcome, and each side's first few forfeits and first of each kind."""
     kept, seen, forfeits = [], set[tuple[int, bool, int]](), [0, 0, 0]
     for game in sorted(games, key=lambda game: game.number):
         forfeits[game.outcome] += game.forfeited

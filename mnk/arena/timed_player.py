@@ -50,10 +50,10 @@ class Answers:
 
 
 class TimedPlayer:
-    """It deals with one agent on one board, so a game has two. Ask inside `with`, which holds the agent's process."""
+    """Gets one agent's legal moves in time, or its faults. Ask inside `with`, which holds the agent's process."""
 
     def __init__(self, agent: Agent, board: Board, limits: Limits, is_fresh: bool = False) -> None:
-        """One that `is_fresh` gets a process that has not played before, and will not again."""
+        """With `is_fresh`, the agent gets a process that has not played before, and will not again."""
         self._is_fresh = is_fresh
         self.agent, self.board = agent.within(limits.move_timeout), start_of(board).board
         self.limits = replace(limits, move_timeout=self.agent.move_timeout(limits.move_timeout))
@@ -160,9 +160,10 @@ class TimedPlayer:
         return self.move(state, moves, seed if self.agent.is_external else (*seed[:4], None))
 
     def answer_many(self, view: View, last_cells: Counts, searches_hangs: bool = True) -> Answers:
-        """For unrelated positions. A batched agent whose call fails is asked about fewer, to find those at fault.
+        """Answers in unrelated positions.
 
-        Without `searches_hangs`, a call that runs out of time is the fault of all its positions.
+        A batched agent whose call fails is asked about fewer, to find those at fault. Without `searches_hangs`, a call
+        that runs out of time is the fault of all its positions.
         """
         count = len(last_cells)
         answers = Answers(np.full(count, NO_CELL))
@@ -200,7 +201,7 @@ class TimedPlayer:
         if not isinstance(cells, Fault):
             size = self.board.size
             are_on_board = cells.view(np.uint64) < size  # a negative one is then very large
-            places = np.arange(rows.start * size, rows.stop * size, size) + cells * are_on_board
+            places = np.arange(rows.start * size, rows.stop * size, size) + np.where(are_on_board, cells, 0)
             are_legal = are_on_board & view.legal.reshape(-1)[places]
             answers.cells[rows.start : rows.stop] = cells
             for index in np.flatnonzero(~are_legal).tolist():

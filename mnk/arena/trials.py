@@ -87,5 +87,5 @@ def keeps_hanging(agent: Agent, board: Board, limits: Limits) -> bool:
 
 
 def seed_varies(a: Agent, b: Agent, board: Board, limits: Limits) -> bool:
-    """If it varies neither side's moves, more games are no more evidence."""
+    """Whether the seed varies either side's moves. If not, more games are no more evidence."""
     return bool(a.uses_chance or b.uses_chance) or any(uses_chance(agent, board, limits) for agent in (a, b))

@@ -23,6 +23,7 @@ from mnk.rules.grid import Move
 from mnk.support import values
 from mnk.support.command import DONE, Parser, command
 from mnk.support.errors import InputError, printable
+from mnk.support.text import counted
 
 EXACTLY, CONTINUOUS, RENJU, CARO = 1, 2, 4, 8  # the bits of INFO rule
 LINE_FIELDS = "ROWS COLS K RULE POSITION MARK MILLISECONDS SEED"
@@ -47,8 +48,8 @@ class Session:
             raise InputError("there is no board yet; send START first")
         if (bits := self._info["rule"]) & (CONTINUOUS | CARO):
             raise InputError(f"rule {bits} is not supported; use 0, {EXACTLY} or {RENJU}")
-        rule = "renju" if bits & RENJU else "exactly" if bits & EXACTLY else "free"
-        return Board(*size, self._info["k"], "gravity" if self._info["gravity"] else rule)
+        asked = {"gravity": self._info["gravity"], "renju": bits & RENJU, "exactly": bits & EXACTLY}
+        return Board(*size, self._info["k"], next((rule for rule in asked if asked[rule]), "free"))
 
     def _check(self, board: Board) -> None:
         if board not in self._checked_boards:
@@ -65,7 +66,7 @@ class Session:
 
     def _numbers(self, text: str, count: int) -> list[int]:
         if len(numbers := re.findall(r"-?\d{1,10}", text)) != count:
-            raise InputError(f'"{text[:40]}" should be {count} whole number{"s" * (count > 1)}')
+            raise InputError(f'"{text[:40]}" should be {counted(count, "whole number")}')
         return list(map(int, numbers))
 
     def _put(self, col: int, row: int, is_own: bool) -> None:
@@ -75,13 +76,13 @@ class Session:
 
     def _state(self) -> State:
         board = self._board()
-        own, theirs = (
+        ours, theirs = (
             board.bits(move for move in self._stones if self._stones[move] == mine) for mine in (True, False)
         )
-        if theirs.bit_count() - own.bit_count() not in (0, 1):
+        if theirs.bit_count() - ours.bit_count() not in (0, 1):
             raise InputError("it is not this engine's turn")
         last = next((move for move in reversed(self._stones) if not self._stones[move]), None)
-        return board.position(*((own, theirs) if len(self._stones) % 2 == 0 else (theirs, own)), last)
+        return board.position(*((ours, theirs) if len(self._stones) % 2 == 0 else (theirs, ours)), last)
 
     def _move(self) -> str:
         if (state := self._state()).is_over:

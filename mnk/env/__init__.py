@@ -20,7 +20,7 @@ MISSING = 'this needs the package {}; install the extra, as in pip install -e ".
 def gymnasium_env(
     board: Board | str, opponent: object = "ai2", first: str = "random", render_mode: str | None = None
 ) -> GymnasiumEnv:
-    """One game at a time against `opponent`."""
+    """A Gymnasium environment of one game at a time against `opponent`."""
     try:
         from mnk.env.for_gymnasium import GymnasiumEnv
     except ModuleNotFoundError as error:
@@ -29,7 +29,7 @@ def gymnasium_env(
 
 
 def pettingzoo_env(board: Board | str, render_mode: str | None = "ansi") -> PettingZooEnv:
-    """One game at a time, with both sides played by the caller."""
+    """A PettingZoo environment of one game at a time, with both sides played by the caller."""
     try:
         from mnk.env.for_pettingzoo import PettingZooEnv
     except ModuleNotFoundError as error:

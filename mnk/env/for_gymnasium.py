@@ -38,7 +38,10 @@ class GymnasiumEnv(gymnasium.Env[Planes, int]):
         return self._view.legal[0].copy()
 
     def _info(self) -> dict[str, Any]:
-        """After a game's last step the mask is that of the next game, so that a policy can always pick an action."""
+        """A step's info.
+
+        After a game's last step the mask is the next game's, so that a policy can always pick an action.
+        """
         return {"action_mask": self.action_masks().astype(np.int8)}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Planes, dict[str, Any]]:

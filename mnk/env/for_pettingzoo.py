@@ -67,4 +67,4 @@ class PettingZooEnv(AECEnv):
         return self.render_mode and rendered(self._state, self.render_mode)
 
     def close(self) -> None:
-        """It holds nothing."""
+        """There is nothing to release."""

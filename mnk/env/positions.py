@@ -29,7 +29,7 @@ def as_moves(cells: ArrayLike, count: int, function: str) -> Counts:
 
 
 def refuse_move(board: Board, boards: kernels.Boards, row: int, moves: Counts) -> None:
-    """If `row` is not negative, its move is illegal."""
+    """Raise the error for the illegal move in `row`, unless `row` is negative."""
     if row >= 0:
         (state,) = states_of(board, kernels.observe(board, boards, np.array([row])).observation)
         reason = state.refusal(int(moves[row]), f"cell {moves[row]}")
@@ -74,7 +74,7 @@ def states_of(board: Board | str, observation: ArrayLike) -> list[State]:
 
 
 def _after_on_small_board(board: Board, observation: ArrayLike, cells: ArrayLike) -> tuple[View, Rewards, Flags] | None:
-    """None if the board is not small, or if anything is wrong."""
+    """The quick path of `after`. It gives None if the board is not small, or if anything is wrong."""
     rules = small_boards.rules_of(board)
     words = None if rules is None else small_boards.words_of(board, rules, as_stones(board, observation))
     if rules is None or words is None:
@@ -87,7 +87,7 @@ def _after_on_small_board(board: Board, observation: ArrayLike, cells: ArrayLike
 
 
 def after(board: Board | str, observation: ArrayLike, cells: ArrayLike) -> tuple[View, Rewards, Flags]:
-    """One move on each board. The reward is 1 for a move that wins. No new game is started."""
+    """Make one move on each board. The reward is 1 for a move that wins. No new game is started."""
     board = _board_of(board)
     if found := _after_on_small_board(board, observation, cells):
         return found

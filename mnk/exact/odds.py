@@ -47,7 +47,7 @@ def _one_order(board: Board, first: int, second: int, heartbeat: Callable[[], No
     rules = layers.Rules(
         np.uint64((1 << board.size) - 1),
         board.k,
-        board.cols * board.variant.has_gravity,
+        board.cols if board.variant.has_gravity else 0,
         word_directions(board),
         _byte_images(board),
         tablebase(board if PERFECT_LEVEL in (first, second) else Board(1, 1, 1)),

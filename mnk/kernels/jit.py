@@ -12,7 +12,6 @@ import functools
 import hashlib
 import pickle
 import sys
-import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,6 +19,7 @@ from typing import Any, TypeVar
 import numba
 from numba.core import caching, compiler, serialize
 
+from mnk.support.files import write_whole
 from mnk.support.folders import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -57,13 +57,9 @@ class _Cache(caching.NullCache):
 
     def save_overload(self, signature: object, compiled: Any) -> None:
         path, content = self._path(signature, compiled.target_context), serialize.dumps(compiled._reduce())
-        draft = path.with_suffix(f".{uuid.uuid4().hex}")
         with contextlib.suppress(OSError):  # where nothing can be written, each process compiles for itself
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(hashlib.sha256(content).digest() + content)
-            draft.replace(path)
-        with contextlib.suppress(OSError):
-            draft.unlink()
+            write_whole(path, hashlib.sha256(content).digest() + content)
 
 
 class _PartCompiler(compiler.Compiler):

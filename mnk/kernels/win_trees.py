@@ -226,7 +226,7 @@ def _new_walk(start: State, is_won: bool) -> Walk:
 
 
 def check_tree(start: State, is_won: bool, chunks: Iterable[Indices]) -> Bytes:
-    """As the plain one does, for a game that is not over on a board that has lines."""
+    """Check a tree as the plain checker does. The game must not be over, and the board must have lines."""
     walk = _new_walk(start, is_won)
     for words in chunks:
         _follow(walk, words)

@@ -25,7 +25,7 @@ from mnk.support.outputs import job_of
 
 
 def _saved_opponent(saved: SavedGame) -> str | None:
-    """Only a built-in one: opening a file must not run code that the file names."""
+    """The opponent that a saved game names, if it is built in. Opening a file must not run code that the file names."""
     word = next((name for name in saved.names if name != "you"), "") if {"you", HUMAN} & set(saved.names) else ""
     return word if re.fullmatch(rf"({'|'.join([HUMAN, *BUILT_IN])})(:[\w=,.]+=[\d.]+)?", word) else None
 
@@ -131,5 +131,10 @@ def _play_in_browser(options: argparse.Namespace) -> None:
 def main(arguments: Sequence[str]) -> int:
     options = _read_options(arguments)
     with contextlib.suppress(Quit):
-        (_play_in_browser if options.web else _play_in_window if options.window else _play_at_console)(options)
+        if options.web:
+            _play_in_browser(options)
+        elif options.window:
+            _play_in_window(options)
+        else:
+            _play_at_console(options)
     return DONE

@@ -91,7 +91,7 @@ class Console:
             print(f"{match.opponent} plays {name_move(match.board, match.state.last_move)}.")
 
     def _wants_another(self) -> bool | None:
-        """None if the game was taken up again with undo or retry."""
+        """Whether the person wants another game; None if this one was taken up again with undo or retry."""
         while self._match.result:
             answer = ask("Play again? (y/n): ", lambda line: None if self._obey(line) else read_yes(line))
             if answer is not None:

@@ -54,7 +54,7 @@ class Match:
 
     @property
     def names(self) -> tuple[str, str]:
-        """Of X and O."""
+        """The names of X and O."""
         if not self.has_agent:
             return self.people
         return ("you", self.opponent) if self.human == "X" else (self.opponent, "you")
@@ -65,7 +65,9 @@ class Match:
             return f"{self.state.winner} wins"
         if self.fault or self.state.winner == self.human:
             return WIN
-        return LOSS if self.state.winner else DRAW if self.state.is_over else None
+        if self.state.winner:
+            return LOSS
+        return DRAW if self.state.is_over else None
 
     @property
     def is_humans_turn(self) -> bool:

@@ -25,7 +25,7 @@ class Layout:
 
     @property
     def side(self) -> int:
-        """Of one cell."""
+        """The side of one cell, in pixels."""
         return max(
             min((self.width - 2 * MARGIN) // self.board.cols, (self.height - HEADER - FOOTER) // self.board.rows), 2
         )
@@ -65,7 +65,8 @@ class Painter:
         surface.blit(image, image.get_rect(center=box.center))
 
     def paint(self, surface: pygame.Surface, state: State, title: str, subtitle: str, labels: list[str]) -> None:
-        layout, line = Layout(state.board, *surface.get_size()), set(state.winning_line)
+        layout = Layout(state.board, *surface.get_size())
+        colours = {state.last_move: LAST_CELL} | dict.fromkeys(state.winning_line, WINNING_CELL)
         surface.fill(PAPER)
         self._text(surface, title, 28, INK, pygame.Rect(0, 8, layout.width, 40))
         self._text(surface, subtitle, 16, FAINT, pygame.Rect(0, 50, layout.width, 24))
@@ -73,7 +74,7 @@ class Painter:
         for move in state.board.cells:
             box = layout.cell(move)
             inside = pygame.Rect(box.topleft, (box.width - 1, box.height - 1))
-            surface.fill(WINNING_CELL if move in line else LAST_CELL if move == state.last_move else CELL, inside)
+            surface.fill(colours.get(move, CELL), inside)
             if mark := state[move]:
                 surface.blit(self._mark(mark, layout.side), box)
         for box in map(layout.cell, state.forbidden_moves):

@@ -89,7 +89,7 @@ def _name_of(text: str) -> str:
 
 
 def opponent_for(board: Board | None, text: str, limits: Limits) -> Agent | None:
-    """None for another person."""
+    """The agent that an answer names, or None for another person."""
     if (word := _name_of(text)).lower() == HUMAN:
         return None
     agent = parse_agent(word)

@@ -11,7 +11,7 @@ USUAL_NAME = "game"
 
 
 def as_file(match: Match) -> tuple[str, str]:
-    """Its suffix and its text: SGF, or .psq for a board that is too large for that.
+    """A saved game's suffix and text: SGF, or .psq for a board that is too large for that.
 
     A built-in opponent is named with its settings, so that the game can go on. A user's is only named.
     """

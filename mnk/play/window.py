@@ -49,7 +49,9 @@ class Window:
 
     @property
     def labels(self) -> list[str]:
-        return [PLAY_X, PLAY_O] if self.is_choosing else [AGAIN] if self.match.result else []
+        if self.is_choosing:
+            return [PLAY_X, PLAY_O]
+        return [AGAIN] if self.match.result else []
 
     @property
     def title(self) -> str:
@@ -76,7 +78,7 @@ class Window:
             self.match.play(move)
 
     def step(self) -> None:
-        """One frame. Clicks come first, so that one made while the agent thought is never played after its move."""
+        """Run one frame. Clicks come first, so that one made while the agent thought is never played after its move."""
         has_clicked = False
         for event in pygame.event.get():
             self._is_stale |= event.type != pygame.MOUSEMOTION

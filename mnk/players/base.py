@@ -72,14 +72,14 @@ class Player:
         raise NotImplementedError
 
     def ask_again(self) -> int:
-        """After it was `Unavailable`: the same question, with the same random numbers."""
+        """Put the last question again, with the same random numbers, after the agent was `Unavailable`."""
         raise NotImplementedError
 
     def resume(self, seed: Seed, place: Place) -> None:
         """Have its generator go on from there, in a game whose first moves were kept from an earlier run."""
 
     def explained(self, fault: Fault) -> Fault:
-        """With whatever else would help the agent's author."""
+        """The fault with whatever else would help the agent's author."""
         return fault
 
     def problems(self) -> list[str]:

@@ -52,5 +52,5 @@ def build(line: str, folder: Path, limits: Limits, hidden: tuple[str, ...], is_c
     if process.status == 0:
         return None
     text = output[:SHOWN_BYTES].decode(errors="replace")
-    first_error = next((f": {own}" for own in text.splitlines() if "error" in own.lower()), "")
+    first_error = next((f": {line}" for line in text.splitlines() if "error" in line.lower()), "")
     return Fault(FaultKind.DOES_NOT_LOAD, f"the build failed ({cause}){first_error}", text)

@@ -10,7 +10,10 @@ LEAST_WAIT = 0.002
 
 
 class Clock:
-    """It starts when it is made. The system is asked only when it matters, since a quick move takes less time."""
+    """Times one answer, from when it is made.
+
+    The system is asked only when it matters, since a quick move takes less time.
+    """
 
     def __init__(self, process: AgentProcess) -> None:
         self._process, self._before = process, process.thread_times
@@ -37,9 +40,9 @@ class Clock:
     def seconds(self) -> float:
         """Threads that hold up each other gain nothing: it never shows less than they ran."""
         passed, ran, waited = self._times()
-        own = min(max(passed - waited, ran / self._process.agent.cpus, passed / MOST_STRETCH), passed)
-        self._waited = passed - own
-        return own
+        agents_share = min(max(passed - waited, ran / self._process.agent.cpus, passed / MOST_STRETCH), passed)
+        self._waited = passed - agents_share
+        return agents_share
 
     def is_past(self, seconds: float) -> bool:
         return time.monotonic() > self.time_when(seconds) and self.seconds() > seconds - LEAST_WAIT

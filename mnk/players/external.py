@@ -64,7 +64,7 @@ class ExternalPlayer(Player):
         return self.process.explained(fault) if self.process and self.is_running else fault
 
     def _start_clock(self, is_move: bool) -> None:
-        """It has `_limit` seconds to move, or else to get ready."""
+        """Give the agent `_limit` seconds to move, or else to get ready."""
         assert self.process
         self._clock, self._is_move = Clock(self.process), is_move
         self._limit = self.limits.move_timeout if is_move else self.limits.load_timeout

@@ -57,7 +57,10 @@ class FileUse:
         return None
 
     def changed_file(self, files: Files) -> Path | None:
-        """One whose content here is not what was noted. A file that this machine lacks may be on the workers."""
+        """A file whose content here is not what was noted, if there is one.
+
+        A file that this machine lacks may be on the workers.
+        """
         for name, digest in (self.named | self.read).items():
             path = path_of(files, name)
             if _digest(path) not in (digest, None):
@@ -132,7 +135,7 @@ class FileWatch:
             self._note(path, self._use.read)
 
     def audit_hook(self) -> Callable[[str, tuple[Any, ...]], None]:
-        """For `sys.addaudithook`. Python calls it very often, so it is a plain function."""
+        """A hook for `sys.addaudithook`. Python calls it very often, so it is a plain function."""
 
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
             if event == "open" or event == "os.rename":

@@ -15,7 +15,7 @@ from mnk.support.folders import cache_folder
 
 
 def _folder() -> Path:
-    """For the workers of one Ray node, and the GPUs that it gave to this task."""
+    """The folder that the workers of one Ray node share for the GPUs that it gave to this task."""
     gpus = os.environ.get("CUDA_VISIBLE_DEVICES", "").replace("/", "-")
     return cache_folder() / "paused" / f"{socket.gethostname()}-{os.getppid()}-{gpus}"
 

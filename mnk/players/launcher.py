@@ -56,7 +56,7 @@ def _hold_lifeline(descriptor: int) -> None:
 
 
 def _become(launch: Launch, incoming: int, outgoing: int, errors: int, lifeline: int) -> None:
-    """In the forked process. `errors` is closed once it is set up, or given the reason why it is not."""
+    """Turn the forked process into the agent's. `errors` is closed once it is set up, or told why it is not."""
     try:
         os.setsid()
         families.adopt_orphans()

@@ -28,7 +28,7 @@ class LinePlayer(ProgramPlayer):
         self._time_left, self._position, self._written = self._terms.match_time, bytearray(self._empty), (0, 0)
 
     def _write_stones(self, state: State) -> None:
-        """Those that have been played since the last request."""
+        """Enter the stones that have been played since the last request."""
         for mark, stones, written in zip(b"XO", state.marks, self._written, strict=True):
             new = stones ^ written
             while new:

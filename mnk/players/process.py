@@ -97,16 +97,16 @@ class AgentProcess:
         readable = (*access.software(programs, hidden), *programs, *map(originals.path, originals.given), library)
         streams = (self.scratch / name for name in (child.OUTPUT, STACK_FILE, launcher.REQUESTS, launcher.REPLIES))
         python_path = [str(library), *access.python_path()]
-        own = dict.fromkeys(("HOME", "TMPDIR", child.SCRATCH_VARIABLE), str(home)) | {"PYTHONPATH": str(library)}
+        variables = dict.fromkeys(("HOME", "TMPDIR", child.SCRATCH_VARIABLE), str(home)) | {"PYTHONPATH": str(library)}
         return replace(
             launch,
-            environment=launch.environment | own,
+            environment=launch.environment | variables,
             python_path=python_path,
             access=access.Access((self._work, home, *streams), readable, (Path(PACKAGE), *map(Path, python_path))),
         )
 
     def send(self, data: bytes, deadline: float) -> None:
-        """It gives up at the deadline, which the wait for an answer then finds passed."""
+        """Write to the process. It gives up at the deadline, which the wait for an answer then finds passed."""
         sent = self._pipes.write(data, WAIT_SECONDS)
         while sent < len(data) and (now := time.monotonic()) < deadline:
             sent += self._pipes.write(memoryview(data)[sent:], WAIT_SECONDS)
@@ -197,7 +197,7 @@ class AgentProcess:
             output.write(line + b"\n")
 
     def explained(self, fault: Fault) -> Fault:
-        """With what the agent printed last, and with its own paths in place of those of its private copy."""
+        """The fault with what the agent printed last, and with its own paths in place of those of its private copy."""
         cause, trace = fault.cause, fault.trace
         if output := child.last_output(self.scratch, SHOWN_OUTPUT_BYTES).rstrip():
             trace = f"{trace.rstrip()}\n\nIts last output:\n{output}".lstrip()

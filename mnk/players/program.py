@@ -66,12 +66,12 @@ class ProgramPlayer(ExternalPlayer):
 
     @property
     def _allowed_seconds(self) -> float:
-        """For the next move, by its own clock."""
+        """The time for the next move, by the program's own clock."""
         terms = self._terms
         return min(terms.turn_time or math.inf, max(self._time_left, 0) if terms.match_time else math.inf)
 
     def _cell(self, state: State, until: float) -> int | None:
-        """Its answer, or None if there is none by `until`."""
+        """The program's answer, or None if there is none by `until`."""
         raise NotImplementedError
 
     def _on_the_clock(self, state: State) -> int:

@@ -18,7 +18,7 @@ Place: TypeAlias = list[int]  # how far a generator has come in its stream
 
 
 def seed_from(share: float, seeds_globals: bool = True, offset: int = 0) -> Seed:
-    """For a position outside a numbered game, from a random number in [0, 1). `offset` is for the globals."""
+    """A seed for a position outside a numbered game, from a random number in [0, 1). `offset` is for the globals."""
     number = int(share * 2**53)
     return 0, 0, 0, number, offset + number if seeds_globals else None
 
@@ -75,7 +75,7 @@ def _twister_states(numpys: Any) -> tuple[memoryview, memoryview] | None:
 
 
 def seed_globals(seed: int) -> None:
-    """With a number below 2 ** 128.
+    """Seed the global generators with a number below 2 ** 128.
 
     Both are Mersenne Twisters, and a seed of four words gives them the same state. Seeding NumPy's takes as long as a
     game of tic-tac-toe, so it gets a copy of the other's, unless it has been used and may hold a spare normal value.

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, SupportsIndex
 from urllib.parse import parse_qsl
 
-from mnk.rules.grid import Grid, Move
+from mnk.rules.grid import Grid, Move, letters_of
 from mnk.rules.notation import cell_name, quoted, readings
 from mnk.rules.picture import svg
 from mnk.rules.variants import RULES, Free
@@ -93,7 +93,7 @@ class Board(Grid):
         return self.k in lengths or (self.variant.overline_wins[side] and max(lengths) > self.k)
 
     def winning_cells(self, marks: int, side: int) -> int:
-        """Those of `marks` that are in a run that wins."""
+        """The cells of `marks` that are in a run that wins."""
         moves = self.moves(self.in_lines(marks, 0))
         return self.bits(move for move in moves if self.wins(marks, side, self.numbers[move]))
 
@@ -231,7 +231,7 @@ class State:
 
     @property
     def marks(self) -> tuple[int, int]:
-        """Those of X and of O, as bit sets."""
+        """The stones of X and of O, as bit sets."""
         return self._x, self._o
 
     @property
@@ -341,7 +341,9 @@ class State:
                 f"a State is not a list of rows: in place of state[{move}][column], write state[{move}, column]"
             )
         bit = 1 << self._board.number(move)
-        return "X" if self._x & bit else "O" if self._o & bit else None
+        if self._x & bit:
+            return "X"
+        return "O" if self._o & bit else None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, State) and (self._x, self._o, self._board) == (other._x, other._o, other._board)
@@ -350,8 +352,8 @@ class State:
         return hash((self._x, self._o))
 
     def __str__(self) -> str:
-        board, x, o = self._board, self._x, self._o
-        cells = "".join(["X" if x >> cell & 1 else "O" if o >> cell & 1 else "." for cell in range(board.size)])
+        board = self._board
+        cells = "".join(letters_of(self.marks, board.size))
         return "/".join(cells[start : start + board.cols] for start in range(0, board.size, board.cols))
 
     def _repr_svg_(self) -> str:
@@ -401,12 +403,12 @@ def _cells(states: list[State]) -> str:
 
 
 def show_move(board: Board, move: Move) -> str:
-    """As people write it: "h8", or with gravity the column alone."""
+    """A move as people write it: "h8", or with gravity the column alone."""
     return str(move[1] + 1) if board.variant.has_gravity else cell_name(board, move)
 
 
 def fields_of_link(text: str) -> dict[str, str]:
-    """Those of an address of the analysis board. Empty for other text."""
+    """The fields in an address of the analysis board; none for other text."""
     is_link = re.search(r"(^|[#&?])(board|moves|position)=", text.strip())
     return dict(parse_qsl(re.split("[#?]", text.strip())[-1])) if is_link else {}
 

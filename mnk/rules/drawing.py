@@ -39,7 +39,7 @@ def show_line(board: Board, moves: Iterable[Move]) -> str:
 
 
 def name_move(board: Board, move: Move, first: int = 1) -> str:
-    """For a sentence. It is counted from 1 as a person types it, or from 0 as code returns it."""
+    """A move's name for a sentence. It is counted from 1 as a person types it, or from 0 as code returns it."""
     if board.variant.has_gravity:
         return f"column {move[1] + first}"
     return cell_name(board, move) if first else str(move)
@@ -54,7 +54,7 @@ def result_of(state: State, names: Sequence[str]) -> str:
 
 
 def counting_note(board: Board) -> str:
-    """For the author of an agent."""
+    """Tells the author of an agent how rows and columns are counted."""
     what = "Columns are counted" if board.variant.has_gravity else "Moves are row and column,"
     return f"{what} from 0, as in code."
 
@@ -85,8 +85,9 @@ def draw_board(state: State, colour: bool = False, first_label: int = 1) -> str:
 
     def cell(move: Move) -> str:
         mark = state[move] or (FORBIDDEN if move in forbidden else ".")
-        text = f"[{mark}]" if move in line else f"({mark})" if move == state.last_move else f" {mark} "
-        return _paint(text, mark, move in line, colour)
+        if move in line:
+            return _paint(f"[{mark}]", mark, True, colour)
+        return _paint(f"({mark})" if move == state.last_move else f" {mark} ", mark, False, colour)
 
     heads = [f"{label:>2} " for label in column_labels(board, first_label)]
     return _labelled(board, [cell(move) for move in board.cells], heads, first_label)

@@ -11,7 +11,7 @@ from pathlib import Path
 from sgfmill import sgf_grammar
 
 from mnk.rules.board import Board, State, as_board, fields_of_link, played
-from mnk.rules.grid import Move
+from mnk.rules.grid import Move, letters_of
 from mnk.support import values
 from mnk.support.errors import InputError
 from mnk.support.text import decoded, read_bytes
@@ -35,7 +35,7 @@ def _point(move: Move) -> str:
 
 
 def write_sgf(start: State, cells: Sequence[int], properties: Mapping[str, str]) -> str:
-    """One game tree. X is Black, and RU has the board's name, since SGF has no place for K or the rule."""
+    """A game as SGF. X is Black, and RU has the board's name, since SGF has no place for K or the rule."""
     board = start.board
     if max(board.rows, board.cols) > len(LETTERS):
         raise InputError(f"SGF holds boards of up to {len(LETTERS)} rows and columns, not {board}; use .psq")
@@ -104,7 +104,7 @@ def _move_of(point: str) -> Move:
 
 
 def _cells_of(board: Board, points: list[str]) -> int:
-    """As a bit set. A point may also be two corners of a rectangle."""
+    """The cells of SGF points, as a bit set. A point may also be two corners of a rectangle."""
     cells = 0
     for point in filter(None, points):
         (top, left), (bottom, right) = corners = [_move_of(end) for end in (point.split(":", 1) * 2)[:2]]
@@ -121,21 +121,27 @@ def _set_up(board: Board, marks: tuple[int, int], node: Node) -> tuple[int, int]
 
 
 def _position(board: Board, marks: tuple[int, int]) -> State:
-    stones = ["X" if marks[0] >> cell & 1 else "O" if marks[1] >> cell & 1 else "." for cell in range(board.size)]
+    stones = letters_of(marks, board.size)
     return board.parse(
         "/".join("".join(stones[start : start + board.cols]) for start in range(0, board.size, board.cols))
     )
 
 
+def _sgf_board(root: dict[str, list[str]], likely_board: Board | None) -> Board:
+    """The board that the file names. Some editors of Renju name another game, so then the likely one serves."""
+    if (game := root.get("GM", [GOMOKU])[0]) == GOMOKU:
+        return _board_of(root)
+    size = _board_of(root)
+    if not likely_board or (likely_board.rows, likely_board.cols) != (size.rows, size.cols):
+        what = "Go" if game == "1" else "another game"
+        raise InputError(f"GM[{game[:9]}] is {what}; if it is gomoku or Renju after all, choose that board first")
+    return likely_board
+
+
 def _read_sgf(text: str, board: Board | None, likely_board: Board | None) -> SavedGame:
-    """Stones that are set up start the game anew from the position that they make."""
+    """The main line of an SGF file. Stones that are set up start the game anew from the position that they make."""
     nodes = list(_main_line(text))
-    if (game := nodes[0].get("GM", [GOMOKU])[0]) != GOMOKU and not board:  # some editors of Renju write 1 or 5
-        board, size = likely_board, _board_of(nodes[0])
-        if not board or (board.rows, board.cols) != (size.rows, size.cols):
-            what = "Go" if game == "1" else "another game"
-            raise InputError(f"GM[{game[:9]}] is {what}; if it is gomoku or Renju after all, choose that board first")
-    board = board or _board_of(nodes[0])
+    board = board or _sgf_board(nodes[0], likely_board)
     states, set_up, count = [board.start()], None, 0
     for node in nodes:
         if node.keys() & {"AB", "AW", "AE"}:

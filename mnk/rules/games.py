@@ -42,7 +42,7 @@ class Game:
     forfeited: bool = False
     cause: str = ""  # of a forfeit
     trace: str = ""
-    fault: int = 0  # its FaultKind, which runs before format 3 lack
+    fault: int = 0  # its FaultKind
     refused: int = -1  # the cell of an illegal move, if that was on the board
 
     def mover(self, ply: int) -> int:

@@ -76,15 +76,15 @@ class Grid:
         """For each cell, the cell numbers of its whole row, its column and its two diagonals."""
         tracks: dict[tuple[int, int], list[int]] = {}
         names = [list(enumerate((row, col, row - col, row + col))) for row, col in self.cells]
-        for cell, own in enumerate(names):
-            for name in own:
+        for cell, track_names in enumerate(names):
+            for name in track_names:
                 tracks.setdefault(name, []).append(cell)
         frozen = {name: tuple(track) for name, track in tracks.items()}
-        return tuple(tuple(frozen[name] for name in own) for own in names)
+        return tuple(tuple(frozen[name] for name in track_names) for track_names in names)
 
     @cached_property
     def directions(self) -> tuple[Direction, ...]:
-        """Those that have lines."""
+        """The directions that have lines."""
         found = ((down * self.cols + right, self._line_starts(down, right, self.k)) for down, right in DIRECTIONS)
         return tuple(Direction(step, self.bits(starts)) for step, starts in found if starts)
 
@@ -108,7 +108,7 @@ class Grid:
         return cells
 
     def run_lengths(self, marks: int, cell: int) -> list[int]:
-        """Of the run through `cell` in each direction, if it is taken along with `marks`."""
+        """The length of the run through `cell` in each direction, if that is taken along with `marks`."""
         lengths = []
         for track in self.tracks_through[cell]:
             start = stop = track.index(cell)
@@ -145,3 +145,9 @@ class Grid:
             moves.append(self.cells[lowest.bit_length() - 1])
             bits ^= lowest
         return tuple(moves)
+
+
+def letters_of(marks: tuple[int, int], size: int) -> list[str]:
+    """For each cell "X", "O" or ".", from the bit sets of X and O."""
+    x, o = marks
+    return [".XO"[(x >> cell & 1) + 2 * (o >> cell & 1)] for cell in range(size)]

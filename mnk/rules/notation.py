@@ -32,7 +32,7 @@ def has_letters(grid: Grid) -> bool:
 
 
 def cell_name(grid: Grid, move: Move) -> str:
-    """As in "h8". Where the letters run out, it is the row and the column from 1."""
+    """A cell's name, as in "h8". Where the letters run out, it is the row and the column from 1."""
     row, col = move
     if has_letters(grid) and row >= 0 and 0 <= col < len(string.ascii_lowercase):
         return f"{string.ascii_lowercase[col]}{row + 1}"
@@ -89,7 +89,10 @@ def _offsets(grid: Grid, words: list[str]) -> list[Move]:
 
 
 def _columns(grid: Grid, words: list[str], stones: int) -> list[Move]:
-    """They fall onto `stones`, which is a bit set. Only where no column has two digits can spaces be left out."""
+    """The moves in the named columns, which fall onto the bit set `stones`.
+
+    Spaces can be left out only where no column has two digits.
+    """
     are_digits = grid.cols < 10 or (len(words) == 1 and "0" not in words[0] and int(words[0][:9]) > grid.cols)
     moves, heights = list[Move](), Counter(col + 1 for _, col in grid.moves(stones))
     for number, word in enumerate("".join(words) if are_digits else words, stones.bit_count() + 1):
@@ -122,7 +125,7 @@ def _readings(grid: Grid, text: str, has_gravity: bool, stones: int) -> Iterator
 
 
 def read_offsets(grid: Grid, text: str) -> list[Move]:
-    """From the centre, as in "8,-3, 6,-4"."""
+    """Moves that are written as offsets from the centre, as in "8,-3, 6,-4"."""
     words = _words(text.translate(DASHES))
     if not words or not all(map(NUMBER.fullmatch, words)) or re.search(r"\(\s*\d+\s*\)|[.:]|^\s*\d+\)", text):
         raise InputError(f'{quoted(text)} is no list of offsets, such as "8,-3, 6,-4"')

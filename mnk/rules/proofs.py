@@ -22,13 +22,13 @@ class Images:
         self._board, self._orders = board, distinct_symmetries(board).tolist()
 
     def first(self, state: State) -> tuple[str, list[int]]:
-        """That image's text, and for each of its cells the number of the cell of `state` that it shows."""
+        """The first image's text, and for each of its cells the number of the cell of `state` that it shows."""
         cells, cols = str(state).replace("/", ""), self._board.cols
         text, order = min(("".join([cells[cell] for cell in order]), order) for order in self._orders)
         return "/".join(text[start : start + cols] for start in range(0, len(text), cols)), order
 
     def turned(self, state: State, order: list[int]) -> State:
-        """That image of a game that is not over."""
+        """The image of an unfinished game whose cells are in this `order`."""
         x, o = (sum(1 << place for place, cell in enumerate(order) if marks >> cell & 1) for marks in state.marks)
         return self._board.position(x, o)
 

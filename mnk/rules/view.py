@@ -28,7 +28,7 @@ def view_of(states: Sequence[State], random: Floats) -> View:
 
 
 def state_of(board: Board, observation: Planes, last_cell: int) -> State:
-    """One unfinished position of a view. `last_cell` is -1 if it is not known."""
+    """One unfinished position of a view, as a state. `last_cell` is -1 if it is not known."""
     packed = np.packbits(observation.reshape(2, -1), axis=1, bitorder="little")
     mine, theirs = (int.from_bytes(plane.tobytes(), "little") for plane in packed)
     x, o = (mine, theirs) if mine.bit_count() == theirs.bit_count() else (theirs, mine)

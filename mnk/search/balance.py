@@ -18,7 +18,10 @@ TRIES, MOST_TRIES = 60, 10_000  # after the first many, the least lopsided will 
 
 @functools.lru_cache(maxsize=8)
 def _judges(board: Board, thread: int) -> tuple[Expert, Expert]:
-    """With the pattern weights alone, so that a seed gives the same openings however `expert` learns."""
+    """The searches that judge openings.
+
+    They use the pattern weights alone, so that a seed gives the same openings however `expert` learns.
+    """
     return Expert(board, GLANCE_NODES, Style()), Expert(board, LOOK_NODES, Style())
 
 

@@ -101,7 +101,7 @@ class Expert:
 
     @property
     def nodes(self) -> int:
-        """Those that its last thought took."""
+        """The nodes that the last call of `think` took."""
         return int(self._record[0]["nodes"])
 
     def likely_cells(self, state: State) -> list[int]:
@@ -125,5 +125,5 @@ def _expert_of_thread(board: Board, nodes: int, is_timed: bool, thread: int) -> 
 
 
 def shared_expert(board: Board, nodes: int, is_timed: bool = False) -> Expert:
-    """One for this thread, which saves making its tables again."""
+    """An expert that this thread keeps, which saves making its tables again."""
     return _expert_of_thread(board, nodes, is_timed, threading.get_ident())

@@ -45,7 +45,10 @@ NETWORK = np.dtype(
 
 
 def suits(board: Board) -> bool:
-    """With gravity or shorter lines, patterns mean something else than in the games that it learned from."""
+    """Whether the network plays this board.
+
+    With gravity or shorter lines, patterns mean something else than in the games that it learned from.
+    """
     return board.k >= 5 and not board.variant.has_gravity
 
 

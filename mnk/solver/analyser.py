@@ -32,7 +32,7 @@ SUREST_GUESS = 0.98  # so that a guess never looks like a proof
 
 @dataclass(frozen=True)
 class Limit:
-    """One in nodes alone gives the same answers on any machine."""
+    """A budget for an analysis. One in nodes alone gives the same answers on any machine."""
 
     seconds: float = math.inf
     nodes: float = math.inf
@@ -51,7 +51,7 @@ NO_LIMIT = Limit()
 
 
 class Analyser:
-    """It remembers what it has found, and each call goes on from there. Use it from one thread at a time."""
+    """Analyses positions of one board, each time going on from what it has found. Use it from one thread at a time."""
 
     def __init__(self, board: Board, megabytes: float, threads: int = 1, question_nodes: int = 0) -> None:
         """`question_nodes` are counted for each question to the solver, beside those that it searches."""
@@ -64,7 +64,7 @@ class Analyser:
 
     @classmethod
     def of(cls, solver: Solver, progress: Progress | None = None) -> Analyser:
-        """One that asks this solver, even on a small board."""
+        """An analyser that asks this solver, even on a small board."""
         analyser = cls(solver.board, solver.megabytes)
         analyser.solver, analyser.progress, analyser.knows_all = solver, progress, False
         return analyser
@@ -94,7 +94,10 @@ class Analyser:
         self._found.pop(state, None)
 
     def analyse(self, state: State, limit: Limit, distance: bool = False) -> Solution:
-        """With `distance`, its move is the one that wins soonest or loses latest, as far as the limit allows."""
+        """What can be proved within the limit.
+
+        With `distance`, the move is the one that wins soonest or loses latest, as far as the limit allows.
+        """
         found, began = self.known(state), self.seconds
         if found.value is None and limit and limit.nodes > self._too_few_nodes.get(state, 0):
             solved = self._spend(lambda: self.solver.solve(state, limit.seconds, limit.nodes, self.progress))

@@ -30,11 +30,11 @@ def _best_of(moves: dict[Move, Solution], state: State) -> Solution:
         value = moves[move].value
         return move in wins_at_once, -2 if value is None else value, -(value or 0) * (moves[move].within or 0)
 
-    best, nodes = moves[max(moves, key=worth)], sum(own.nodes for own in moves.values())
-    if best.value != 1 and any(own.value is None for own in moves.values()):
+    best, nodes = moves[max(moves, key=worth)], sum(solution.nodes for solution in moves.values())
+    if best.value != 1 and any(solution.value is None for solution in moves.values()):
         return Solution(state.to_move, nodes=nodes, moves=moves)
-    rivals = [own for own in moves.values() if own.value in (None, best.value)]
-    if best.within != 1 and any(own.distance is None for own in rivals):
+    rivals = [solution for solution in moves.values() if solution.value in (None, best.value)]
+    if best.within != 1 and any(rival.distance is None for rival in rivals):
         best = replace(best, distance=None, line=())
     return replace(best, nodes=nodes, moves=moves)
 

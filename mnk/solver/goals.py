@@ -23,9 +23,10 @@ class GoalSearch(ABC):
         """The answer and the cell to play. They count only if the record's nodes stay below its limit."""
 
     def reaches(self, state: State, goal: int, nodes: int, width: int | None = None) -> tuple[bool | None, int]:
-        """None if `nodes` were too few; asking again goes on from the table. With True comes the cell to play.
+        """Whether the side to move reaches the goal, and if so by which cell.
 
-        With a `width`, the side that needs a win may try only so many moves, so that only its win is a proof.
+        It is None if `nodes` were too few, and asking again goes on from the table. With a `width`, the side that needs
+        a win may try only so many moves, so that only its win is a proof.
         """
         while len(self._records) < self._threads.count(self.nodes):
             self._records.append(self._new_record())

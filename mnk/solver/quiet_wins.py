@@ -32,7 +32,10 @@ KEPT_ROOTS, IDLE_SECONDS = 256, 0.001
 
 
 def suits(board: Board) -> bool:
-    """On a smaller board `expert` is too hopeful, and the full search does better."""
+    """Whether this search is tried on the board.
+
+    On a small one `expert` is too hopeful, and the full search does better.
+    """
     return board.is_free and network.suits(board) and min(board.rows, board.cols) >= 2 * board.k - 1
 
 
@@ -115,7 +118,7 @@ Node = Attack | Defence
 
 
 def progress_below(node: Node, most: int) -> list[tuple[int, int]]:
-    """For the loser's first positions in the line that is being followed: how many of how many hard replies fell."""
+    """How many of how many hard replies have fallen, in the loser's first positions of the line that is searched."""
     counts: list[tuple[int, int]] = []
     while len(counts) < most:
         if isinstance(node, Attack) and node.moves:
@@ -143,7 +146,7 @@ class QuietSearch:
         self.wins.update(wins)
 
     def root(self, state: State, is_winners_turn: bool, scout: Scout) -> Node:
-        """That of an earlier question if it is still kept."""
+        """The node at which to search a position, which may be kept from an earlier question."""
         kind = Attack if is_winners_turn else Defence
         if root := next((root for root in self._roots if root.state == state and isinstance(root, kind)), None):
             return root

@@ -39,7 +39,7 @@ class Scout:
         self._record[0]["salt"] = int(GAMMA) * (attacker + 1) % 2**64
 
     def threaten(self, state: State, attacker: int, nodes: int) -> tuple[int, int]:
-        """As `threats.prove`, for an attacker that is 0 for X and 1 for O."""
+        """Search for a win by threats, as `threats.prove` does. The attacker is 0 for X and 1 for O."""
         self._load(state, attacker)
         answer = threats.prove(self._record, self._table, attacker, nodes)
         self.nodes += int(self._record[0]["nodes"])

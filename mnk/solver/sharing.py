@@ -43,7 +43,7 @@ class Threads:
         self.marks = np.zeros(MARKS if most > 1 else 0, np.uint64)  # searches use none if there is no room for them
 
     def count(self, nodes: int) -> int:
-        """For a search that has taken so many nodes."""
+        """The threads for a search that has taken so many nodes."""
         return self._most if nodes > NODES_ALONE else 1
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

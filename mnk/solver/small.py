@@ -23,7 +23,10 @@ def knows_all(board: Board) -> bool:
 
 
 def move_scores(state: State) -> dict[Move, int]:
-    """For every legal move. A win scores the cells that are free before the winning move, and a loss minus that."""
+    """The score of every legal move.
+
+    A win scores the cells that are free before the winning move, and a loss minus that.
+    """
     if state.board.size <= PLAIN_CELLS:
         return _plain_scores(state)
     from mnk.solver import tablebase
@@ -36,7 +39,7 @@ def sign(score: int) -> int:
 
 
 def look_up(state: State) -> Solution:
-    """For a game that is not over."""
+    """The solution of a game that is not over."""
     line, end = [], state
     while not end.is_over:
         scores = move_scores(end)

@@ -26,7 +26,7 @@ class Solution:
 
     @property
     def score(self) -> float:
-        """From 0 to 1, with a draw as a half."""
+        """The value from 0 to 1, with a draw as a half."""
         if self.value is not None:
             return (self.value + 1) / 2
         return 0.5 if self.guess is None else self.guess
@@ -41,7 +41,7 @@ class Solution:
 
     @property
     def rank(self) -> tuple[float, int]:
-        """It is higher for a better move: one that wins sooner, or loses later."""
+        """A key that is higher for a better move: one that wins sooner, or loses later."""
         return self.score, -(self.value or 0) * (self.within or 10**6)
 
     def is_settled(self, with_distance: bool) -> bool:
@@ -50,7 +50,7 @@ class Solution:
         return self.value is not None
 
     def reached_by(self, move: Move) -> Solution:
-        """The same, as seen before `move` by the side that makes it."""
+        """This solution as seen before `move`, by the side that makes it."""
         return replace(
             self,
             side="O" if self.side == "X" else "X",

@@ -55,7 +55,7 @@ class Solver:
 
     @cached_property
     def _negamax(self) -> GoalSearch:
-        """Under the free rule it finds only distances, and so gets less memory."""
+        """The alpha-beta search. Under the free rule it finds only distances, and so gets less memory."""
         kind = gravity.Columns if gravity.suits(self.board) else Negamax
         return kind(self.board, self.megabytes / 4 if self._is_free else self.megabytes, self._threads)
 
@@ -178,7 +178,7 @@ class Solver:
             yield answer
 
     def _compile(self, search_nothing: Callable[[], object]) -> None:
-        """So that no time limit pays for compiling."""
+        """Compile a search by running it on nothing, so that no time limit pays for that."""
         began = time.monotonic()
         search_nothing()
         self.compile_seconds += time.monotonic() - began
@@ -235,7 +235,10 @@ class Solver:
             yield None
 
     def _search_quietly(self, state: State, attacker: int) -> Work:
-        """It begins once the quicker searches have had a chance, and takes ever more of the time while it has hope."""
+        """Search for a win by quiet moves.
+
+        It begins once the quicker searches have had a chance, and takes ever more of the time while it has hope.
+        """
         before = self._nodes
         while self._nodes - before < NODES_BEFORE_QUIET_MOVES:
             yield None

@@ -99,7 +99,7 @@ def _fill_scores(table: Tablebase, mine: int, theirs: int, scores: Counts) -> No
 
 
 def move_scores(state: State) -> dict[Move, int]:
-    """For the side that plays each legal move."""
+    """The score of each legal move, for the side that plays it."""
     scores = np.empty(len(state.legal_moves), np.int64)
     _fill_scores(tablebase(state.board), *state.sides, scores)
     return dict(zip(state.legal_moves, scores.tolist(), strict=True))

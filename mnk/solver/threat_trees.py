@@ -98,7 +98,10 @@ def _note_finished(shapes: Record, sheet: Sheet, zones: Bytes) -> None:
 
 @helper
 def _spell(shapes: Record, table: Records, sheet: Sheet, depth: int) -> bool:
-    """For the winner to move. False if no win is found within the limit, and then the position is not restored."""
+    """Write the tree of the side to move.
+
+    False if no win is found within the limit, and then the position is not restored.
+    """
     zones, after, unanswered = sheet.zones[depth], sheet.zones[depth + 1], sheet.unanswered[depth]
     if shapes.counts[shapes.side, WINS]:
         cell = first_with(shapes, shapes.side, WINS)

@@ -26,7 +26,7 @@ def packed(content: bytes) -> bytes:
 
 @dataclass(frozen=True, eq=False)
 class Win:
-    """Its tree is `words`, and then what `packed_words` holds."""
+    """A proved win. Its tree is `words`, and then what `packed_words` holds."""
 
     zones: Bytes  # [cell]: the least i for which it is in Zi
     words: bytes
@@ -78,7 +78,7 @@ class Replies:
         return not self._unanswered.any()
 
     def distinct(self, cells: Iterable[int]) -> list[int]:
-        """Those of `cells` that need an answer, without mirror images of each other."""
+        """The `cells` that still need an answer, without mirror images of each other."""
         is_needed = self._unanswered[self._images].any(axis=0) & (self._images.min(axis=0) == self._images[0])
         return [cell for cell in cells if is_needed[cell]]
 

@@ -14,7 +14,10 @@ Value = TypeVar("Value")
 
 
 class BackgroundThread:
-    """It does one thing at a time. Unlike an executor's thread, it never holds up the end of the program."""
+    """Does one thing at a time in the background.
+
+    Unlike an executor's thread, it never holds up the end of the program.
+    """
 
     def __init__(self) -> None:
         self._requests: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = queue.SimpleQueue()
@@ -55,7 +58,7 @@ class Stepwise(ABC):
 
 @functools.cache
 def _event_loop() -> tuple[Any, BackgroundThread]:
-    """One for all calls, since clients keep their connections in it."""
+    """The event loop of all calls, with its thread. There is only one, since clients keep their connections in it."""
     import asyncio
 
     return asyncio.new_event_loop(), BackgroundThread()

@@ -75,21 +75,21 @@ def no_scratch(folder: object, error: OSError) -> RunError:
 
 
 def _start_apart(command: Sequence[str | Path], **streams: Any) -> subprocess.Popen[bytes]:
-    """In a session of its own, which marks its family and keeps the terminal's Ctrl-C from it."""
+    """Start a process in a session of its own, which marks its family and keeps the terminal's Ctrl-C from it."""
     if sys.platform == "win32":
         return subprocess.Popen(command, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP, **streams)
     return subprocess.Popen(command, start_new_session=True, **streams)
 
 
 class _Watchdog:
-    """One for this process, and only while it has children."""
+    """The process that ends this one's children if this one dies. It runs only while there are children."""
 
     def __init__(self) -> None:
         self._lock, self._children = threading.Lock(), 0
         self._process: subprocess.Popen[bytes] | None = None
 
     def tell(self, pid: int, scratch: Path | None) -> None:
-        """Of a new child, or without `scratch` of one that has ended."""
+        """Tell the watchdog of a new child, or without `scratch` of one that has ended."""
         with self._lock:
             quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
             process = self._process or _start_apart([sys.executable, "-P", WATCHDOG], stdin=subprocess.PIPE, **quiet)
@@ -113,7 +113,7 @@ def python_path() -> list[str]:
 
 
 def module_command(module: str, scratch: Path) -> list[str]:
-    """For a new Python that runs `module.serve(channel, scratch)`."""
+    """The command for a new Python that runs `module.serve(channel, scratch)`."""
     return [sys.executable, "-P", "-c", _BOOT, json.dumps(python_path()), module, str(scratch)]
 
 

@@ -65,7 +65,7 @@ def memory_of(pid: int) -> tuple[int, int] | None:
 
 
 def share_of_memory(pid: int) -> int | None:
-    """In which a page that several processes have counts for each in part. None if the system does not tell."""
+    """A process's bytes, with a page that several have counted for each in part. None if the system does not tell."""
     try:
         return _kilobytes(b"Pss", _read(f"/proc/{pid}/smaps_rollup"))
     except OSError:

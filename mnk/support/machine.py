@@ -37,7 +37,7 @@ class Memory(NamedTuple):
 
 
 def _cgroup_memory() -> Iterator[Memory]:
-    """Of each limit on this process's control group, and on those above it."""
+    """The memory under each limit on this process's control group, and on the groups above it."""
     for line in OWN_CGROUPS.read_text().splitlines():
         _, controllers, group = line.split(":", 2)
         if controllers not in MEMORY_FILES:

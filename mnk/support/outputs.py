@@ -52,7 +52,7 @@ def _record_path(path: Path) -> Path:
 
 
 def job_of(path: Path) -> str | None:
-    """For which an `OutputFile` was written."""
+    """The job for which an `OutputFile` was written."""
     return _Record.read(_record_path(path)).job
 
 

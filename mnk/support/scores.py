@@ -25,8 +25,11 @@ class Score:
 
 
 def score_of(counts: Numbers, confidence: float) -> Score:
-    """From independent trials by their score, lowest first. Draws narrow the spread, so the interval is the binomial
-    one for the number of plain wins and losses that would be as precise. A win and a loss are added to the spread."""
+    """The mean score and its interval, from the counts of independent trials by score, lowest first.
+
+    Draws narrow the spread, so the interval is the binomial one for the number of plain wins and losses that would be
+    as precise. A win and a loss are added to the spread.
+    """
     points, trials = np.linspace(0, 1, len(counts)), float(counts.sum())
     mean, padded = float(counts @ points / trials), counts + np.isin(points, (0, 1))
     centre = padded @ points / padded.sum()

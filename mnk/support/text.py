@@ -15,7 +15,7 @@ MAX_STEM = 180  # bytes
 
 
 def decoded(content: bytes) -> str:
-    """As UTF-8 if it is valid as that, and otherwise in whichever common encoding it was saved."""
+    """Bytes as text: as UTF-8 if they are valid as that, and otherwise in whichever common encoding they were saved."""
     import charset_normalizer
 
     readings = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
@@ -59,6 +59,10 @@ def command_line(words: Sequence[str]) -> str:
 
 def counted(count: float, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def first_few(items: Sequence[str], most: int) -> str:
+    return ", ".join(items if len(items) <= most else [*items[:most], "..."])
 
 
 def some(names: Sequence[str], most: int) -> str:

@@ -61,7 +61,7 @@ def memory(key: str, value: object) -> int:
 
 
 def address(key: str, value: object) -> str:
-    """Of a Ray head: HOST:PORT, or auto."""
+    """The address of a Ray head: HOST:PORT, or auto."""
     text = str(value).strip()
     if text.lower() == "auto":
         return "auto"

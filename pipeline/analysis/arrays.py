@@ -47,13 +47,13 @@ def _read(path: Path, rows: list[ScenarioResult], start: int, stop: int) -> pa.T
                 if row.job.folder != folder or first >= stop or last <= start:
                     continue
                 number = pc.field("game") + int(first)
-                own = table.filter(
+                games = table.filter(
                     (pc.field("scenario_id") == row.scenario_id) & (number >= start) & (number < int(min(last, stop)))
                 )
-                pairs = own["game"].to_numpy() // 2
+                pairs = games["game"].to_numpy() // 2
                 openings = pa.array(np.take(row.opening_lengths, pairs % len(row.opening_lengths)), pa.int64())
-                own = own.set_column(SCHEMA.get_field_index("game"), "game", pc.add(own["game"], int(first)))
-                found.append(own.append_column("opening", openings))
+                games = games.set_column(SCHEMA.get_field_index("game"), "game", pc.add(games["game"], int(first)))
+                found.append(games.append_column("opening", openings))
     wanted = max(min(stop, firsts[-1]) - start, 0)
     if sum(map(len, found)) != wanted:
         raise RunError(f'a part of games/ is missing in "{path}"; restore it, or for built-in agents resume the run')
@@ -61,7 +61,7 @@ def _read(path: Path, rows: list[ScenarioResult], start: int, stop: int) -> pa.T
 
 
 def _observations(board: Board, cells: Counts, lengths: Counts) -> Planes:
-    """Each is the one before it with the sides swapped, and that move added."""
+    """The position before each move. Each is the one before it with the sides swapped, and that move added."""
     stones = np.zeros((len(cells), 2, board.rows, board.cols), np.int8)
     flat = stones.reshape(-1)
     planes = flat.view(f"V{board.size}")  # NumPy copies a plane soonest as one item

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -53,27 +54,44 @@ def _curve(
 
 def _confirmed(curve: Curve, label: str, counts: Numbers, confidence: float) -> Curve:
     score = score_of(counts, confidence)
-    points = [Point(label, score.mean, score.low, score.high) if own.label == label else own for own in curve.points]
+    points = [
+        Point(label, score.mean, score.low, score.high) if point.label == label else point for point in curve.points
+    ]
     best = next((index for index, point in enumerate(points) if point.label == label), curve.best)
     rivals = sorted({curve.best, *curve.rivals} - {best})
     return replace(curve, points=points, best=best, rivals=rivals, is_confirmed=True)
 
 
-def _score_curves(setting: str, entries: list[tuple[str, str, ScenarioResult, int]]) -> Iterator[Curve]:
-    """An entry is a curve's title, a point's label, a scenario and the side that is scored. Seeds are pooled."""
+class _Entry(NamedTuple):
+    title: str  # of a curve
+    label: str  # of a point on it
+    row: ScenarioResult
+    side: int  # that is scored
+
+    @property
+    def counts(self) -> Numbers:
+        """Its trials by their score, lowest first, on the scale of pairs."""
+        rule, tally = self.row.rule, self.row.tally
+        counts = rule.first_movers_scores(tally) if self.row.a == self.row.b else rule.scores(tally)
+        if not tally.pairs.any():
+            counts = np.insert(counts, [1, 2], 0)
+        return counts[::-1] if self.side else counts
+
+
+def _score_curves(setting: str, entries: list[_Entry]) -> Iterator[Curve]:
+    """A curve for each title that has several points. Seeds are pooled."""
     curves: dict[str, dict[str, dict[str, Numbers]]] = {}
     confirmations: dict[str, tuple[str, Numbers]] = {}  # by title
-    for title, label, row, side in entries:
-        if row.has_estimates or (row.games and row.config.anchor):
-            counts = (row.rule.first_movers_scores if row.a == row.b else row.rule.scores)(row.tally)
-            counts = counts if len(counts) == 5 else np.insert(counts, [1, 2], 0)  # on the scale of pairs
-            counts = counts[::-1] if side else counts
-            if row.job.is_confirmation:
-                confirmations[title] = label, counts
-            else:
-                curves.setdefault(title, {}).setdefault(label, {})[row.scenario_id] = counts
+    for entry in entries:
+        title, label, row, _ = entry
+        if not (row.has_estimates or (row.games and row.config.anchor)):
+            continue
+        if row.job.is_confirmation:
+            confirmations[title] = label, entry.counts
+        else:
+            curves.setdefault(title, {}).setdefault(label, {})[row.scenario_id] = entry.counts
     for title, by_label in curves.items():
-        confidence = entries[0][2].rule.precision.confidence
+        confidence = entries[0].row.rule.precision.confidence
         scores = {label: score_of(np.sum([*pooled.values()], axis=0), confidence) for label, pooled in by_label.items()}
         if len(scores) > 1:
             points = [Point(label, score.mean, score.low, score.high) for label, score in scores.items()]
@@ -82,13 +100,15 @@ def _score_curves(setting: str, entries: list[tuple[str, str, ScenarioResult, in
 
 
 def _swept(results: Results, name: str) -> tuple[str, dict[int | None, str]]:
-    """In what an agent differs from job to job, and how it is in each: in its settings, or else in its code."""
+    """What differs in an agent from job to job, and how it is in each job. That is its settings, or else its code."""
     jobs = [job for job in results.jobs if name in job.manifest.agents]
     settings = [job.settings_of(name) for job in jobs]
     keys = [
-        key for key in dict.fromkeys(itertools.chain(*settings)) if len({str(own.get(key)) for own in settings}) > 1
+        key
+        for key in dict.fromkeys(itertools.chain(*settings))
+        if len({str(of_job.get(key)) for of_job in settings}) > 1
     ]
-    labels = [rounded(", ".join(str(own.get(key, "default")) for key in keys)) for own in settings]
+    labels = [rounded(", ".join(str(of_job.get(key, "default")) for key in keys)) for of_job in settings]
     versions = {json.dumps(job.manifest.agents[name]) for job in jobs}
     if len(set(labels)) < len(versions):
         keys, labels = [name], [re.sub(r"(^| )seed=\S+", "", job.tag).strip() for job in jobs]
@@ -97,7 +117,7 @@ def _swept(results: Results, name: str) -> tuple[str, dict[int | None, str]]:
 
 def _over_jobs(results: Results) -> Iterator[Curve]:
     swept = {name: _swept(results, name) for name in {name for row in results.rows for name in (row.a, row.b)}}
-    entries: dict[tuple[str, bool], list[tuple[str, str, ScenarioResult, int]]] = {}
+    entries: dict[tuple[str, bool], list[_Entry]] = {}
     starts_vary = len({job.manifest.keys.first for job in results.jobs}) > 1
     for row in results.rows:
         names = row.a, row.b
@@ -108,7 +128,7 @@ def _over_jobs(results: Results) -> Iterator[Curve]:
         label = ", ".join(swept[name][1][row.job.number] for name in owners)
         who = f"{row.a} against itself" if row.a == row.b else f"{names[side]} against {names[1 - side]}"
         title = f"{who} on {row.board}" + (f", first={row.config.first}" if starts_vary else "")
-        entries.setdefault((setting, row.a == row.b), []).append((title, label, row, side))
+        entries.setdefault((setting, row.a == row.b), []).append(_Entry(title, label, row, side))
     for (setting, is_self_play), found in entries.items():
         yield from (replace(curve, is_self_play=is_self_play) for curve in _score_curves(setting, found))
 
@@ -120,11 +140,10 @@ def _over_entrants(group: BoardRatings) -> Iterator[Curve]:
         return
     entrants = group.job.manifest.entrants.keys
     yardsticks = [
-        (f"Against {own[1 - side]} on {group.label}", own[side], row, side)
+        _Entry(f"Against {opponent} on {group.label}", name, row, side)
         for row in group.rows
-        for own in [(row.a, row.b)]
-        for side in range(2)
-        if own[side] in entrants and own[1 - side] not in entrants
+        for side, (name, opponent) in enumerate([(row.a, row.b), (row.b, row.a)])
+        if name in entrants and opponent not in entrants
     ]
     yield from _score_curves("checkpoint", yardsticks)
     if len(yardsticks) < len(group.rows):

@@ -10,6 +10,7 @@ from mnk.arena.scenario import MAX_GAMES, Scenario
 from mnk.rules.board import as_board
 from mnk.rules.games import Game
 from mnk.support.errors import InputError, suggest
+from mnk.support.text import first_few
 from pipeline.analysis.results import Results, ScenarioResult
 from pipeline.config.settings import scenario_of
 from pipeline.running.checks import check_revision, check_stream
@@ -32,10 +33,9 @@ def scenarios(results: Results, board: str | None, matchup: str | None) -> list[
 
 
 def which_one(problem: str, results: Results) -> InputError:
-    names = zip(*((str(row.board), row.matchup) for row in results.rows), strict=True)
-    boards, matchups = (list(dict.fromkeys(own)) for own in names)
-    shown = [", ".join(own[:MAX_LISTED]) + ", ..." * (len(own) > MAX_LISTED) for own in (boards, matchups)]
-    return InputError(f"{problem}; give --board ({shown[0]}) and --matchup ({shown[1]})")
+    boards = first_few(list(dict.fromkeys(str(row.board) for row in results.rows)), MAX_LISTED)
+    matchups = first_few(list(dict.fromkeys(row.matchup for row in results.rows)), MAX_LISTED)
+    return InputError(f"{problem}; give --board ({boards}) and --matchup ({matchups})")
 
 
 def losing_sides(rows: list[ScenarioResult], loser: str) -> list[tuple[ScenarioResult, int]]:

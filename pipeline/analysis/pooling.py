@@ -85,7 +85,7 @@ class Comparison:
 
     @property
     def difference(self) -> tuple[float, float, float]:
-        """Of A's score, with its interval."""
+        """The difference in A's score, with its interval."""
         assert self.earlier.score and self.later.score
         return difference(self.later.score, self.earlier.score)
 

@@ -32,7 +32,7 @@ NO_SETTINGS = ("kind", "cs50", "command", "protocol", "log", "outputs", "files",
 
 
 def rounded(text: str) -> str:
-    """With four digits for each of the long fractions that a sweeper draws."""
+    """The text with four digits for each of the long fractions that a sweeper draws."""
     return re.sub(r"(?<![\w.])\d+\.\d{9,}(e-?\d+)?", lambda number: f"{float(number[0]):.4g}", text)
 
 
@@ -54,7 +54,7 @@ class JobResult:
         return " ".join(filter(None, [self.run_name, job]))
 
     def settings_of(self, name: str) -> Plain:
-        """Of one of its agents."""
+        """The settings of one of the job's agents."""
         keys = self.manifest.config["agents"].get(name) or self.manifest.entrants.keys.get(name, {})
         if "python" in keys:
             return flat_keys(keys.get("settings", {}))
@@ -162,7 +162,7 @@ class ScenarioResult:
 
     @cached_property
     def opening_lengths(self) -> Sequence[int]:
-        """Of one pair of games after another, starting again at the end."""
+        """The opening's length for one pair of games after another, starting again at the end."""
         if lengths := self.job.manifest.opening_lengths:
             return lengths
         moves = self.entry.opening_moves
@@ -216,13 +216,13 @@ class ScenarioResult:
 
     @property
     def pairing(self) -> Pairing:
-        """For the ratings, in which a repeated game counts once."""
+        """The scenario as the ratings take it, with a repeated game counted once."""
         return Pairing(self.a, self.b, self.rule.counted(self.tally), self.rule.weight(self.tally) * self.tally.pairs)
 
 
 @dataclass(frozen=True)
 class BoardRatings:
-    """Of one board in one job."""
+    """The ratings on one board in one job."""
 
     rows: list[ScenarioResult]
     anchor: str
@@ -254,7 +254,7 @@ class Results:
 
     @property
     def run_names(self) -> list[str]:
-        """If these are several runs."""
+        """The names of the runs, if there are several."""
         return list(dict.fromkeys(job.run_name for job in self.jobs if job.run_name))
 
     @property

@@ -67,7 +67,9 @@ def standings(group: BoardRatings) -> list[Standing]:
     is_even = len({line.games for line in table.values()}) == 1
 
     def merit(line: Standing) -> float:
-        return line.points if is_even else round(line.rating.elo, 6) if line.rating else -math.inf
+        if is_even:
+            return line.points
+        return round(line.rating.elo, 6) if line.rating else -math.inf
 
     absent = group.job.manifest.entrants.absent
     unranked = [Standing(name, None, cause=f"does not load: {cause}") for name, cause in absent.items()]

@@ -76,7 +76,8 @@ def _typed(values: list[object]) -> pd.Series:
     """Numbers and switches stay what they are, also with gaps. Anything else, or a mixture, is text."""
     kinds = {type(value) for value in values if value is not None}
     if kinds in ({int}, {bool}) and all(abs(value) < 2**63 for value in values if isinstance(value, int)):
-        return pd.Series(values, dtype=None if None not in values else "Int64" if kinds == {int} else "boolean")
+        with_gaps = "Int64" if kinds == {int} else "boolean"
+        return pd.Series(values, dtype=with_gaps if None in values else None)
     if kinds <= {int, float}:
         return pd.Series(values, dtype="float64")
     return pd.Series(
@@ -164,7 +165,7 @@ def pooled_frame(rows: Sequence[ScenarioResult]) -> pd.DataFrame:
 def _rating_columns(rating: Rating | None) -> dict[str, object]:
     """An end of the interval is empty where the games set no bound."""
     figures = (rating.elo, rating.low, rating.high) if rating else [math.nan] * 3
-    return {name: own if math.isfinite(own) else math.nan for name, own in zip(RATING, figures, strict=True)}
+    return {name: figure if math.isfinite(figure) else math.nan for name, figure in zip(RATING, figures, strict=True)}
 
 
 def ratings_frame(results: Results) -> pd.DataFrame:

@@ -77,7 +77,7 @@ def _agent(word: str, concurrency: int) -> Agent:
 
 
 def _agent_or_fault(word: str, auditor: Auditor, concurrency: int) -> Agent | Fault:
-    """One submission that cannot be read must not stop the rest. A board that does not suit stops all."""
+    """The agent, or why it cannot be read, which must not stop the rest. A board that does not suit stops all."""
     try:
         agent = _agent(word, concurrency)
     except InputError as error:
@@ -87,7 +87,10 @@ def _agent_or_fault(word: str, auditor: Auditor, concurrency: int) -> Agent | Fa
 
 
 def _named(words: list[str], sheet: GradeSheet | None) -> dict[str, str]:
-    """One that is on the sheet keeps its name, and a newcomer is named after what sets it apart from all."""
+    """The words by name.
+
+    An agent on the sheet keeps its name, and a newcomer is named after what sets it apart from all.
+    """
     known = {entrants.in_full(word): name for name, word in (sheet.words if sheet else {}).items()}
     new = [word for word in words if entrants.in_full(word) not in known]
     beside = [word for word in known if word not in BUILT_IN]
@@ -107,7 +110,10 @@ def _print_row(name: str, row: Row, width: int) -> None:
 
 
 def _is_confined(agents: Iterable[Agent], patterns: list[str], options: argparse.Namespace) -> bool:
-    """One file that the user named is theirs. Several, or those that a pattern picked, may be anybody's."""
+    """Whether to use the sandbox.
+
+    One file that the user named is theirs. Several, or those that a pattern picked, may be anybody's.
+    """
     files = {agent.main_file for agent in agents if isinstance(agent, ExternalAgent)}
     sandbox = options.sandbox
     if sandbox is None:
@@ -131,17 +137,24 @@ def _submissions(
     if not playable:
         raise InputError(str(next(iter(faults.values()))))
     confined = playable if _is_confined(playable.values(), patterns, options) else ()
-    playable = entrants.kept_apart(playable, folders, confined, [sheet.path.parent] if sheet else [])
+    playable = entrants.isolated(playable, folders, confined, [sheet.path.parent] if sheet else [])
     return {**faults, **{name: Submission.of(agent) for name, agent in playable.items()}}
 
 
 def _answer_files(out: Path, board: Board, submissions: dict[str, Submission | Fault]) -> dict[str, Path]:
-    """By name. The folder's index says whose they are, for `pipeline.load_answers`."""
+    """The file of each agent's answers, by its name.
+
+    The folder's index says whose they are, for `pipeline.load_answers`.
+    """
     folder, index = out.absolute() / ANSWERS, {}
     with contextlib.suppress(OSError, ValueError):
         index = json.loads((folder / AUDIT_INDEX).read_bytes())
     names = index.setdefault(str(board), {})
-    files = {name: f"{own.version}-{board}.jsonl" for name, own in submissions.items() if isinstance(own, Submission)}
+    files = {
+        name: f"{submission.version}-{board}.jsonl"
+        for name, submission in submissions.items()
+        if isinstance(submission, Submission)
+    }
     for name, file in files.items():
         if names.get(name, file) != file:
             versions = (f"{name} (version {number})" for number in itertools.count(1))
@@ -195,8 +208,8 @@ def _audit_several(auditor: Auditor, words: list[str], patterns: list[str], opti
         comparisons.append(comparison(auditor, (old, new), audits[old].by_position, audits[new].by_position))
     for text in filter(None, comparisons):
         print(f"\n{printable(text)}")
-    for name in [name for name, audit in audits.items() if audit.mostly_waits][:1]:
-        note(WAITS.format(name))
+    if waiting := [name for name, audit in audits.items() if audit.mostly_waits]:
+        note(WAITS.format(waiting[0]))
     passed = sum(audit.passed for audit in audits.values())
     if sheet:
         print(f"\n{passed} of {len(named)} passed. Grades in {sheet.path}")
@@ -205,7 +218,7 @@ def _audit_several(auditor: Auditor, words: list[str], patterns: list[str], opti
 
 
 def _draw_curve(sheet: GradeSheet, auditor: Auditor) -> None:
-    """Of the present versions, as far as they were measured on this audit's positions."""
+    """Draw the accuracy of the present versions, as far as they were measured on this audit's positions."""
     measured = [row for row in sheet.rows if row["agent"] in sheet.words.keys() - BUILT_IN and row.get("accuracy_set")]
     name = auditor.accuracy_set.name if measured else ""
     rows = [row for row in measured if row["accuracy_set"] == name and row["accuracy"]]
@@ -215,17 +228,32 @@ def _draw_curve(sheet: GradeSheet, auditor: Auditor) -> None:
         print(f"The checkpoints' curve is in {sheet.path.with_name(CURVE)}")
 
 
-@command
-def main(arguments: Sequence[str]) -> int:
-    options = _parser().parse_intermixed_args(arguments)
+def _auditor(options: argparse.Namespace) -> Auditor:
     memory = None if options.memory_limit is None else values.memory("--memory-limit", options.memory_limit)
     limits = Limits(values.seconds("--move-timeout", options.move_timeout), memory)
     auditor = Auditor.checked(options.board, options.positions, options.seed, limits, options.time_limit, options.depth)
+    if options.margin is None:
+        return auditor
+    if auditor.depth:
+        raise InputError("--margin measures only the accuracy, and --depth the tactics; give one of them")
+    return replace(auditor, margin=values.real("--margin", options.margin.rstrip("% "), 0.099, 50, "5") / 100)
+
+
+def _audit_one(auditor: Auditor, word: str, patterns: list[str], options: argparse.Namespace) -> bool:
+    """Print one agent's whole feedback, and return whether it passed."""
+    agent = _agent(word, options.concurrency)
+    found = auditor.audit(agent.isolated("", (), _is_confined([agent], patterns, options)), word)
+    print(found.feedback)
+    if found.mostly_waits:
+        note(WAITS.format(word))
+    return found.passed
+
+
+@command
+def main(arguments: Sequence[str]) -> int:
+    options = _parser().parse_intermixed_args(arguments)
+    auditor = _auditor(options)
     options.concurrency = values.whole("--concurrency", options.concurrency, 0, MOST_CONCURRENCY)
-    if options.margin is not None:
-        if auditor.depth:
-            raise InputError("--margin measures only the accuracy, and --depth the tactics; give one of them")
-        auditor = replace(auditor, margin=values.real("--margin", options.margin.rstrip("% "), 0.099, 50, "5") / 100)
     words = list(dict.fromkeys(word for pattern in options.agents for word in entrants.expand(pattern)))
     patterns = [word for word in options.agents if word not in words]
     if options.position is not None:
@@ -235,12 +263,7 @@ def main(arguments: Sequence[str]) -> int:
     if auditor.depth and (missing := missing_depths(auditor.board, auditor.depth, auditor.seed)):
         note(missing)
     if len(words) == 1 and not options.out:
-        agent = _agent(words[0], options.concurrency)
-        found = auditor.audit(agent.kept_apart("", (), _is_confined([agent], patterns, options)), words[0])
-        print(found.feedback)
-        if found.mostly_waits:
-            note(WAITS.format(words[0]))
-        return DONE if found.passed else FAILED
+        return DONE if _audit_one(auditor, words[0], patterns, options) else FAILED
     options.out = options.out and options.out.expanduser()
     with locked_output(options.out) if options.out else contextlib.nullcontext():
         return DONE if _audit_several(auditor, words, patterns, options) else FAILED

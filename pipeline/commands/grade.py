@@ -112,7 +112,10 @@ def _show(records: list[Record], tournament: Tournament) -> None:
 
 
 def _settled(assignment: Assignment, options: argparse.Namespace) -> Assignment:
-    """One submission is the user's own, and is confined only to be as in the class. A student has no reference."""
+    """The assignment as this command runs it.
+
+    One submission is the user's own, and is confined only to be as in the class. A student has no reference.
+    """
     is_confined = options.sandbox
     if is_confined is None:
         is_confined = not (options.one and walls.why_unavailable())

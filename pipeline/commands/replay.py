@@ -155,7 +155,9 @@ def _replay_run(options: argparse.Namespace) -> None:
     if options.analyse:
         _analyse(states, names, options)
     if len(found) > 1:
-        others = [str(game.number) if own is row else f"{own.label} game {game.number}" for own, game in found[1:]]
+        others = [
+            str(game.number) if its_row is row else f"{its_row.label} game {game.number}" for its_row, game in found[1:]
+        ]
         print(f"\nThat is the first of {count:,} games. The next, for --game: {', '.join(others[:MAX_LISTED])}")
 
 

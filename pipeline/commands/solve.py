@@ -90,8 +90,8 @@ def _show(state: State, solution: Solution, seconds: float) -> None:
         print(f"{winner} wins {f'in {moves} of both sides' if solution.distance else bound}.")
     if solution.line:
         print(f"Line: {show_line(state.board, solution.line)}")
-    for move, own in sorted(solution.moves.items(), key=lambda item: item[0][::-1]):
-        print(f"  {show_move(state.board, move):<6}{_in_words(own)}")
+    for move, of_move in sorted(solution.moves.items(), key=lambda item: item[0][::-1]):
+        print(f"  {show_move(state.board, move):<6}{_in_words(of_move)}")
 
 
 def _write_proof(solver: Solver, state: State, value: int, file: OutputFile, seconds: float) -> None:
@@ -135,7 +135,7 @@ def _solve(solver: Solver, state: State, options: argparse.Namespace, progress: 
     is_settled = False
     try:
         solution = answer(solver, state, options.time_limit, options.distance, options.all_moves, on_progress)
-        is_settled = all(own.value is not None for own in (solution, *solution.moves.values()))
+        is_settled = all(part.value is not None for part in (solution, *solution.moves.values()))
         return solution
     finally:
         checkpoint.close(is_settled)

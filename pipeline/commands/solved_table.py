@@ -54,7 +54,10 @@ def _cell(solution: Solution) -> str:
 def _grid(solutions: dict[tuple[int, int], Solution]) -> str:
     rows, cols = (sorted(set(sizes)) for sizes in zip(*solutions, strict=True))
     lines = [["rows", *(f"{count} columns" for count in cols)]]
-    lines += [[str(row), *(_cell(own) if (own := solutions.get((row, col))) else "" for col in cols)] for row in rows]
+    lines += [
+        [str(row), *(_cell(solution) if (solution := solutions.get((row, col))) else "" for col in cols)]
+        for row in rows
+    ]
     widths = [max(map(len, column)) + 3 for column in zip(*lines, strict=True)]
     return "\n".join("".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 

@@ -94,16 +94,22 @@ def _in_hydras_syntax(key: str, text: str) -> str:
     return quoted(text)
 
 
+def _continues(last: str, word: str) -> bool:
+    """Whether the shell cut `word` off `last`, at a space around "=" or in a list."""
+    if word.startswith("="):
+        return True
+    if "=" in word or word.startswith(REMOVED):
+        return False
+    is_in_list = last.count("[") > last.count("]") or last.lower().startswith(LIST_KEYS)
+    return is_in_list or last.endswith(("=", ","))
+
+
 def _assignments(words: Sequence[str]) -> list[tuple[str, str]]:
-    """Keys and values, with the pieces rejoined that the shell split at spaces around "=" or in a list."""
+    """Keys and values, with the pieces rejoined that the shell split."""
     joined: list[str] = []
     for word in (word.strip() for word in words):
         word = _unquoted(word) if "=" in word and word.count(word[0]) == 2 else word  # cmd.exe passes single quotes on
-        last = joined[-1] if joined else ""
-        in_list = last.count("[") > last.count("]") or last.lower().startswith(LIST_KEYS)
-        if last and (
-            word.startswith("=") or ("=" not in word and word[:1] != REMOVED and (last.endswith(("=", ",")) or in_list))
-        ):
+        if joined and _continues(joined[-1], word):
             joined[-1] += f" {word}"
         elif word:
             joined.append(word)
@@ -161,7 +167,9 @@ def with_overrides(request: Request, words: Sequence[str]) -> Request:
 
 def parse_arguments(words: Sequence[str]) -> Request:
     options = _options(words)
-    folders = tuple(folder.expanduser() for folder in options.config_dir or [Path()] * bool(options.config_name))
+    folders = tuple(folder.expanduser() for folder in options.config_dir or ())
+    if options.config_name and not folders:
+        folders = (Path(),)
     for folder in (folder for folder in folders if not folder.is_dir()):
         raise InputError(f'--config-dir "{folder}" is not a folder; name the one that holds your config files')
     request = with_overrides(Request({}, options.multirun, folders, options.config_name), options.overrides)

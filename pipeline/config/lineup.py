@@ -29,7 +29,16 @@ class Entrants:
     own_folders: dict[str, str] = field(default_factory=dict)  # of those that have a folder to themselves
     picked: list[str] = field(default_factory=list)  # those whose code a pattern chose, and not the user
     hanging: list[str] = field(default_factory=list)  # those that were withdrawn by their trial, before any pairing
-    counts_by_pairing: bool = True  # their time-outs; before format 4 they added up over the whole run
+    counts_by_pairing: bool = True  # or else their time-outs add up over the whole run
+
+    def enter(self, name: str, keys_or_cause: Keys | str, is_picked: bool) -> None:
+        self.absent.pop(name, None)
+        if isinstance(keys_or_cause, str):
+            self.keys[name], self.absent[name] = {}, keys_or_cause
+        else:
+            self.keys[name] = keys_or_cause
+        if is_picked and name not in self.picked:
+            self.picked.append(name)
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,7 @@ class Lineup:
 
 
 def _keys_or_cause(word: str) -> Keys | str:
-    """As a stored run holds them."""
+    """An entrant's keys as a stored run holds them, or why it has none."""
     try:
         keys = keys_of(word)
         return json.loads(json.dumps(make_agent(keys.get("kind", OWN_NAME), keys).config()))
@@ -66,11 +75,8 @@ def find_entrants(config: Config, patterns: Iterable[str], earlier: Entrants | N
         names = names_for(words, like, map(name_key, [*config.agents, *taken]))
         for word, keys, old_name, new_name in zip(words, all_keys, old_names, names, strict=True):
             name = old_name or (f"{new_name} (new)" if found.keys.get(new_name) else new_name)
-            words_by_name[name], found.keys[name] = word, {} if isinstance(keys, str) else keys
-            if picks_code(like) and name not in found.picked:
-                found.picked.append(name)
-            found.absent.pop(name, None)
-            found.absent.update({name: keys} if isinstance(keys, str) else {})
+            words_by_name[name] = word
+            found.enter(name, keys, is_picked=picks_code(like))
     for name, folder in own_folders(words_by_name, config.entrants or ()).items():
         if not earlier or name in earlier.absent or name not in earlier.keys:
             found.own_folders[name] = folder
@@ -78,7 +84,10 @@ def find_entrants(config: Config, patterns: Iterable[str], earlier: Entrants | N
 
 
 def _own_keys(config: Keys) -> Keys:
-    """Ours, in lower case. Beside Hydra's `_target_`, any other key is an argument of that class or function."""
+    """An agent's keys as mnk knows them, in lower case.
+
+    Beside Hydra's `_target_`, any other key is an argument of that class or function.
+    """
     if "_target_" not in config:
         return {key.lower(): value for key, value in config.items()}
     path = str(config["_target_"])
@@ -146,44 +155,65 @@ def _against_the_levels(config: Config, agents: Mapping[str, Agent], entrants: E
     return [*itertools.product(rated, levels), *neighbours]
 
 
-def lineup(config: Config, entrants: Entrants) -> Lineup:
-    agents, absent = _defined_agents(config.agents), entrants.absent
+def _all_agents(config: Config, entrants: Entrants) -> dict[str, Agent]:
+    agents = _defined_agents(config.agents)
     for name, keys in entrants.keys.items():
-        agents[name_key(name)] = Agent(name) if name in absent else make_agent(name, keys)
-    fitted = {key: agent.within(config.move_timeout) for key, agent in agents.items()}
-    hurried, agents = [agent.name for key, agent in agents.items() if agent != fitted[key]], fitted
+        agents[name_key(name)] = Agent(name) if name in entrants.absent else make_agent(name, keys)
+    return agents
+
+
+def _playable(matchups: Iterable[Matchup], absent: Mapping[str, str]) -> tuple[Matchup, ...]:
+    """The different matchups in which both agents load."""
+    playable = tuple(dict.fromkeys((a, b) for a, b in matchups if a.name not in absent and b.name not in absent))
+    if not playable:
+        name, cause = next(iter(absent.items()))
+        raise InputError(f'too few entrants load for a game; "{name}", for one, does not: {cause}')
+    return playable
+
+
+def _anchor(config: Config, agents: Mapping[str, Agent], candidates: list[str], playing: set[str]) -> str | None:
+    """The agent that ratings are measured from. Unless the config names it, it is the first candidate that plays."""
+    if config.rating:
+        return scale.LEVELS[0]
+    if not config.anchor:
+        return next((name for name in candidates if name in playing), None)
+    if (anchor := _named(config.anchor, agents).name) not in playing:
+        raise InputError(f'anchor "{anchor}" plays in no matchup; set anchor to an agent that does')
+    return anchor
+
+
+def _notes(config: Config, unused: Iterable[str], hurried: list[str]) -> tuple[str, ...]:
+    notes = [f'"{name}" plays in no matchup; to use it, add matchups={name}-vs-all' for name in unused]
+    if hurried:
+        notes.append(f"the turn_time of {some(hurried, 4)} is cut to fit within move_timeout")
+    if config.rating and (unrated := [str(board) for board in config.boards if not scale.level_ratings(board)]):
+        notes.append(f"the levels have no published ratings on {some(unrated, 4)}, so this run rates them too")
+    return tuple(notes)
+
+
+def lineup(config: Config, entrants: Entrants) -> Lineup:
+    as_given = _all_agents(config, entrants)
+    agents = {key: agent.within(config.move_timeout) for key, agent in as_given.items()}
+    hurried = [agent.name for key, agent in as_given.items() if agent != agents[key]]
     listed = config.players or (() if entrants.keys or config.rating else LEVELS)
     players = list(dict.fromkeys(_named(name, agents) for name in (*listed, *entrants.keys)))
+    listed_names = tuple(_named(name, agents).name for name in listed)
+
     expanded = [_expand(text, agents, players) for text in config.matchups or (("all",) if entrants.keys else STUDY)]
     if config.rating:
         expanded = [(_against_the_levels(config, agents, entrants), True)]
-    matchups = tuple(
-        dict.fromkeys(
-            pair for found, _ in expanded for pair in found if not {pair[0].name, pair[1].name} & absent.keys()
-        )
-    )
-    if not matchups:
-        name, cause = next(iter(absent.items()))
-        raise InputError(f'too few entrants load for a game; "{name}", for one, does not: {cause}')
+    matchups = _playable(itertools.chain.from_iterable(found for found, _ in expanded), entrants.absent)
     playing = {agent.name for matchup in matchups for agent in matchup}
-    is_tournament = any(drew for _, drew in expanded)
+    draws_on_players = any(drew for _, drew in expanded)
+
     mentioned = [agents[name.lower()].name for name in config.agents]
-    mentioned += [agent.name for agent in players if not is_tournament and listed != LEVELS]
-    unused = [name for name in dict.fromkeys(mentioned) if name not in playing | absent.keys()]
-    notes = [f'"{name}" plays in no matchup; to use it, add matchups={name}-vs-all' for name in unused]
-    notes += [f"the turn_time of {some(hurried, 4)} is cut to fit within move_timeout"] if hurried else []
-    yardsticks = [name for name in (*listed, *sorted(playing - entrants.keys.keys())) if entrants.keys]
-    candidates = [_named(name, agents).name for name in yardsticks] + [agent.name for agent in players]
-    anchor = next((name for name in candidates if name in playing and (is_tournament or entrants.keys)), None)
-    if config.rating:
-        anchor = scale.LEVELS[0]
-        unknown = [str(board) for board in config.boards if not scale.level_ratings(board)]
-        notes += (
-            [f"the levels have no published ratings on {some(unknown, 4)}, so this run rates them too"]
-            if unknown
-            else []
-        )
-    elif config.anchor and (anchor := _named(config.anchor, agents).name) not in playing:
-        raise InputError(f'anchor "{anchor}" plays in no matchup; set anchor to an agent that does')
-    names = tuple(_named(name, agents).name for name in listed)
-    return Lineup(matchups, names, anchor, entrants, tuple(notes), is_tournament or bool(entrants.keys))
+    if not draws_on_players and listed != LEVELS:
+        mentioned += [agent.name for agent in players]
+    unused = [name for name in dict.fromkeys(mentioned) if name not in playing and name not in entrants.absent]
+
+    is_tournament = draws_on_players or bool(entrants.keys)
+    candidates = [agent.name for agent in players] if is_tournament else []
+    if entrants.keys:  # an agent that is no entrant makes the better yardstick
+        candidates = [*listed_names, *sorted(playing - entrants.keys.keys()), *candidates]
+    anchor = _anchor(config, agents, candidates, playing)
+    return Lineup(matchups, listed_names, anchor, entrants, _notes(config, unused, hurried), is_tournament)

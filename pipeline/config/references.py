@@ -16,7 +16,7 @@ DECODED = re.compile(rf"\$\{{oc\.decode:{REFERENCE.pattern}\}}")  # for a value 
 
 
 def secrets_in(plain: object) -> dict[str, str]:
-    """Of the variables that are set, and that some unresolved keys mention."""
+    """The variables of the environment that are set, and that some unresolved keys mention."""
     names = re.findall(r"oc\.env:\s*(\w+)", str(plain))
     return {name: os.environ[name] for name in names if os.environ.get(name)}
 
@@ -51,10 +51,13 @@ def _value(match: re.Match[str]) -> str:
 
 
 def unmasked(plain: Any) -> Any:
-    if isinstance(plain, dict):
-        return {key: unmasked(value) for key, value in plain.items()}
-    if isinstance(plain, list):
-        return [unmasked(item) for item in plain]
-    if isinstance(plain, str) and (match := DECODED.fullmatch(plain)):
-        return parse_value(_value(match)).value()
-    return REFERENCE.sub(_value, plain) if isinstance(plain, str) else plain
+    match plain:
+        case dict():
+            return {key: unmasked(value) for key, value in plain.items()}
+        case list():
+            return [unmasked(item) for item in plain]
+        case str() if decoded := DECODED.fullmatch(plain):
+            return parse_value(_value(decoded)).value()
+        case str():
+            return REFERENCE.sub(_value, plain)
+    return plain

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mnk.agents.base import Agent
-from mnk.agents.entrants import kept_apart
+from mnk.agents.entrants import isolated
 from mnk.agents.external.files import absolute
 from mnk.agents.registry import BUILT_IN
 from mnk.arena.openings import read_book, with_distinct_openings
@@ -57,7 +57,7 @@ class Settings:
 
     @property
     def shared_config(self) -> Plain:
-        """As it is stored and shown."""
+        """The config as it is stored and shown."""
         plain, secrets = as_plain(self.config), self.secrets
         return plain | {
             "agents": masked_agents(plain["agents"], secrets),
@@ -66,7 +66,7 @@ class Settings:
 
     @property
     def identities(self) -> dict[str, Plain]:
-        """Of the agents, as they are stored."""
+        """The agents' identities, as they are stored."""
         identities = {name: json.loads(json.dumps(agent.identity())) for name, agent in self.agents.items()}
         return masked_agents(identities, self.secrets)
 
@@ -83,11 +83,11 @@ class Settings:
     def limits(self) -> Limits:
         return Limits(self.config.move_timeout, self.config.memory_limit)
 
-    def kept_apart(self, results: Path) -> "Settings":
-        """With each user's agent kept from its rivals' folders and from the `results`."""
+    def isolated(self, results: Path) -> "Settings":
+        """The settings with each user's agent kept from its rivals' folders and from the `results`."""
         entrants, sandbox = self.lineup.entrants, self.config.sandbox
-        confined = entrants.picked if sandbox == "auto" else list(self.agents) if sandbox else []
-        agents = kept_apart(
+        confined = {"auto": entrants.picked, True: list(self.agents), False: []}[sandbox]
+        agents = isolated(
             self.agents, entrants.own_folders, set(confined), map(absolute, (str(results), DEFAULT_RESULTS))
         )
         agents = {name: agent.with_environment(self.environment) for name, agent in agents.items()}
@@ -108,13 +108,13 @@ class Settings:
 def _check_sprt(keys: SprtKeys, games: int | None) -> list[str]:
     if keys.elo0 is None and keys.elo1 is None:
         is_changed = (keys.alpha, keys.beta) != (Sprt.alpha, Sprt.beta)
-        return ["sprt.alpha and sprt.beta have no effect without sprt.elo0 and sprt.elo1"] * is_changed
+        return ["sprt.alpha and sprt.beta have no effect without sprt.elo0 and sprt.elo1"] if is_changed else []
     if keys.elo0 is None or keys.elo1 is None:
         raise InputError("a sequential test needs both bounds, as in sprt.elo0=0 sprt.elo1=10")
     if keys.elo0 >= keys.elo1:
         order = f"sprt.elo1 ({keys.elo1:g}) must be above sprt.elo0 ({keys.elo0:g})"
         raise InputError(f"{order}, as in sprt.elo0=0 sprt.elo1=10")
-    return ["games overrules the sequential test; for a verdict, add games=null"] * bool(games)
+    return ["games overrules the sequential test; for a verdict, add games=null"] if games else []
 
 
 def _engine(keys: EngineKeys) -> EngineKeys:
@@ -155,13 +155,14 @@ def make_settings(config: Config, entrants: Entrants) -> Settings:
         config = replace(config, first="alternate" if playing.is_tournament else "random")
     agents = {agent.name: agent for matchup in playing.matchups for agent in matchup}
     written_out = tuple(f"{a.name}-vs-{b.name}" for a, b in playing.matchups)
+    if config.max_time == "auto":
+        config = replace(config, max_time=None if config.games else DEFAULT_MAX_TIME)
     resolved = replace(
         config,
-        matchups=config.matchups or ("all",) if entrants.keys else written_out,  # an entrant's name may be anything
+        matchups=(config.matchups or ("all",)) if entrants.keys else written_out,  # an entrant's name may be anything
         players=tuple(name for name in playing.players if name in (*agents, *BUILT_IN)) or None,
         agents={name: agent.config() for name, agent in agents.items() if name not in entrants.keys},
         anchor=playing.anchor,
-        max_time=(None if config.games else DEFAULT_MAX_TIME) if config.max_time == "auto" else config.max_time,
         engine=_engine(config.engine),
     )
     return Settings(resolved, playing, books, tuple(notes))

@@ -27,7 +27,7 @@ class ConfigFolder(FileConfigSource):
         return "mnk"
 
     def _file(self, name: str) -> Path | None:
-        """In any letter case. An experiment may also lie in the folder itself."""
+        """The file of a config, found in any letter case. An experiment may also lie in the folder itself."""
         stem = re.sub(r"\.ya?ml$", "", name)
         for place in (Path(self.path, stem), Path(self.path, stem.removeprefix("experiment/"))):
             for path in sorted(place.parent.iterdir()) if place.parent.is_dir() else ():
@@ -44,7 +44,8 @@ class ConfigFolder(FileConfigSource):
         with errors_of(path):
             content, line = read_yaml(path, "boards: [3x3x3]"), PACKAGE_LINE.search(read_text(path, MAX_BYTES))
             is_at_top = config_path.startswith("experiment/") or "/" not in config_path
-            package = line[1] if line else "_global_" if is_at_top else None
+            usual_package = "_global_" if is_at_top else None
+            package = line[1] if line else usual_package
             if package == "_global_":
                 defaults = content.pop("defaults", None) or []
                 keys = cleaned_keys(content)

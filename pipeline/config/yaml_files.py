@@ -45,7 +45,7 @@ _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node
 
 
 def _check_size(text: str) -> None:
-    """From the parser's events, before anything is built. An alias counts as all that it stands for."""
+    """Refuse YAML that is too large, before anything is built from it. An alias counts as all that it stands for."""
     counts, anchors, sizes = [0], [], {}
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.CollectionStartEvent):

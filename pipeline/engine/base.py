@@ -3,7 +3,7 @@
 import itertools
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, Protocol, Self
 
 from mnk.support.command import note
@@ -69,6 +69,11 @@ class Engine(ABC):
         self.in_flight[number] = work
         self._cpus_in_flight += work.cpus if self.can_run(work) else 0
         self._send(number, work)
+
+    def fill(self, next_work: Callable[[], Work | None]) -> None:
+        """Once the engine has started, submit work for as long as it has room and there is some."""
+        while self.workers is not None and self.has_room and (work := next_work()):
+            self.submit(work)
 
     def poll(self, timeout: float) -> tuple[Any, Any] | None:
         """A finished task and its result, if there is one in time. RunError if the engine cannot go on."""

@@ -74,7 +74,7 @@ def _zip_entries(file: Path | IO[bytes]) -> Iterator[Entry]:
 
 
 def _tar_entries(file: IO[bytes]) -> Iterator[Entry]:
-    """It has no list of its contents, so they are read at once, as far as the limit."""
+    """The files of a tar archive. It has no list of them, so they are read at once, as far as the limit."""
     size = 0
     with tarfile.open(fileobj=file) as archive:
         for count, member in enumerate(archive, 1):
@@ -114,7 +114,7 @@ def check_submission_size(entries: list[Entry]) -> None:
 
 
 def entries_of(path: Path) -> list[Entry]:
-    """Of a zip, or of a folder without any folder of grades in it."""
+    """The files of a zip, or of a folder without any folder of grades in it."""
     try:
         found = _folder_entries(path) if path.is_dir() else _zip_entries(path)
         entries = list({entry.parts: entry for entry in found if entry.parts != ("",)}.values())
@@ -126,7 +126,7 @@ def entries_of(path: Path) -> list[Entry]:
 
 
 def entries_inside(archive: Entry) -> list[Entry]:
-    """Its files, in a folder that is named after it."""
+    """An archive's files, in a folder that is named after it."""
     folder = (*archive.parts[:-1], ARCHIVE.sub("", archive.name).strip(". ") or "archive")
     file = io.BytesIO(archive.read())
     try:
@@ -139,7 +139,7 @@ def entries_inside(archive: Entry) -> list[Entry]:
 
 
 def without_wrapper(entries: list[Entry]) -> list[Entry] | None:
-    """Without the folder that all of them lie in. None if there is no such folder."""
+    """The entries without the folder that all of them lie in. None if there is no such folder."""
     if len({entry.parts[0] for entry in entries}) != 1 or any(len(entry.parts) == 1 for entry in entries):
         return None
     return [entry.at(*entry.parts[1:]) for entry in entries if entry.parts[1]]

@@ -3,7 +3,6 @@
 import math
 import re
 from dataclasses import replace
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from mnk.agents.faults import Fault
@@ -15,6 +14,7 @@ from mnk.players.sandbox import access
 from mnk.support.errors import InputError
 from mnk.support.machine import usable_cores
 from mnk.support.text import counted
+from mnk.support.threads import in_threads
 from mnk.support.watchdog import remove_scratch
 from pipeline.grading.assignment import Assignment
 from pipeline.grading.exports import Student, read_one
@@ -46,7 +46,10 @@ class Course:
         self._terms = self._checked_terms()
 
     def _checked_terms(self) -> dict[str, Terms]:
-        """By opponent. All students get the same games, so only the opponent's chance decides on openings."""
+        """The terms of the match against each opponent.
+
+        All students get the same games, so only the opponent's chance decides on openings.
+        """
         assignment, auditor, found = self._assignment, self._assignment.auditor, {}
         self._listener.waiting("Preparing the positions")
         if auditor.depth and (missing := missing_depths(auditor.board, auditor.depth, auditor.seed)):
@@ -105,8 +108,7 @@ class Course:
             record.file, record.remarks, versions[record] = selection.file, selection.remarks, unpacked.version
             self._unpacked[unpacked.version] = unpacked
         different = {version: self._unpacked[version] for version in versions.values()}
-        with ThreadPool(usable_cores()) as threads:
-            faults = threads.map(lambda unpacked: unpacked.build(self._hidden), different.values(), 1)
+        faults = in_threads(lambda unpacked: unpacked.build(self._hidden), different.values())
         found = {
             version: fault or unpacked.submission(self._hidden)
             for (version, unpacked), fault in zip(different.items(), faults, strict=True)

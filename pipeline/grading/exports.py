@@ -151,7 +151,7 @@ def _blackboard(matches: Matches, is_wanted: IsWanted) -> Iterable[Student]:
 
 
 def _brightspace_time(text: str) -> datetime | None:
-    """It leaves the colon out of the time of day."""
+    """A time as Brightspace writes it, without the colon in the time of day."""
     with_colon = re.sub(r"(?i)(\d{4}.*\s)(\d{1,2})[_ ]?(\d\d)(\s*[ap]\.?m\.?)?$", r"\1\2:\3\4", text)
     try:
         return dateutil.parser.parse(with_colon, ignoretz=True)
@@ -200,7 +200,7 @@ def _folders(tops: Tops) -> Iterable[Student]:
 
 
 def _tops(entries: list[Entry]) -> Tops:
-    """Without what belongs to the export itself, such as an index."""
+    """The entries at the top of an export, without what belongs to the export itself, such as an index."""
     tops: defaultdict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
         tops[entry.parts[0]].append(entry)
@@ -241,7 +241,10 @@ def _recognised(tops: Tops) -> str:
 
 
 def _unwrapped(path: Path) -> Tops:
-    """In a zip, the folder that was packed is a wrapper. A folder with one student in it is none."""
+    """The entries without a wrapper.
+
+    In a zip, the folder that was packed is one. A folder with one student in it is not.
+    """
     entries = entries_of(path)
     while inner := without_wrapper(entries):
         is_a_students = any(re.fullmatch(NAMES[format], entries[0].parts[0]) for format in ("moodle", "brightspace"))

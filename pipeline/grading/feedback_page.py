@@ -56,7 +56,7 @@ def _facts(record: Record, tournament: Tournament) -> Paragraph:
 
 
 def _part(record: Record, audit: Audit, column: str) -> list[Cell]:
-    """Its name, its result and what that rests on."""
+    """One part of the grade: its name, its result and what that rests on."""
     share = percent(record.shares[column].mean, 0.01) if column in record.shares else "unknown"
     depth = record.assignment.auditor.depth
     if column == "tactics":

@@ -54,7 +54,10 @@ def _who(name: str, number: str) -> str:
 
 
 class GradesFolder(OutputFolder):
-    """Its marker holds whether it is a class's, the secret behind the aliases, and whether names are shown."""
+    """The folder of a grading.
+
+    Its marker holds whether it is a class's, the secret behind the aliases, and whether names are shown.
+    """
 
     def __init__(self, path: Path, note: Callable[[str], None]) -> None:
         super().__init__(path, note)
@@ -65,7 +68,7 @@ class GradesFolder(OutputFolder):
 
     @property
     def earlier(self) -> GradingJob:
-        """Of a folder without a record of its job, only the students are known."""
+        """The job that the folder was last used for. If it has no record of that, only the students are known."""
         if self.job:
             return GradingJob(**self.job)
         students = {_who(row.get("student", ""), row.get("id", "")): "" for row in self.rows(SHEET, ("student", "id"))}

@@ -20,7 +20,7 @@ def peak_megabytes(record: Record) -> int | None:
 
 
 def figures(record: Record) -> dict[str, float | None]:
-    """By column: shares, and for `sees_ahead` a number of moves."""
+    """A student's figures by column: shares, and for `sees_ahead` a number of moves."""
     shares = record.shares
     found = {name: round(shares[name].mean, 4) if name in shares else None for name in record.assignment.graded_columns}
     if "sees_ahead" in shares:
@@ -73,7 +73,7 @@ def shared_failures(records: list[Record]) -> dict[str, list[Record]]:
 
 
 def gradescope_results(record: Record) -> str:
-    """Without `points`, each part is worth one."""
+    """The text of Gradescope's results.json. Without `points`, each part is worth one."""
     assignment, audit = record.assignment, record.audit
     if not assignment.points:
         assignment = replace(assignment, points=dict.fromkeys(assignment.graded_columns, 1.0))
@@ -85,7 +85,7 @@ def gradescope_results(record: Record) -> str:
     lines = [f"Status: {record.status}. {record.note}"]
     if audit and audit.loads:
         lines += [*audit.diagnosis, *audit.caveats]
-        lines += [feedback.story("Its simplest mistake", assignment.board, own) for own in audit.examples[:1]]
+        lines += [feedback.story("Its simplest mistake", assignment.board, example) for example in audit.examples[:1]]
     elif audit:
         lines.append(audit.examples[0].trace)
     results = {

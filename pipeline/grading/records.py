@@ -37,7 +37,7 @@ class Status(StrEnum):
 
 @dataclass(eq=False)
 class Record:
-    """It is filled in stage by stage. Its marks are read only after the last."""
+    """All that is known of one student. It is filled in stage by stage, and its marks are read only after the last."""
 
     assignment: Assignment
     student: Student
@@ -65,7 +65,7 @@ class Record:
 
     @property
     def counts(self) -> dict[str, int]:
-        """Of its faults and plain mistakes, by column."""
+        """The numbers of faults and plain mistakes, by column."""
         kinds = Counter(self.audit.counts if self.audit else {})
         for played in self.matches.values():
             kinds.update(played.faults)
@@ -73,11 +73,13 @@ class Record:
 
     @property
     def peak_memory(self) -> int:
-        return max([self.audit.peak_memory if self.audit else 0, *(own.peak_memory for own in self.matches.values())])
+        return max(
+            [self.audit.peak_memory if self.audit else 0, *(match.peak_memory for match in self.matches.values())]
+        )
 
     @property
     def audit_shares(self) -> dict[str, Estimate]:
-        """By column. An accuracy that could not be measured is left out."""
+        """The audit's shares, by column. An accuracy that could not be measured is left out."""
         audit, depth, shares = self.audit, self.assignment.auditor.depth, {}
         assert audit
         if not isnan(audit.accuracy):
@@ -90,7 +92,7 @@ class Record:
 
     @cached_property
     def shares(self) -> dict[str, Estimate]:
-        """From 0 to 1, by column."""
+        """Every graded share from 0 to 1, by column."""
         if self.status != Status.OK:
             return dict.fromkeys(self.assignment.graded_columns if self.has_grade else (), Estimate.exact(0.0))
         scores = {f"score_{name}": Estimate.of_trials(played.trials) for name, played in self.matches.items()}
@@ -123,7 +125,7 @@ class Record:
 
     @property
     def cause(self) -> str:
-        """Of its not playing, or of the first game that it forfeited."""
+        """Why the submission does not play, or why it first forfeited a game."""
         if not self.audit:
             return ""
         if not self.audit.plays:

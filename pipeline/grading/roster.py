@@ -40,6 +40,13 @@ def _id_key(text: str) -> str | float:
     return text.strip().lstrip("0") if text.strip().isdecimal() else plain_cell(text)
 
 
+def _system_of(heads: set[str]) -> str:
+    """The course system that writes a roster with these columns, or nothing for a plain list."""
+    if {"identifier", "grade"} <= heads:
+        return "moodle"
+    return "canvas" if {"id", "section"} <= heads and heads & {"student", "lastname"} else ""
+
+
 class Roster:
     def __init__(self, path: Path, export: Export, assignment: Assignment) -> None:
         if not assignment.total_points:
@@ -50,12 +57,7 @@ class Roster:
         except InputError as error:
             raise InputError(f'the roster "{path}": {error}') from None
         self._heads = {head.strip().lower(): head for row in self._rows for head in row}
-        if {"identifier", "grade"} <= self._heads.keys():
-            self.system = "moodle"
-        elif {"id", "section"} <= self._heads.keys() and self._heads.keys() & {"student", "lastname"}:
-            self.system = "canvas"
-        else:
-            self.system = ""
+        self.system = _system_of(set(self._heads))
         people = (self._person(row) for row in self._rows)
         self.people = [person for person in people if (person.name or person.id) and person.name != POINTS_ROW]
         if not self.people:
@@ -66,7 +68,9 @@ class Roster:
         self._students = self._match(export)
         matched = set(self._students.values())
         self.strangers = [student for student in export.students if student not in matched]
-        self.missing = [Student(own.name or own.id, own.id) for own in self.people if own not in self._students]
+        self.missing = [
+            Student(person.name or person.id, person.id) for person in self.people if person not in self._students
+        ]
         if not matched and len(export.students) > 1:
             raise InputError(f'no submission is from anyone on the roster "{path}"; give this class\'s, with its ids')
         self.column = self._canvas_column() if self.system == "canvas" else self._heads.get("grade", "grade")
@@ -75,7 +79,9 @@ class Roster:
     def notes(self) -> list[str]:
         notes, assignment = [], self._assignment
         if self.strangers:
-            names = ", ".join(f"{own.name} ({own.id})" if own.id else own.name for own in self.strangers)
+            names = ", ".join(
+                f"{student.name} ({student.id})" if student.id else student.name for student in self.strangers
+            )
             notes.append(f"not on the roster, and so not in the upload: {names}")
         if self.system == "canvas" and self.column not in self._heads.values():
             notes.append(
@@ -95,7 +101,10 @@ class Roster:
         return Person(name, number, tuple(self._cell(row, head) for head in OTHER_IDS), row)
 
     def _match(self, export: Export) -> dict[Person, Student]:
-        """By id. A name counts only where the two have no ids of one kind. Nobody is matched by a guess."""
+        """Match students to people by id, never by a guess.
+
+        A name counts only where the two have no ids of one kind.
+        """
         is_same_system = self.system == export.format
         by_id, by_name = defaultdict(set), defaultdict(set)
         for person in self.people:
@@ -132,7 +141,7 @@ class Roster:
 
     @property
     def _full_marks(self) -> float:
-        """In the course system, which may count otherwise than the assignment's points."""
+        """The full marks in the course system, which may count otherwise than the assignment's points."""
         if self.system == "moodle":
             cells = [self._cell(row, "maximum grade") for row in self._rows]
         else:
@@ -156,7 +165,7 @@ class Roster:
 
 
 def zipped(files: Mapping[str, str]) -> bytes:
-    """The same files always give the same bytes."""
+    """The files as a zip. The same files always give the same bytes."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for name, text in files.items():

@@ -42,7 +42,7 @@ class Bundle:
 
 
 class Runner:
-    """Use it in `with`."""
+    """Gives the results of tasks, from the store or from the engine. Use it in `with`."""
 
     def __init__(self, folder: Path | None, listener: Listener) -> None:
         self._store, self._engines, self._listener = ResultStore(folder), EnginePool(pool.close), listener
@@ -97,8 +97,7 @@ class Runner:
         engine, began, done = self._engine_for(sum(sizes)), time.monotonic(), 0
         self._listener.waiting(f"0 of {len(sizes):,} {what}")
         while waiting or engine.in_flight:
-            while waiting and engine.workers is not None and engine.has_room:
-                engine.submit(waiting.popleft())
+            engine.fill(lambda: waiting.popleft() if waiting else None)
             if not (finished := engine.poll(POLL_SECONDS)):
                 continue
             bundle, texts = finished
@@ -106,10 +105,19 @@ class Runner:
                 raise texts
             if rest := bundle.tasks[len(texts) :]:
                 waiting.appendleft(Bundle(rest))
-            found = [(task, text, task.read(text)) for task, text in zip(bundle.tasks, texts, strict=False)]
-            self._store.add({task.key: text for task, text, result in found if task.is_worth_keeping(result)})
+            results = self._keep(bundle.tasks, texts)
             done, elapsed = done + len(texts), time.monotonic() - began
             is_foreseen = is_last and done >= FORECAST_SHARE * len(sizes)
             left = elapsed * (len(sizes) - done) / done if is_foreseen else None
             self._listener.progress(f"{done:,} of {len(sizes):,} {what}", elapsed, left)
-            yield from ((task.key, result) for task, _, result in found)
+            yield from results.items()
+
+    def _keep(self, tasks: Sequence[Task[Any]], texts: list[str]) -> dict[str, Any]:
+        """Store the results that are worth it, and return all of them by their tasks' keys."""
+        results, worthy = {}, {}
+        for task, text in zip(tasks, texts, strict=False):
+            results[task.key] = task.read(text)
+            if task.is_worth_keeping(results[task.key]):
+                worthy[task.key] = text
+        self._store.add(worthy)
+        return results

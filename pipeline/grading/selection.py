@@ -71,7 +71,7 @@ def _inside(folder: str, contents: Contents) -> Contents:
 
 
 def _active_version(contents: Contents) -> str | None:
-    """If they lie in numbered folders: the one that Submitty names, or else the highest."""
+    """The version to grade if the files lie in numbered folders: the one that Submitty names, or else the highest."""
     others = [parts for parts in contents if parts != SUBMITTY]
     if not others or not all(len(parts) > 1 and VERSION.fullmatch(parts[0]) for parts in others):
         return None
@@ -86,7 +86,7 @@ def _active_version(contents: Contents) -> str | None:
 
 
 def _unwrapped(contents: Contents) -> tuple[Contents, str]:
-    """Without the folders around them, and the folder of the version that they are."""
+    """The files without the folders around them, and the folder of the version that they are."""
     version = ""
     while contents:
         top = next(iter(contents))[0]
@@ -161,7 +161,10 @@ def _why_nothing(contents: Contents, work: Contents, has_candidates: bool, assig
 
 
 def _main_file(contents: Contents, student: Student, assignment: Assignment) -> Parts:
-    """Of the files that fit best, the one whose pattern comes first. A pattern may begin with the student's name."""
+    """The file to play: of those that fit best, the one whose pattern comes first.
+
+    A pattern may begin with the student's name.
+    """
     work = _own_work(contents, assignment)
     pool, ranks = _adapters(work, assignment) | work, {}
     for parts, content in pool.items():

@@ -44,7 +44,7 @@ class Submission:
 
     @cached_property
     def key(self) -> str:
-        """Of its version, and of what this machine gives it."""
+        """A digest of the submission's version, and of what this machine gives it."""
         if not isinstance(self.agent, ExternalAgent):
             return self.version
         software = sys.version, self.libraries, self.agent.installed_files()

@@ -101,7 +101,7 @@ class AuditTask(Task[Audit]):
 
 @dataclass(frozen=True)
 class Terms:
-    """Of a series of games, in which the sides take turns to start."""
+    """The terms of a series of games, in which the sides take turns to start."""
 
     board: Board
     limits: Limits
@@ -155,7 +155,7 @@ class _Series(Task[Played]):
         return self.terms
 
     def _play(self, timeouts_left: tuple[float, float], kept_games: int) -> Played:
-        """Without `kept_games`, the games to show are the first that A lost in each way."""
+        """Play the series. Without `kept_games`, the games to show are the first that A lost in each way."""
         scenario, games, first = self.terms.scenario(self.a, self.b), self.terms.games, self.terms.first_game
         tally, kept, began = Tally.empty(scenario.board.size), list[Game](), time.monotonic()
         with Referee(scenario, timeouts_left) as referee:
@@ -190,7 +190,10 @@ class MatchTask(_Series):
             pool.end(self.a.agent.within(self.terms.limits.move_timeout))
 
     def is_worth_keeping(self, result: Played) -> bool:
-        """It loaded for its audit, so a failure to load again may well be the machine's."""
+        """Whether to store a result.
+
+        The agent loaded for its audit, so a failure to load again may well be the machine's.
+        """
         return FaultKind.DOES_NOT_LOAD.name not in result.faults
 
 

@@ -37,7 +37,7 @@ class Tournament:
         return PairingTask(terms, a.submission, b.submission)
 
     def play(self, runner: Runner) -> None:
-        """In blocks of a few submissions a side, so that a worker's processes are used again."""
+        """Play the pairings in blocks of a few submissions a side, so that a worker's processes are used again."""
         keys: dict[tuple[Record, Record], str] = {}
         blocks: defaultdict[tuple[int, int], list[PairingTask]] = defaultdict(list)
         players = [record for record in self.records if not record.is_withdrawn]
@@ -49,7 +49,7 @@ class Tournament:
         self._played = {sides: results[key] for sides, key in keys.items()}
 
     def games_between(self, one: Record, other: Record) -> tuple[Played, Record, Record] | None:
-        """With their sides A and B. None if either was withdrawn."""
+        """The games of two submissions, with their sides A and B. None if either was withdrawn."""
         sides = (one, other) if (one, other) in self._played else (other, one)
         return (self._played[sides], *sides) if sides in self._played else None
 

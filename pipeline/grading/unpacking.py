@@ -70,4 +70,4 @@ class Unpacked:
             agent.check(assignment.board)
         except (InputError, OSError) as error:
             return does_not_load(str(error).replace(str(self._folder), "."))
-        return Submission(agent.kept_apart(str(self._folder), hidden, assignment.is_confined), self.version)
+        return Submission(agent.isolated(str(self._folder), hidden, assignment.is_confined), self.version)

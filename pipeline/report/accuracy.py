@@ -48,11 +48,8 @@ def _error(share: float) -> str:
 
 def _status(row: ScenarioResult) -> list[str]:
     """How each outcome meets the goal."""
-    relative, absolute, floor = row.rule.precision.criteria(row.evidence)
-    return [
-        "relative" if relative[outcome] else "absolute" if absolute[outcome] else "floor" if floor[outcome] else ""
-        for outcome in range(3)
-    ]
+    criteria = dict(zip(("relative", "absolute", "floor"), row.rule.precision.criteria(row.evidence), strict=True))
+    return [next((name for name, is_met in criteria.items() if is_met[outcome]), "") for outcome in range(3)]
 
 
 def _goal_met(row: ScenarioResult) -> str:
@@ -108,7 +105,9 @@ def _worked_example(row: ScenarioResult) -> Paragraph:
         seen = counted(row.tally.outcomes[rarest.outcome], "time")
         text += f"{outcome_name(row, rarest.outcome)} was seen {seen}. That is too few games for a relative error. "
     elif share < 1:
-        in_pairs = f", which counts as {_number(rarest.count)} of {_number(rarest.trials)} pairs" * row.is_paired
+        in_pairs = (
+            f", which counts as {_number(rarest.count)} of {_number(rarest.trials)} pairs" if row.is_paired else ""
+        )
         text += (
             f"the rarest outcome seen was {outcome_name(row, rarest.outcome)}, "
             f"{counted(row.tally.outcomes[rarest.outcome], 'time')} in {counted(row.games, 'game')} "
@@ -206,7 +205,7 @@ def _measured(rows: Sequence[ScenarioResult]) -> list[ScenarioResult]:
 
 
 def in_short(rows: Sequence[ScenarioResult]) -> list[Block]:
-    """For the first page of a run that played until its goal."""
+    """Why the accuracy was reached, for the first page of a run that played until its goal."""
     if not rows or any(row.stop_reason != "precision" or _goal_met(row) != "yes" for row in rows):
         return []
     hardest, precision = _measured(rows)[0], rows[0].rule.precision

@@ -88,7 +88,7 @@ def shortened(text: str, most: int) -> str:
 
 def _row_canvas(rows: Sequence[ScenarioResult], has_legend: bool) -> tuple[Canvas, Axes]:
     """Row `y` has its name above it, and the room from y to y + 0.5 to draw in."""
-    canvas, axes = new_canvas(0.7 + 0.3 * has_legend + ROW_HEIGHT * len(rows))
+    canvas, axes = new_canvas((1.0 if has_legend else 0.7) + ROW_HEIGHT * len(rows))
     for y, row in enumerate(rows):
         axes.text(
             0.005, y - 0.06, shortened(row.label, MAX_LABEL), transform=axes.get_yaxis_transform(), in_layout=False
@@ -182,7 +182,7 @@ def lengths(rows: Sequence[ScenarioResult]) -> list[Figure]:
 def _line_canvas(lines: Sequence[tuple[str, Floats]]) -> tuple[Canvas, Axes]:
     """Each line is a label and its points. Many are drawn alike, without names."""
     is_named = len(lines) <= MAX_NAMED_LINES
-    canvas, axes = new_canvas(3 + 0.21 * len(lines) * is_named)
+    canvas, axes = new_canvas(3 + 0.21 * len(lines) if is_named else 3)
     if is_named:
         drawn = [axes.plot(*points.T, linewidth=1.3)[0] for _, points in lines]
         canvas.legend(
@@ -280,8 +280,9 @@ def ratings(group: BoardRatings, number: int) -> list[Figure]:
     axes.set_yticks(range(len(ranked)), [shortened(name, MAX_NAME) for name, _ in ranked])
     axes.set(ylim=(len(ranked) - 0.5, -0.5), xlabel="Elo")
     axes.xaxis.set_major_locator(MaxNLocator(4))
-    cut = f" Only the best {MAX_RATED} of {len(group.ratings)} are shown." * (len(group.ratings) > MAX_RATED)
-    caption = f"Ratings on {group.label}, with intervals for the lead over {group.anchor}.{cut}"
+    caption = f"Ratings on {group.label}, with intervals for the lead over {group.anchor}."
+    if len(group.ratings) > MAX_RATED:
+        caption += f" Only the best {MAX_RATED} of {len(group.ratings)} are shown."
     data: Data = [{"agent": name, "elo": rating.elo, "low": rating.low, "high": rating.high} for name, rating in ranked]
     return [finish(canvas, numbered("ratings", number), caption, data)]
 
@@ -315,7 +316,7 @@ def _lay_out_settings(axes: Axes, found: Curve) -> Numbers:
 
 @deferred
 def self_play(curves: Sequence[Curve]) -> list[Figure]:
-    """Those over the same values share a figure."""
+    """Figures of agents against themselves. Curves over the same values share one."""
     groups: dict[object, list[Curve]] = {}
     for found in curves:
         groups.setdefault((found.setting, *(point.label for point in found.points)), []).append(found)
@@ -358,5 +359,6 @@ def curve(found: Curve, number: int) -> list[Figure]:
     if not found.is_rating:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     caption = f"{found.title}, with intervals. The star is the best."
-    caption += " The large dots cannot be told from it." * bool(found.rivals)
+    if found.rivals:
+        caption += " The large dots cannot be told from it."
     return [finish(canvas, numbered("curve", number), caption, _curve_data([found]))]

@@ -32,7 +32,8 @@ def title(results: Results) -> str:
     names = list(dict.fromkeys(name for row in results.rows for name in (row.a, row.b)))
     names += sorted({name for job in results.jobs for name in job.manifest.entrants.absent})
     boards = list(dict.fromkeys(str(row.board) for row in results.rows))
-    who = " against ".join(names) if len(names) == 2 else ", ".join(names) if len(names) < 5 else f"{len(names)} agents"
+    separator = " against " if len(names) == 2 else ", "
+    who = separator.join(names) if len(names) < 5 else f"{len(names)} agents"
     where = ", ".join(boards) if len(boards) < 4 else f"{len(boards)} boards"
     folder = results.path.absolute()
     run = "/".join(folder.parts[-2:]) if folder.name[:1].isdigit() else folder.name
@@ -81,9 +82,9 @@ def _introduction(results: Results) -> list[Block]:
 
 
 def _cut(things: Sequence[object], most: int, noun: str, where: str, lead: str = "Only") -> list[Block]:
-    return [Paragraph(f"{lead} the first {most:,} of {len(things):,} {noun} are shown; {where}.")] * (
-        len(things) > most
-    )
+    if len(things) <= most:
+        return []
+    return [Paragraph(f"{lead} the first {most:,} of {len(things):,} {noun} are shown; {where}.")]
 
 
 def _folded_if_long(name: str, table: Table) -> Block:
@@ -119,7 +120,7 @@ def _standings(groups: list[BoardRatings]) -> list[Block]:
     blocks: list[Block] = []
     for group in groups[:MAX_GROUPS]:
         blocks += [Heading(f"Standings on {group.label}", 2 if len(groups) == 1 else 3), tables.standings(group)]
-    heading = [Heading("Standings")] * (len(groups) > 1)
+    heading = [Heading("Standings")] if len(groups) > 1 else []
     return [*heading, *blocks, *_cut(groups, MAX_GROUPS, "tables", "standings.csv has all")]
 
 
@@ -205,9 +206,9 @@ def _details(all_rows: Sequence[ScenarioResult], is_summed_up: bool) -> list[Blo
 
 
 def _job_links(results: Results) -> list[Block]:
-    return [
-        Links({f"The report of {job.tag}": f"{job.folder}/report.html" for job in results.jobs})
-    ] * results.is_multirun
+    if not results.is_multirun:
+        return []
+    return [Links({f"The report of {job.tag}": f"{job.folder}/report.html" for job in results.jobs})]
 
 
 def _reproduction(results: Results) -> list[Block]:
@@ -217,7 +218,7 @@ def _reproduction(results: Results) -> list[Block]:
         "The counts do not depend on the machine or the number of workers, unless max_time cuts the run short or an "
         f"agent has a clock or randomness of its own. Played with {versions}."
     )
-    jobs = [_folded_if_long("Jobs", tables.jobs(results.jobs))] * results.is_multirun
+    jobs = [_folded_if_long("Jobs", tables.jobs(results.jobs))] if results.is_multirun else []
     return [Heading("Reproduce this run"), *jobs, *_job_links(results), Code(commands), Paragraph(text)]
 
 

@@ -10,7 +10,9 @@ Cell = str | tuple[str, ...]  # several lines: the first is the main one
 
 
 def lines_of(cell: "Cell | Opens") -> Sequence[str]:
-    return [cell] if isinstance(cell, str) else [cell.text] if isinstance(cell, Opens) else cell
+    if isinstance(cell, Opens):
+        return [cell.text]
+    return [cell] if isinstance(cell, str) else cell
 
 
 @dataclass(frozen=True)

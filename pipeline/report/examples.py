@@ -19,7 +19,7 @@ FORFEITS_AN_AGENT, MAX_FORFEITING_AGENTS = 3, 100
 
 
 class _Worth(NamedTuple):
-    """Of a game as one agent's sample. The greater is the better."""
+    """How good a game is as one agent's sample. The greater is the better."""
 
     is_lost: bool
     is_played_out: bool
@@ -32,7 +32,7 @@ def replay(row: ScenarioResult, game: Game) -> Replay:
 
 
 def _written(row: ScenarioResult, game: Game) -> Replay:
-    """With its diagram as text, for Markdown."""
+    """A game with its diagram as text, for Markdown."""
     states = game.states(row.board)
     return replace(
         replay(row, game), text=draw_board(states[-1], first_label=0) if game.forfeited else draw_game(states)
@@ -40,10 +40,10 @@ def _written(row: ScenarioResult, game: Game) -> Replay:
 
 
 def _for_the_rest(rows: Sequence[ScenarioResult], shown: list[tuple[ScenarioResult, Game]]) -> list[Block]:
-    """For each agent none of whose losses is among those `shown`: a game that it lost, or else any of its games."""
+    """A game for each agent none of whose losses is among those `shown`: one that it lost, or else any."""
     best: dict[str, tuple[_Worth, ScenarioResult, Game]] = {}
     for is_shown, games in ((True, shown), (False, [(row, game) for row in rows for game in row.tally.examples])):
-        for row, game in (own for own in games if own[1].fault != FaultKind.WITHDRAWN):
+        for row, game in (entry for entry in games if entry[1].fault != FaultKind.WITHDRAWN):
             for side, name in enumerate(map(row.job.named, (row.a, row.b))):
                 worth = _Worth(game.outcome == 1 - side, not game.forfeited, is_shown)
                 if name not in best or worth > best[name][0]:
@@ -96,11 +96,14 @@ def forfeits(rows: Sequence[ScenarioResult]) -> list[Block]:
         traced_first = sorted(examples[name], key=lambda entry: not entry[1].trace)
         for row, game in traced_first[: FORFEITS_AN_AGENT if len(counts) < 5 else 1]:
             where = f"{row.label}, game {game.number}"
-            where += f", position {game.states(row.board)[-1]}" * (row.board.size <= MAX_WRITTEN_CELLS)
+            if row.board.size <= MAX_WRITTEN_CELLS:
+                where += f", position {game.states(row.board)[-1]}"
             blocks += [Paragraph(f"{where}:"), _written(row, game)]
-            blocks += [Code(game.trace.rstrip())] * bool(game.trace)
+            if game.trace:
+                blocks.append(Code(game.trace.rstrip()))
         folds.append(Folded(f"{name}: {counted(counts[name], 'forfeit')}", blocks, is_open=not folds))
     text = "A forfeit counts as the other side's win. Only the first of each agent's are shown."
     text += " Rows and columns are counted from 0, as in code."
-    text += f" {len(counts) - len(folds):,} more agents forfeited; standings.csv has them." * (len(counts) > len(folds))
+    if len(counts) > len(folds):
+        text += f" {len(counts) - len(folds):,} more agents forfeited; standings.csv has them."
     return [Heading("Forfeits"), Paragraph(text, "A red cross is an illegal move."), *folds] if folds else []

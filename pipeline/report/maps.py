@@ -5,9 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
 from matplotlib.ticker import PercentFormatter
 
 from mnk.rules.games import DRAW, A, B
+from mnk.support.arrays import Floats
 from mnk.support.text import percent
 from pipeline.analysis.results import ScenarioResult, rounded
 from pipeline.report.charts import MAX_LABEL, Data, deferred, finish, new_canvas, numbered, shortened
@@ -63,7 +66,7 @@ def first_mover(rows: Sequence[ScenarioResult]) -> list[Figure]:
 
 
 def _maps(rows: Sequence[ScenarioResult], measure: _Measure) -> list[Figure]:
-    """One for each matchup, and for each of its agents' settings."""
+    """A map for each matchup, and for each of its agents' settings."""
     if not has_maps(rows):
         return []
     panels: dict[str, dict[str, list[ScenarioResult]]] = {}
@@ -83,6 +86,13 @@ def _maps(rows: Sequence[ScenarioResult], measure: _Measure) -> list[Figure]:
     ]
 
 
+def _heading(rows: Sequence[ScenarioResult]) -> str:
+    """What a map shows from left to right."""
+    if len({row.board.rule for row in rows}) > 1:
+        return "rule"
+    return "k" if len({row.board.k for row in rows}) > 1 else "columns"
+
+
 def _place(row: ScenarioResult, across: str) -> tuple[tuple[int, ...], int | str]:
     board = row.board
     if across == "rule":
@@ -90,9 +100,23 @@ def _place(row: ScenarioResult, across: str) -> tuple[tuple[int, ...], int | str
     return ((board.rows,), board.cols) if across == "columns" else ((board.rows, board.cols), board.k)
 
 
+def _write_shares(axes: Axes, image: AxesImage, shares: Floats) -> None:
+    for y, x in np.argwhere(~np.isnan(shares)):
+        text, is_dark = percent(shares[y, x], 0.1)[:-1], sum(image.to_rgba(shares[y, x])[:3]) < 1.6
+        if len(text) > 4:
+            text = ">99.9" if shares[y, x] > 0.5 else "<0.1"
+        axes.text(x, y, text, ha="center", va="center", color="white" if is_dark else "black", in_layout=False)
+
+
+def _paint_shares(axes: Axes, shares: Floats, is_around_half: bool) -> AxesImage:
+    if not is_around_half:
+        return axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    reach = max(np.nanmax(np.abs(shares - 0.5)), LEAST_RANGE)
+    return axes.imshow(shares, cmap="RdBu", vmin=0.5 - reach, vmax=0.5 + reach, aspect="auto")
+
+
 def _map(rows: Sequence[ScenarioResult], measure: _Measure, label: str, number: int, more: str) -> Figure:
-    has_one_rule, has_one_k = len({row.board.rule for row in rows}) == 1, len({row.board.k for row in rows}) == 1
-    heading = ("columns" if has_one_k else "k") if has_one_rule else "rule"
+    heading = _heading(rows)
     places = [_place(row, heading) for row in rows]
     down, across = (sorted(set(axis)) for axis in zip(*places, strict=True))
     points, games = np.zeros((2, len(down), len(across)))
@@ -101,22 +125,19 @@ def _map(rows: Sequence[ScenarioResult], measure: _Measure, label: str, number: 
         points[cell] += measure.share(row) * row.games
         games[cell] += row.games
     shares = np.divide(points, games, out=np.full(points.shape, np.nan), where=games > 0)
-    reach = max(np.nanmax(np.abs(shares - 0.5)), LEAST_RANGE) if measure.is_around_half else 0.5
+
     canvas, axes = new_canvas(1.2 + 0.22 * min(max(len(down), 4), MAX_SHAPES))
-    colours = "RdBu" if measure.is_around_half else "Blues"
-    image = axes.imshow(shares, cmap=colours, vmin=0.5 - reach, vmax=0.5 + reach, aspect="auto")
+    image = _paint_shares(axes, shares, measure.is_around_half)
     tall, wide = math.ceil(len(down) / MAX_SHAPES), math.ceil(len(across) / 12)
     axes.set_yticks(range(0, len(down), tall), ["x".join(map(str, shape)) for shape in down[::tall]])
     axes.set_xticks(range(0, len(across), wide), map(str, across[::wide]))
     axes.set(xlabel=heading, ylabel="rows" if heading == "columns" else "board")
     axes.set_title(f"{measure.title}\n{shortened(label, MAX_LABEL - 12)}", size=11)
     if tall == 1 and len(across) <= 8:
-        for y, x in np.argwhere(games > 0):
-            text, is_dark = percent(shares[y, x], 0.1)[:-1], sum(image.to_rgba(shares[y, x])[:3]) < 1.6
-            text = text if len(text) < 5 else ">99.9" if shares[y, x] > 0.5 else "<0.1"
-            axes.text(x, y, text, ha="center", va="center", color="white" if is_dark else "black", in_layout=False)
+        _write_shares(axes, image, shares)
     else:
         canvas.colorbar(image, format=PercentFormatter(1), shrink=min(1, 3 / canvas.get_figheight()))
+
     caption = f"{measure.caption} on each board in {label}.{more}"
     if len(set(cells)) < len(cells):
         caption += " Jobs that share a board are pooled."

@@ -54,10 +54,10 @@ def _lopsided(results: Results) -> list[str]:
                 by_mark = row.tally.by_first[[side, 1 - side]]
                 counts[row.job.named(name), row.board] += np.c_[by_mark[:, side] + by_mark[:, DRAW] / 2, by_mark.sum(1)]
     texts = []
-    for (name, board), own in counts.items():
-        if own[:, 1].min() >= LOPSIDED_GAMES:
-            as_x, as_o = own[:, 0] / own[:, 1]
-            chance = 3 * np.sqrt((0.25 / own[:, 1]).sum())
+    for (name, board), outcomes in counts.items():
+        if outcomes[:, 1].min() >= LOPSIDED_GAMES:
+            as_x, as_o = outcomes[:, 0] / outcomes[:, 1]
+            chance = 3 * np.sqrt((0.25 / outcomes[:, 1]).sum())
             if as_x - as_o > max(WORSE_AS_O, chance) or as_o - as_x > max(WORSE_AS_X, chance):
                 scores = f"{name} on {board} scores {percent(as_x, 0.1)} as X and {percent(as_o, 0.1)} as O"
                 advice = "If the board does not explain that, mnk-audit counts its mistakes for each side."
@@ -120,6 +120,6 @@ def notices(results: Results) -> list[Notice]:
     )
     kinds = {
         "Partial results": _unfinished(results),
-        "Missing records": [lost_records] * bool(results.lost_records),
+        "Missing records": [lost_records] if results.lost_records else [],
     } | kinds
     return [Notice(title, texts) for title, texts in kinds.items() if texts]

@@ -39,7 +39,7 @@ def _for_viewer(games: Replay | Mapping[str, Sequence[Replay]]) -> object:
         facts = {name: value for name, value in vars(games).items() if name not in ("board", "text", "sequel")}
         drawn = picture(games.board, [*games.moves, *games.sequel], first_label=games.first_label)
         return facts | drawn | {"marked_at": len(games.moves)}
-    return {key: list(map(_for_viewer, own)) for key, own in games.items()}
+    return {key: list(map(_for_viewer, replays)) for key, replays in games.items()}
 
 
 @functools.cache

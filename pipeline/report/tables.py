@@ -33,19 +33,15 @@ def outcomes(rows: Sequence[ScenarioResult]) -> Table:
 
 def outcomes_caption(rows: Sequence[ScenarioResult]) -> str:
     levels = " or ".join(dict.fromkeys(goal(row.rule.precision.confidence) for row in rows))
-    pairs = " They count pairs of games." if any(row.is_paired for row in rows) else ""
-    failed = ' A scenario has "failed" if every game of it was forfeited.' * any(
-        row.stop_reason == "failed" for row in rows
-    )
-    floors = {
-        row.rule.precision.floor for row in rows if row.stop_reason == "precision" and not row.tally.outcomes.all()
-    }
-    floor = (
-        f" An outcome that is shown to be rarer than precision.floor ({goal(max(floors))}) needs no more games."
-        if any(floors)
-        else ""
-    )
-    return f"Under each estimate is its interval; a row's three hold together at {levels}.{pairs}{failed}{floor}"
+    caption = f"Under each estimate is its interval; a row's three hold together at {levels}."
+    if any(row.is_paired for row in rows):
+        caption += " They count pairs of games."
+    if any(row.stop_reason == "failed" for row in rows):
+        caption += ' A scenario has "failed" if every game of it was forfeited.'
+    with_unseen_outcome = [row for row in rows if row.stop_reason == "precision" and not row.tally.outcomes.all()]
+    if floor := max((row.rule.precision.floor for row in with_unseen_outcome), default=0):
+        caption += f" An outcome that is shown to be rarer than precision.floor ({goal(floor)}) needs no more games."
+    return caption
 
 
 def comparison(found: Sequence[Comparison]) -> Table:
@@ -58,7 +54,8 @@ def comparison(found: Sequence[Comparison]) -> Table:
             return ["–", "the same games"]
         change, low, high = (100 * share for share in one.difference)
         digits = max(1, -math.floor(math.log10(high - low)) + 1)
-        verdict = "higher" if low > 0 else "lower" if high < 0 else "cannot be told apart"
+        direction = "higher" if change > 0 else "lower"
+        verdict = "cannot be told apart" if low <= 0 <= high else direction
         return [(f"{change:+.{digits}f}", f"{low:+.{digits}f} to {high:+.{digits}f}"), verdict]
 
     rows: list[list[Cell]] = [
@@ -97,12 +94,18 @@ def lengths_and_times(rows: Sequence[ScenarioResult]) -> Table:
     def cells(row: ScenarioResult) -> list[Cell]:
         seen = row.tally.lengths.nonzero()[0]
         exact = [] if row.exact_mean_moves is None else [f"exact {row.exact_mean_moves:.2f}"]
-        times = [duration(seconds) if seconds and not row.is_compiled else "–" for seconds in row.seconds_per_move]
-        memory = [megabytes(size) if size else "–" for size in row.tally.peak_memory] * has_processes
-        return [row.label, (f"{row.tally.mean_moves:.2f}", *exact), f"{seen[0]}–{seen[-1]}", *times * is_timed, *memory]
+        found: list[Cell] = [row.label, (f"{row.tally.mean_moves:.2f}", *exact), f"{seen[0]}–{seen[-1]}"]
+        if is_timed:
+            found += [duration(seconds) if seconds and not row.is_compiled else "–" for seconds in row.seconds_per_move]
+        if has_processes:
+            found += [megabytes(size) if size else "–" for size in row.tally.peak_memory]
+        return found
 
-    heads = ["Scenario", "Mean moves", "Shortest–longest", *["A's time a move", "B's time a move"] * is_timed]
-    heads += ["A's peak memory", "B's peak memory"] * has_processes
+    heads = ["Scenario", "Mean moves", "Shortest–longest"]
+    if is_timed:
+        heads += ["A's time a move", "B's time a move"]
+    if has_processes:
+        heads += ["A's peak memory", "B's peak memory"]
     return Table(heads, [cells(row) for row in rows])
 
 
@@ -114,15 +117,17 @@ def standings(group: BoardRatings) -> Table:
         rating = ["–", "–"] if not line.rating else [elo(line.rating.elo), elo_range(line.rating.low, line.rating.high)]
         rating[1] = "anchor" if line.agent == group.anchor else rating[1]
         points = f"{line.points:,.1f}".removesuffix(".0")
-        rows.append([line.agent, str(line.rank or "–"), points, *counts, *rating, *[line.cause] * has_causes])
+        rows.append([line.agent, str(line.rank or "–"), points, *counts, *rating])
+        if has_causes:
+            rows[-1].append(line.cause)
     heads = ["Agent", "Rank", "Points", "Games", "Wins", "Draws", "Losses", "Forfeits", "Elo", "Interval"]
-    return Table([*heads, *["Cause"] * has_causes], rows, (0, len(heads)))
+    return Table([*heads, "Cause"] if has_causes else heads, rows, (0, len(heads)))
 
 
 def curve(found: Curve) -> Table:
     def cells(index: int) -> list[Cell]:
         point = found.points[index]
-        remark = "the best" if index == found.best else "not told from the best" if index in found.rivals else ""
+        remark = (dict.fromkeys(found.rivals, "not told from the best") | {found.best: "the best"}).get(index, "")
         if found.is_self_play:
             return [point.label, *interval_lines(point.value, point.low, point.high)]
         if found.is_rating:

@@ -31,7 +31,9 @@ def elo(lead: float) -> str:
 def elo_range(low: float, high: float) -> str:
     if math.isfinite(low) and math.isfinite(high):
         return f"{elo(low)} to {elo(high)}"
-    return f"over {elo(low)}" if math.isfinite(low) else f"under {elo(high)}" if math.isfinite(high) else "unknown"
+    if math.isfinite(low):
+        return f"over {elo(low)}"
+    return f"under {elo(high)}" if math.isfinite(high) else "unknown"
 
 
 def outcome_name(row: ScenarioResult, outcome: int) -> str:

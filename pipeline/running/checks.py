@@ -1,10 +1,9 @@
 """All that can be refused about a job before a folder is made or Ray starts."""
 
 import itertools
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
-from mnk.agents.base import Agent
+from mnk.agents.base import Agent, Keys
 from mnk.agents.external.base import ExternalAgent
 from mnk.agents.faults import Fault
 from mnk.arena.loading import first_fault
@@ -18,6 +17,7 @@ from mnk.players.file_use import FileUse
 from mnk.players.sandbox import walls
 from mnk.support.errors import InputError
 from mnk.support.machine import usable_cores
+from mnk.support.threads import in_threads
 from pipeline.config.keys import as_plain
 from pipeline.config.settings import Settings
 from pipeline.store.manifest import RunManifest
@@ -43,6 +43,17 @@ def check_revision(agent: Agent, stored: RunManifest) -> None:
         )
 
 
+def _change_of(agent: Agent, identity: Keys, stored: RunManifest) -> str | None:
+    """How the agent differs from the one of its name in a stored run, if it does."""
+    if isinstance(agent, ExternalAgent) and (path := stored.files.get(agent.name, FileUse()).changed_file(agent.files)):
+        return f'"{path}" differs'
+    earlier = stored.agents.get(agent.name) or identity
+    changed = [key for key in earlier | identity if earlier.get(key) != identity.get(key)]
+    if key := next((key for key in changed if key != "files"), None):
+        return f"{key} was {earlier.get(key)} and is now {identity.get(key)}"
+    return "its files differ" if changed else None
+
+
 def check_unchanged(settings: Settings, stored: RunManifest) -> None:
     """Refuse, by name, anything that would mix other games into a stored run."""
     check_stream(stored)
@@ -52,16 +63,9 @@ def check_unchanged(settings: Settings, stored: RunManifest) -> None:
             raise InputError(f"{key} cannot change in a stored run: it is {was}, not {now}; leave it out, {START_ANEW}")
     identities = settings.identities
     for name, agent in settings.agents.items():
-        was, now = stored.agents.get(name, {}), identities[name]
         check_revision(agent, stored)
-        if isinstance(agent, ExternalAgent) and (path := stored.files.get(name, FileUse()).changed_file(agent.files)):
-            raise InputError(
-                f'agent "{name}" has changed since the run began: "{path}" differs; restore it, {START_ANEW}'
-            )
-        for key in sorted(was.keys() | now.keys(), key=lambda key: key == "files") if was else ():
-            if was.get(key) != now.get(key):
-                change = "its files differ" if key == "files" else f"{key} was {was.get(key)} and is now {now.get(key)}"
-                raise InputError(f'agent "{name}" has changed since the run began: {change}; restore it, {START_ANEW}')
+        if change := _change_of(agent, identities[name], stored):
+            raise InputError(f'agent "{name}" has changed since the run began: {change}; restore it, {START_ANEW}')
     if not {scenario.id for scenario in settings.scenarios()} >= {entry.scenario_id for entry in stored.scenarios}:
         book = settings.config.openings or stored.keys.openings
         what = f'the openings ("{book}") differ' if book else "the players differ"
@@ -98,13 +102,15 @@ def load_agents(settings: Settings, working_folder: Path | None) -> dict[str, Fi
         return {}
     if any(agent.files.is_confined for agent in users.values()):
         walls.check_available()
-    with ThreadPool(min(max(usable_cores(), LEAST_LOADERS), len(users))) as threads:
-        found = threads.map(lambda agent: _try_loading(agent, settings), users.values(), 1)
+    found = in_threads(lambda agent: _try_loading(agent, settings), users.values(), max(usable_cores(), LEAST_LOADERS))
     return dict(zip(users, found, strict=True))
 
 
 def hanging_entrants(settings: Settings, stored: RunManifest | None, working_folder: Path | None) -> list[str]:
-    """Each is tried once, when it joins the run, so that one which always hangs does not hold up every pairing."""
+    """The entrants that always hang.
+
+    Each is tried once, when it joins the run, so that it does not hold up every pairing.
+    """
     entrants = settings.lineup.entrants
     new = [name for name in entrants.keys if name in settings.agents and not (stored and name in stored.agents)]
     if not (new and entrants.counts_by_pairing):
@@ -115,5 +121,4 @@ def hanging_entrants(settings: Settings, stored: RunManifest | None, working_fol
         is_tried = agent.is_external and not agent.concurrency
         return is_tried and all(keeps_hanging(agent, board, settings.limits) for board in settings.config.boards)
 
-    with ThreadPool(min(usable_cores(), len(new))) as threads:
-        return [*entrants.hanging, *itertools.compress(new, threads.map(hangs, new, 1))]
+    return [*entrants.hanging, *itertools.compress(new, in_threads(hangs, new))]

@@ -31,7 +31,9 @@ class Clock:
 
     def tick(self, is_running: bool = True) -> None:
         now = time.monotonic()
-        self.elapsed, self._last = self.elapsed + is_running * (now - self._last), now
+        if is_running:
+            self.elapsed += now - self._last
+        self._last = now
 
     @property
     def left(self) -> float:
@@ -66,17 +68,11 @@ class Driver:
         self._listener.waiting("Starting the workers")
         clock.tick(False)
         while schedule.open and clock.left > 0 and not stop.is_set():
-            while engine.workers is not None and engine.has_room:
-                if not (task := schedule.next_task(self._workers, len(engine.in_flight) < self._workers, clock.left)):
-                    break
-                engine.submit(task)
+            engine.fill(self._next_task)
             while task := schedule.next_waiting_task():
                 lanes.submit(replace(task, kept=self._store.kept_answers(task.scenario) if self._store else {}))
             is_playing = bool(engine.workers) and not any(map(engine.can_run, schedule.loading))
-            has_workers_to_hear = engine.in_flight or engine.workers is None or not lanes.in_flight
-            finished = lanes.poll(0 if has_workers_to_hear else POLL_SECONDS) if lanes.in_flight else None
-            if has_workers_to_hear and not finished:
-                finished = engine.poll(POLL_SECONDS)
+            finished = self._poll(lanes)
             clock.tick(is_playing)
             if finished:
                 self._accept(finished[0], check(finished[1]))
@@ -86,6 +82,18 @@ class Driver:
                 began = time.monotonic()
                 self._look()
                 next_look = time.monotonic() + max(LOOK_SECONDS, 20 * (time.monotonic() - began))
+
+    def _next_task(self) -> Task | None:
+        has_idle_worker = len(self._engine.in_flight) < self._workers
+        return self._schedule.next_task(self._workers, has_idle_worker, self._clock.left)
+
+    def _poll(self, lanes: Engine) -> tuple[Task, PlayedTask] | None:
+        """Wait a moment for a result, from the lanes or from the workers."""
+        if not lanes.in_flight:
+            return self._engine.poll(POLL_SECONDS)
+        if self._engine.workers is not None and not self._engine.in_flight:
+            return lanes.poll(POLL_SECONDS)
+        return lanes.poll(0) or self._engine.poll(POLL_SECONDS)
 
     def _accept(self, task: Task, result: PlayedTask) -> None:
         batches = self._schedule.accept(task, result)

@@ -14,7 +14,7 @@ SAMPLE_GAMES = 200
 
 @dataclass(frozen=True)
 class Cost:
-    """Of the games that a scenario still needs."""
+    """The cost of the games that a scenario still needs."""
 
     label: str
     games: int

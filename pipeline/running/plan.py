@@ -129,8 +129,11 @@ def _resumed(request: Request, folder: Path) -> Plan:
             )
             checks.check_unchanged(settings, stored)
         except InputError as error:
-            others_too = f" (this is job {entry.folder}; another can be resumed by its own folder)" * bool(entry.folder)
-            raise InputError(f"{error}{others_too}") from None
+            if not entry.folder:
+                raise
+            raise InputError(
+                f"{error} (this is job {entry.folder}; another can be resumed by its own folder)"
+            ) from None
         jobs.append(
             Job(
                 settings,
@@ -155,6 +158,12 @@ def _with_experiments_sweep(composer: Composer) -> Request:
     return replace(swept, overrides=swept.overrides | request.overrides, is_multirun=True)
 
 
+def _lasting_path(name: str) -> Path:
+    """The path of a run's folder. The working folder of a Ray job is a copy that Ray deletes, so it is avoided."""
+    is_ray_job = RAY_JOB_VARIABLE in os.environ and "runtime_resources" in Path.cwd().parts
+    return (Path.home() if is_ray_job else Path()) / Path(name).expanduser()
+
+
 def _fresh(request: Request) -> Plan:
     composer = Composer(request)
     composer.request = request = _with_experiments_sweep(composer)
@@ -163,10 +172,8 @@ def _fresh(request: Request) -> Plan:
     if request.is_multirun and is_plug_in(composer.hydras_part(fixed), "sweeper"):
         composer.request = replace(request, overrides=fixed)
         # Any one value of each searched key will do here, in case others refer to it.
-        first, jobs = (
-            composer.compose(dict.fromkeys((key for key in searched if key.startswith("vars.")), "0") | fixed),
-            [],
-        )
+        placeholders = {key: "0" for key in searched if key.startswith("vars.")}
+        first, jobs = composer.compose(placeholders | fixed), []
     else:
         grid, swept = sweeps.grid(request.overrides, request.is_multirun, composer)
         made = [
@@ -179,9 +186,7 @@ def _fresh(request: Request) -> Plan:
         raise InputError("Hydra's launchers and sweepers act only on a multirun; add -m")
     name = first.sweep_folder if request.is_multirun else first.run_folder
     is_default = bool(DEFAULT_FOLDER.fullmatch(name)) and not any(key.endswith(".dir") for key in request.overrides)
-    # The working folder of a Ray job is a copy, which Ray deletes.
-    base = Path.home() if RAY_JOB_VARIABLE in os.environ and "runtime_resources" in Path.cwd().parts else Path()
-    return Plan(composer, base / Path(name).expanduser(), is_default, request.is_multirun, first, tuple(jobs), searched)
+    return Plan(composer, _lasting_path(name), is_default, request.is_multirun, first, tuple(jobs), searched)
 
 
 def make_plan(request: Request) -> Plan:
@@ -193,7 +198,7 @@ def make_plan(request: Request) -> Plan:
 
 def checked(job: Job, folder: Path) -> Job:
     """The job without the entrants that do not load, or InputError if it cannot be played."""
-    settings, entrants = job.settings.kept_apart(folder), job.settings.lineup.entrants
+    settings, entrants = job.settings.isolated(folder), job.settings.lineup.entrants
     notes, working_folder = check_exact(settings), (folder / job.subfolder).absolute() if job.agents_work_here else None
     check_room(settings, folder)
     loaded = checks.load_agents(settings, working_folder)
@@ -204,7 +209,7 @@ def checked(job: Job, folder: Path) -> Job:
         absent = entrants.absent | {name: fault.cause for name, fault in faults.items()}
         anchor = None if settings.config.anchor in absent else settings.config.anchor
         rest = make_settings(replace(settings.config, anchor=anchor), replace(entrants, absent=absent))
-        settings = replace(settings, config=rest.config, lineup=rest.lineup).kept_apart(folder)
+        settings = replace(settings, config=rest.config, lineup=rest.lineup).isolated(folder)
     entrants = replace(settings.lineup.entrants, hanging=checks.hanging_entrants(settings, job.stored, working_folder))
     settings = with_starts(replace(settings, lineup=replace(settings.lineup, entrants=entrants)), working_folder)
     uses = {name: use for name, use in loaded.items() if isinstance(use, FileUse) and name in settings.agents}

@@ -80,7 +80,10 @@ class _Planner:
         chosen = [with_overrides(replace(request, overrides={}), words).overrides for words in job_overrides]
         check_job_count(initial_job_idx + len(chosen))
         numbered = enumerate(chosen, initial_job_idx)
-        jobs = [new_job(composer, request.overrides | own, list(own), number, True)[0] for number, own in numbered]
+        jobs = [
+            new_job(composer, request.overrides | overrides, list(overrides), number, True)[0]
+            for number, overrides in numbered
+        ]
         scores = self._run(jobs)
         self._trials += zip(scores, jobs, chosen, strict=True)
         return [
@@ -92,8 +95,8 @@ class _Planner:
         """Play the best trial again with a new seed, since it was chosen for its luck too. Returns its new score."""
         _, _, chosen = (max if is_highest_best else min)(self._trials, key=lambda trial: trial[0])
         request, seeds = self._plan.request, {job.settings.config.seed for _, job, _ in self._trials}
-        own = chosen | {"seed": str(next(seed for seed in itertools.count(1) if seed not in seeds))}
-        job, _ = new_job(self._plan.composer, request.overrides | own, list(own), len(self._trials), True)
+        reseeded = chosen | {"seed": str(next(seed for seed in itertools.count(1) if seed not in seeds))}
+        job, _ = new_job(self._plan.composer, request.overrides | reseeded, list(reseeded), len(self._trials), True)
         return self._run([replace(job, is_confirmation=True)])[0]
 
 

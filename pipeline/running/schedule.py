@@ -57,7 +57,8 @@ class ScenarioProgress:
         )
         if ledger.rule.games and not may_fail:
             return self.needed
-        return min(self.needed, ledger.rule.next_rung(TRUSTED_GROWTH * ledger.games * bool(ledger.checkpoints)))
+        trusted = TRUSTED_GROWTH * ledger.games if ledger.checkpoints else 0
+        return min(self.needed, ledger.rule.next_rung(trusted))
 
     @property
     def is_ahead(self) -> bool:
@@ -151,7 +152,10 @@ class Schedule:
         return task
 
     def next_waiting_task(self) -> Task | None:
-        """One game or pair with an agent that has `concurrency`. Its answers are dear, so the game must count."""
+        """A task of one game or pair with an agent that has `concurrency`.
+
+        Its answers are dear, so the game must count.
+        """
 
         def may_begin(progress: ScenarioProgress) -> bool:
             agents = (agent for agent in progress.scenario.agents if agent.concurrency)
@@ -257,7 +261,8 @@ class Schedule:
         if task.scenario.concurrency:
             progress.sure_to_count = progress.ledger.rule.sure_to_count(progress.ledger.tally)
         if progress.ledger.stop_reason or 0 < self._sample_seconds <= progress.measured:
-            self._sampled += [progress] if self._sample_seconds else []
+            if self._sample_seconds:
+                self._sampled.append(progress)
             del self.open[task.scenario.id]
             self._ahead.pop(task.scenario.id, None)
         return kept

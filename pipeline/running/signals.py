@@ -33,5 +33,5 @@ def stop_request() -> Iterator[threading.Event]:
 
 
 def signals_as_usual() -> contextlib.AbstractContextManager[None]:
-    """For a wait that looks at no event."""
+    """Let signals act as they usually do, during a wait that looks at no event."""
     return _handled_by(signal.default_int_handler)

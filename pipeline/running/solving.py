@@ -84,9 +84,9 @@ class ClusterSolver(Solver):
 
     def _exchange(self, wanted: Wanted) -> None:
         """Send the most wanted questions, and take an answer if one comes."""
-        for question in sorted(wanted, key=wanted.__getitem__):
-            if self._engine.has_room and question not in self._engine.in_flight.values():
-                self._engine.submit(question)
+        by_need = sorted(wanted, key=wanted.__getitem__)
+        unsent = (question for question in by_need if question not in self._engine.in_flight.values())
+        self._engine.fill(lambda: next(unsent, None))
         if finished := self._engine.poll(POLL_SECONDS):
             question, answer = finished
             self._answers[question.name] = answer

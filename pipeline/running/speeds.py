@@ -17,11 +17,11 @@ class AgentSpeeds:
         games = result.games
         thinking = [sum(tally.seconds[side] for tally in tallies) for side in range(2)]
         overhead = (result.seconds - sum(thinking)) / 2
-        for agent, own in zip(scenario.agents, thinking, strict=True):
+        for agent, agents_seconds in zip(scenario.agents, thinking, strict=True):
             seconds, count = self._timed.get((scenario.board, agent.name), (0.0, 0))
-            self._timed[scenario.board, agent.name] = seconds + own + overhead, count + games
+            self._timed[scenario.board, agent.name] = seconds + agents_seconds + overhead, count + games
 
     def seconds_a_game(self, scenario: Scenario) -> float | None:
-        """From its agents' games against others."""
+        """The time of a scenario's game, foreseen from its agents' games against others."""
         timed = [self._timed.get((scenario.board, agent.name)) for agent in scenario.agents]
-        return sum(own[0] / own[1] for own in timed if own) if all(timed) else None
+        return sum(totals[0] / totals[1] for totals in timed if totals) if all(timed) else None

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from mnk.agents.base import Agent
@@ -11,8 +10,8 @@ from mnk.arena.openings import distinct_openings, would_repeat
 from mnk.arena.trials import needs_whole_games, uses_chance
 from mnk.players.base import Limits
 from mnk.rules.board import Board
-from mnk.support.machine import usable_cores
 from mnk.support.text import counted, some
+from mnk.support.threads import in_threads
 from pipeline.config.lineup import Matchup
 from pipeline.config.settings import Settings, Start
 
@@ -20,14 +19,13 @@ Trial = Callable[[Agent, Board, Limits], bool]
 
 
 def _passing(trial: Trial, agents: Iterable[Agent], settings: Settings, board: Board, folder: Path | None) -> set[str]:
-    """The names of those for which a trial says yes."""
+    """The names of the agents for which a trial says yes."""
     tried = {agent.name: agent for agent in agents if agent.name not in settings.lineup.entrants.hanging}
 
     def passes(agent: Agent) -> bool:
         return trial(agent.working_in(folder) if folder else agent, board, settings.limits)
 
-    with ThreadPool(max(min(usable_cores(), len(tried)), 1)) as threads:
-        return set(itertools.compress(tried, threads.map(passes, tried.values(), 1)))
+    return set(itertools.compress(tried, in_threads(passes, tried.values())))
 
 
 def _with_chance(settings: Settings, board: Board, matchups: list[Matchup], working_folder: Path | None) -> set[str]:
@@ -41,39 +39,45 @@ def _with_chance(settings: Settings, board: Board, matchups: list[Matchup], work
 
 def _note(settings: Settings, board: Board, names: list[str]) -> str:
     lines, games = distinct_openings(board, settings.config.seed), settings.config.games or 0
-    return (
+    note = (
         f"the seed does not vary the games of {some(names, 4)} on {board}, so they are played in pairs from "
         f"{counted(len(lines), 'different opening')} of {counted(len(lines[0]), 'random move')}"
-        + f", which makes {games + 1:,} games"
-        * (games % 2)
     )
+    return f"{note}, which makes {games + 1:,} games" if games % 2 else note
+
+
+def _includes(matchup: Matchup, names: set[str]) -> bool:
+    return any(agent.name in names for agent in matchup)
+
+
+def _wanting_openings(settings: Settings, board: Board, new: list[Matchup], fixed: list[Matchup]) -> list[Matchup]:
+    """Which of the `new` matchups should play from openings. The seed does not vary the games of the `fixed` ones."""
+    config = settings.config
+    may_open = config.opening_moves == "auto" and config.first not in ("a", "b")
+    would_be_alike = bool(fixed) and would_repeat(config.first, config.games)
+    opens = may_open and would_be_alike and bool(distinct_openings(board, config.seed)[0])
+    # In a tournament all play from the same positions, or their points could not be compared.
+    had_openings = any(start.has_distinct_openings for key, start in settings.starts.items() if key[0] == board)
+    if config.anchor is not None and (opens or had_openings):
+        return new
+    return fixed if opens else []
 
 
 def with_starts(settings: Settings, working_folder: Path | None) -> Settings:
-    """With a start for every scenario. Those of a stored run keep theirs."""
+    """The settings with a start for every scenario. The scenarios of a stored run keep theirs."""
     config, starts, notes = settings.config, dict(settings.starts), list(settings.notes)
     if config.given_opening_moves or config.openings:
         return settings
-    may_open = config.opening_moves == "auto" and config.first not in ("a", "b")
     for board in config.boards:
         new = [(a, b) for a, b in settings.lineup.matchups if (board, a.name, b.name) not in starts]
         with_chance = _with_chance(settings, board, new, working_folder)
-        fixed = [(a, b) for a, b in new if not {a.name, b.name} & with_chance]
-        opens = bool(
-            fixed and may_open and would_repeat(config.first, config.games) and distinct_openings(board, config.seed)[0]
-        )
-        # In a tournament all play from the same positions, or their points could not be compared.
-        had_openings = any(start.has_distinct_openings for (own, _, _), start in starts.items() if own == board)
-        all_open = config.anchor is not None and (opens or had_openings)
-        opened = new if all_open else fixed if opens else []
-        players = [agent for pair in opened for agent in pair]
-        remembering = _passing(needs_whole_games, players, settings, board, working_folder) if players else set()
-        opened_names = {(a.name, b.name) for a, b in opened if not {a.name, b.name} & remembering}
+        fixed = [matchup for matchup in new if not _includes(matchup, with_chance)]
+        wanting = _wanting_openings(settings, board, new, fixed)
+        remembering = _passing(needs_whole_games, itertools.chain(*wanting), settings, board, working_folder)
+        opened = {(a.name, b.name) for a, b in wanting if not _includes((a, b), remembering)}
         for a, b in new:
-            starts[board, a.name, b.name] = Start(
-                bool({a.name, b.name} & with_chance), (a.name, b.name) in opened_names
-            )
-        if names := [agent.name for a, b in fixed if (a.name, b.name) in opened_names for agent in (a, b)]:
+            starts[board, a.name, b.name] = Start(_includes((a, b), with_chance), (a.name, b.name) in opened)
+        if names := [agent.name for a, b in fixed if (a.name, b.name) in opened for agent in (a, b)]:
             notes.append(_note(settings, board, list(dict.fromkeys(names))))
         if remembering:
             notes.append(f"{some(sorted(remembering), 4)} must see a game from its start, and so gets no openings")

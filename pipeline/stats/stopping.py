@@ -3,7 +3,7 @@
 import bisect
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,30 +14,33 @@ from mnk.support.arrays import Numbers
 from pipeline.stats.precision import Precision
 from pipeline.stats.sprt import Sprt, game_scores, pair_scores
 
+Ladder = tuple[int, ...]  # numbers of games, ascending
 SWAPPED = [B, A, DRAW]  # the outcomes as B sees them
 REPEATS_STOP_AFTER = 200  # games that repeat each other, after which no more are played
 REPEATS_SHOW_AFTER = 8  # games of a run without a trial; fewer could be alike by chance
 LOOKS_A_RUNG = 20  # a sequential test looks about every 1.1%, which costs it up to 5% more games than after every pair
 
 
-def _ladder() -> list[int]:
+def _ladder() -> Ladder:
     ladder = [16]
     while ladder[-1] < MAX_GAMES:
         ladder.append(2 * -(-5 * ladder[-1] // 8))  # times 1.25, rounded up to even
-    return ladder
+    return tuple(ladder)
 
 
 LADDER = _ladder()
-FINE_LADDER = sorted(
-    {
-        low + (high - low) * step // (2 * LOOKS_A_RUNG) * 2
-        for low, high in itertools.pairwise(LADDER)
-        for step in range(LOOKS_A_RUNG + 1)
-    }
+FINE_LADDER = tuple(
+    sorted(
+        {
+            low + (high - low) * step // (2 * LOOKS_A_RUNG) * 2
+            for low, high in itertools.pairwise(LADDER)
+            for step in range(LOOKS_A_RUNG + 1)
+        }
+    )
 )
 
 
-def _next_in(ladder: list[int], games: int) -> int:
+def _next_in(ladder: Ladder, games: int) -> int:
     return ladder[min(bisect.bisect_right(ladder, games), len(ladder) - 1)]
 
 
@@ -47,9 +50,9 @@ class StoppingRule:
     sprt: Sprt | None
     precision: Precision
     book_size: int | None = None  # the number of openings, if they come from a book
-    looks_often: bool = True  # False for a sequential test that was begun in format 1, on the plain ladder
+    ladder: Ladder = field(default=LADDER, repr=False)  # its checkpoints
     plays_all: bool = False  # in a tournament of so many games, which are played even if all are forfeited
-    varies: bool | None = True  # whether the seed varies the games; None before format 4, which had no trial for that
+    varies: bool | None = True  # whether the seed varies the games; None if that was never tried
 
     @property
     def limit(self) -> int:
@@ -60,8 +63,7 @@ class StoppingRule:
         return min(_next_in(LADDER, games), self.limit)
 
     def next_checkpoint(self, games: int) -> int:
-        is_fine = self.sprt and self.looks_often and not self.games
-        return min(_next_in(FINE_LADDER if is_fine else LADDER, games), self.limit)
+        return min(_next_in(self.ladder, games), self.limit)
 
     def repeats(self, tally: Tally) -> bool:
         """Whether games from the empty board came again, because nothing varies them."""
@@ -121,7 +123,9 @@ class StoppingRule:
             reason = "decided" if ratio is not None and self.sprt.verdict(ratio) else None
         else:
             reason = "precision" if self.precision.is_met(self.evidence(tally)) else None
-        return reason or (None if games < self.limit else "book" if self.book_size and not self.games else "games")
+        if reason or games < self.limit:
+            return reason
+        return "book" if self.book_size and not self.games else "games"
 
     def sure_to_count(self, tally: Tally) -> int:
         """The first checkpoint at which the games to come could end the scenario, were they all alike or all spread."""

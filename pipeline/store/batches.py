@@ -13,6 +13,7 @@ from mnk.arena.tally import FAULT_SLOTS, Tally
 from mnk.rules.board import Board
 from mnk.rules.games import FaultKind, Game
 from mnk.support.arrays import Counts
+from pipeline.store.upgrades import upgraded_example
 
 _COUNTS = ("start", "stop", "games", "wins_a", "wins_b", "draws", "forfeits_a", "forfeits_b")
 FAULT_NAMES = {
@@ -76,10 +77,8 @@ def _lists(column: pa.ChunkedArray) -> list[Counts]:
 
 
 def _game(plain: dict[str, Any]) -> Game:
-    if "fault" not in plain and plain["cause"].startswith("withdrawn"):  # which is all that format 2 kept of it
-        plain["fault"] = FaultKind.WITHDRAWN
     plain["moves"] = tuple(plain["moves"])
-    return Game(**plain)
+    return Game(**upgraded_example(plain))
 
 
 def from_table(table: pa.Table, boards: Mapping[str, Board]) -> Iterator[tuple[str, Batch]]:

@@ -1,4 +1,4 @@
-"""manifest.json: what a run is, and how far it got. A field that an earlier format lacks has its default."""
+"""manifest.json: what a run is, and how far it got."""
 
 import dataclasses
 import functools
@@ -23,9 +23,9 @@ from pipeline.config.settings import Settings, Start
 from pipeline.stats.precision import Precision
 from pipeline.stats.scale import FIRST_GAMES, LEVELS, NEIGHBOUR_GAMES
 from pipeline.stats.sprt import Sprt
-from pipeline.stats.stopping import StoppingRule
+from pipeline.stats.stopping import FINE_LADDER, LADDER, StoppingRule
+from pipeline.store.upgrades import FORMAT_VERSION, upgraded_manifest
 
-FORMAT_VERSION = 4
 NAME = "manifest.json"
 PACKAGES = ("mnk", "numpy", "numba", "scipy", "pandas", "pyarrow", "ray", "hydra-core")
 
@@ -39,7 +39,7 @@ class ScenarioEntry:
     exact: dict[str, float] | None  # the fields of mnk.exact.odds.Odds
     opening_moves: int
     record: int  # the games numbered below this are kept
-    varies: bool | None = None  # whether the seed varies its games; None before format 4
+    varies: bool | None  # whether the seed varies its games; None if that was never tried
     distinct_openings: int = 0  # how many, if mnk chose to play from openings
     games: int = 0  # in a run that rates agents, those allotted to it
 
@@ -75,9 +75,10 @@ class RunManifest:
     agents: dict[str, Keys]  # their identities
     scenarios: list[ScenarioEntry]
     files: dict[str, FileUse] = field(default_factory=dict)  # by agent
-    entrants: Entrants = field(default_factory=Entrants)
+    entrants: Entrants
     opening_lengths: list[int] = field(default_factory=list)  # of a book's lines
-    looks_often: bool = False
+    looks_often: bool = True  # whether a sequential test has the fine ladder
+    plays_forfeited_pairings: bool = True  # whether a tournament of so many games plays them all
     agents_work_here: bool = False  # hydra.job.chdir
     environment: dict[str, str] = field(default_factory=dict)  # hydra.job.env_set
     withdrawn: dict[str, Withdrawal] = field(default_factory=dict)  # by entrant
@@ -88,20 +89,19 @@ class RunManifest:
 
     @property
     def rules(self) -> dict[str, StoppingRule]:
-        """By scenario."""
+        """The stopping rule of each scenario."""
         config = self.keys
         sprt = None if config.sprt.elo0 is None else Sprt(**dataclasses.asdict(config.sprt))
         precision = Precision(**dataclasses.asdict(config.precision))
-        plays_all = bool(self.format_version >= 3 and config.games and config.anchor)
+        plays_all = bool(self.plays_forfeited_pairings and config.games and config.anchor)
         rules = {}
         for entry in self.scenarios:
             games = entry.games or config.games
             if games and entry.distinct_openings:
                 games += games % 2
             book_size = len(self.opening_lengths) or (0 if entry.varies else entry.distinct_openings) or None
-            rules[entry.scenario_id] = StoppingRule(
-                games, sprt, precision, book_size, self.looks_often, plays_all, entry.varies
-            )
+            ladder = FINE_LADDER if sprt and self.looks_often and not games else LADDER
+            rules[entry.scenario_id] = StoppingRule(games, sprt, precision, book_size, ladder, plays_all, entry.varies)
         return rules
 
     @property
@@ -189,16 +189,13 @@ def _parsed(plain: Plain) -> RunManifest | MultirunManifest:
     if "jobs" in plain:
         jobs: Plain = {"jobs": [JobEntry(**job) for job in plain["jobs"]]}
         return MultirunManifest(**plain | jobs)
-    config = {"sandbox": False} | plain["config"]  # which format 3 added
-    keys = read_keys(config)
-    shared: Plain = {"opening_moves": keys.opening_moves, "record": keys.record}  # by all scenarios, before format 4
+    plain = upgraded_manifest(plain)
     parts: Plain = {
-        "config": config,
         "rest": Rest(**plain["rest"]) if plain.get("rest") else None,
-        "scenarios": [ScenarioEntry(**shared | entry) for entry in plain["scenarios"]],
+        "scenarios": [ScenarioEntry(**entry) for entry in plain["scenarios"]],
         "files": {name: FileUse.from_plain(use) for name, use in plain.get("files", {}).items()},
         "withdrawn": {name: Withdrawal(**entry) for name, entry in plain.get("withdrawn", {}).items()},
-        "entrants": Entrants(**{"counts_by_pairing": False} | plain.get("entrants", {})),
+        "entrants": Entrants(**plain["entrants"]),
     }
     manifest = RunManifest(**plain | parts)
     assert manifest.keys and manifest.boards
@@ -219,7 +216,7 @@ def read(folder: Path) -> RunManifest | MultirunManifest:
 
 
 def read_jobs(folder: Path) -> list[tuple[JobEntry, RunManifest]]:
-    """Of a multirun; a single run is its own one job, with an empty name."""
+    """The jobs of a multirun. A single run is its own one job, with an empty name."""
     top = read(folder)
     if isinstance(top, RunManifest):
         return [(JobEntry("", ""), top)]

@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 
 from mnk.support.arrays import Flags
 from mnk.support.files import write_whole
+from pipeline.store.upgrades import upgraded_table
 
 MERGED_AT_ONCE = 8  # so a run of a day, written every few seconds, stays under 40 files
 FULL_BYTES = 32 << 20  # in memory; no merge goes past this
@@ -66,11 +67,7 @@ class Parts:
                 yield table
 
     def _table(self, content: bytes) -> pa.Table:
-        """A count that a later format added is zero in the files of an earlier one."""
-        table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
-        for name in self._schema.names[table.num_columns :]:
-            table = table.append_column(name, pa.repeat(0, len(table)))
-        return table.cast(self._schema)
+        return upgraded_table(pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False), self._schema)
 
     def tidy(self) -> None:
         """After a scan, remove leftovers and put damaged files out of readers' sight."""

@@ -11,7 +11,10 @@ NAME = "results.sqlite"
 
 
 class ResultStore:
-    """It keeps SQLite's usual journal, since WAL mode fails on network folders. Without a folder it is in memory."""
+    """Tasks' results by key, in SQLite, or without a folder in memory.
+
+    It keeps the usual journal, since WAL mode fails on network folders.
+    """
 
     def __init__(self, folder: Path | None) -> None:
         self._path = folder / NAME if folder else None

@@ -37,7 +37,7 @@ class RunStore:
         self._kept: dict[str, dict[int, KeptAnswers]] = {}
 
     def kept_answers(self, scenario: Scenario) -> dict[int, KeptAnswers]:
-        """By side, for those of its agents that wait."""
+        """The stored answers of a scenario's agents that wait, by side."""
         if scenario.id not in self._kept:
             sides = [side for side, agent in enumerate(scenario.agents) if agent.concurrency]
             self._kept[scenario.id] = {

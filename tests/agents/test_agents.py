@@ -117,7 +117,7 @@ def test_a_clock_limits_expert_unless_the_user_chose_its_nodes():
 def test_revision_1_and_later_settings_at_their_default_are_no_part_of_an_identity():
     @dataclasses.dataclass(frozen=True)
     class Tuned(AlphaBeta):
-        width: int = setting(16, 1, 99, is_later=True)
+        width: int = setting(16, 1, 99, added_after_release=True)
 
     assert Tuned("x").identity() == {"kind": "alphabeta", "depth": 4} != Tuned("x", width=8).identity()
     assert parse_agent("mcts").identity()["revision"] == 2

@@ -42,7 +42,7 @@ def bot(body):
 
 def player_of(body, is_confined=True, limits=None):
     write({"ann/bot.py": bot(body)})
-    agent = parse_agent("ann/bot.py").kept_apart(str(Path("ann").absolute()), (), is_confined)
+    agent = parse_agent("ann/bot.py").isolated(str(Path("ann").absolute()), (), is_confined)
     return TimedPlayer(agent, BOARD, limits or Limits())
 
 
@@ -89,7 +89,7 @@ def test_a_node_program_may_read_dev_stdin():
     code = documented("js").replace("process.stdin", 'require("fs").createReadStream("/dev/stdin")')
     write({"bot.js": f"#!/usr/bin/env node\n{code}"})
     Path("bot.js").chmod(0o755)
-    agent = parse_agent("./bot.js:protocol=line").kept_apart("", (), True)
+    agent = parse_agent("./bot.js:protocol=line").isolated("", (), True)
     assert answer_of(TimedPlayer(agent, BOARD, Limits())) in range(9)
 
 

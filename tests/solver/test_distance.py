@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import mnk
@@ -68,8 +68,8 @@ def test_distances_under_any_rule_match_plain_minimax(state):
 @given(data=st.data())
 def test_distances_on_boards_with_many_columns_match_plain_minimax(board, data):
     state = data.draw(states(st.just(as_board(board)), most_free=7))
-    if state.board.size - state.ply <= 9:
-        assert_is_true(state, move_scores(state))
+    assume(state.board.size - state.ply <= 9)
+    assert_is_true(state, move_scores(state))
 
 
 @pytest.mark.parametrize(("columns", "expected"), CONNECT4.items())

@@ -123,7 +123,7 @@ def test_each_fault_is_named(position, is_won, words, fault):
 
 
 def test_a_position_that_stands_in_has_its_zones_moved_up():
-    """With one extra stone the loser would fill its line first, so Z1 holds the cells that would give it that chance."""
+    """With one extra stone the loser would fill its line first, so Z1 holds the cells that would let it."""
     state = as_board("3x6x4").parse(".XXX../....../OO....")
     zones = outcomes(state, False, [PASS | STANDS_IN, 0, 0 | STANDS_IN, 4, END])[0]
     assert state.board.moves(zones[0]) == ((0, 0), (0, 4), (2, 2), (2, 3))

@@ -15,7 +15,7 @@ MOST_CONCURRENCY = 256
 
 @dataclass(frozen=True)
 class ExternalAgent(Agent):
-    """Its `chooser` is called only in a process of its own."""
+    """A user's agent, whose `chooser` is called only in a process of its own."""
 
     is_external = True
     files: Files
@@ -30,7 +30,7 @@ class ExternalAgent(Agent):
         return None
 
     def installed_files(self) -> list[Path]:
-        """Those outside its own that it needs in a sandbox."""
+        """The files beside the agent's own that it needs in a sandbox."""
         return []
 
     @property
@@ -41,7 +41,7 @@ class ExternalAgent(Agent):
     def starting_folder(self) -> Path:
         return Path(self.files.working_folder)
 
-    def kept_apart(self, own_folder: str, hidden: tuple[str, ...], is_confined: bool) -> Agent:
+    def isolated(self, own_folder: str, hidden: tuple[str, ...], is_confined: bool) -> Agent:
         return replace(self, files=replace(self.files, own_folder=own_folder, hidden=hidden, is_confined=is_confined))
 
     def with_environment(self, variables: Mapping[str, str]) -> Agent:

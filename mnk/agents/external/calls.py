@@ -14,6 +14,7 @@ import numpy as np
 
 from mnk.agents.faults import does_not_load
 from mnk.rules.board import State
+from mnk.rules.grid import letters_of
 from mnk.support.errors import InputError, suggest
 
 POSITION_NAMES = {"board", "array", "state"}
@@ -64,16 +65,15 @@ def parse_call(key: str, text: str) -> ast.expr:
 
 
 def own_names(call: str) -> tuple[str, ...]:
-    """Those that a file must define for it."""
+    """The names that a file must define for this call."""
     names = {node.id for node in ast.walk(parse_call("call", call)) if isinstance(node, ast.Name)}
     return tuple(sorted(names - {*NAMES, *HELPERS}))
 
 
 def flat_marks(state: State, marks: Sequence[Any]) -> list[Any]:
     """The cells row by row from the top."""
-    x, o = state.marks
-    free, first, second = marks
-    return [first if x >> cell & 1 else second if o >> cell & 1 else free for cell in range(state.board.size)]
+    by_letter = dict(zip(".XO", marks, strict=True))
+    return [by_letter[letter] for letter in letters_of(state.marks, state.board.size)]
 
 
 class Call:
@@ -83,7 +83,7 @@ class Call:
         self._tree, self._module, self._layout = parse_call("call", text), module, layout
         nodes = list(ast.walk(self._tree))
         objects = [node.value for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Call)]
-        inside = {inner for own in objects for inner in ast.walk(own)}
+        inside = {inner for outer in objects for inner in ast.walk(outer)}
         is_shown_later = any(isinstance(node, ast.Name) and node.id in POSITION_NAMES for node in set(nodes) - inside)
         self._kept, self._objects = set(objects if is_shown_later else ()), dict[ast.AST, object]()
         for node in nodes:
@@ -92,33 +92,34 @@ class Call:
     def _global(self, name: str) -> Any:
         if hasattr(self._module, name) or name in HELPERS:
             return getattr(self._module, name, HELPERS.get(name))
-        own = [known for known, value in vars(self._module).items() if callable(value) and known[0] != "_"]
-        raise does_not_load(f'the call names "{name}", which the file does not define; {suggest(name, [*NAMES, *own])}')
+        functions = [known for known, value in vars(self._module).items() if callable(value) and known[0] != "_"]
+        raise does_not_load(
+            f'the call names "{name}", which the file does not define; {suggest(name, [*NAMES, *functions])}'
+        )
 
     def _check(self, node: ast.AST) -> None:
         """Refuse a name, a method or a number of arguments that is wrong, as far as that shows without a call."""
-        if isinstance(node, ast.Name) and node.id not in NAMES:
-            self._global(node.id)
-        if not isinstance(node, ast.Call):
-            return
-        function, owner, arguments = node.func, None, list[object](node.args)
-        if isinstance(function, ast.Attribute) and isinstance(function.value, ast.Call):
-            owner = function.value.func
-        if isinstance(function, ast.Name):
-            target = self._global(function.id)
-        elif (
-            isinstance(function, ast.Attribute)
-            and isinstance(owner, ast.Name)
-            and inspect.isclass(kind := self._global(owner.id))
-        ):
-            target, arguments = inspect.getattr_static(kind, function.attr, None), [kind, *arguments]
-            if target is None and function.attr not in getattr(
-                getattr(kind.__init__, "__code__", None), "co_names", ()
-            ):
-                methods = [name for name in dir(kind) if name[0] != "_"]
-                raise does_not_load(f'{owner.id} has no method "{function.attr}"; {suggest(function.attr, methods)}')
-        else:
-            return
+        match node:
+            case ast.Name(id=name) if name not in NAMES:
+                self._global(name)
+            case ast.Call(func=ast.Name(id=name)):
+                self._check_arguments(node, self._global(name), node.args)
+            case ast.Call(func=ast.Attribute(value=ast.Call(func=ast.Name(id=name)), attr=method)):
+                if inspect.isclass(kind := self._global(name)):
+                    self._check_arguments(node, self._method(name, kind, method), [kind, *node.args])
+
+    @staticmethod
+    def _method(class_name: str, kind: type[Any], name: str) -> object:
+        """The class's method of that name; None if `__init__` may set it."""
+        method = inspect.getattr_static(kind, name, None)
+        used_by_init = getattr(getattr(kind.__init__, "__code__", None), "co_names", ())
+        if method is None and name not in used_by_init:
+            methods = [known for known in dir(kind) if known[0] != "_"]
+            raise does_not_load(f'{class_name} has no method "{name}"; {suggest(name, methods)}')
+        return method
+
+    @staticmethod
+    def _check_arguments(node: ast.Call, target: Any, arguments: Sequence[object]) -> None:
         if inspect.isfunction(target) or inspect.isfunction(getattr(target, "__init__", None)):
             try:
                 inspect.signature(target).bind(*arguments, **{str(word.arg): None for word in node.keywords})

@@ -23,13 +23,9 @@ class _Used(BaseException):
 
 class _TrialState:
     def __getattr__(self, name: str) -> NoReturn:
-        raise _Used(
-            ""
-            if hasattr(State, name)
-            else "an array"
-            if "array" in name or name == "shape"
-            else f"something with .{name}"
-        )
+        if hasattr(State, name):
+            raise _Used("")
+        raise _Used("an array" if "array" in name or name == "shape" else f"something with .{name}")
 
     def __getitem__(self, index: object) -> NoReturn:
         raise _Used("" if isinstance(index, tuple) else "a list of rows")
@@ -122,8 +118,8 @@ def _may_choose(kind: Any) -> bool:
 
 
 def _no_choose(kind: type, word: str) -> str:
-    methods = {name: own for name, own in vars(kind).items() if inspect.isfunction(own)}
-    parameters = {name: ",".join(list(inspect.signature(own).parameters)[1:]) for name, own in methods.items()}
+    methods = {name: member for name, member in vars(kind).items() if inspect.isfunction(member)}
+    parameters = {name: ",".join(list(inspect.signature(method).parameters)[1:]) for name, method in methods.items()}
     public = sorted((name for name in methods if name[0] != "_"), key=lambda name: "move" not in name.lower())
     if not public:
         return f'"{word}" is neither a function nor a class with a method choose(state, rng)'

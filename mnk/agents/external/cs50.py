@@ -14,6 +14,7 @@ from mnk.agents.external.modules import import_user_module
 from mnk.agents.external.sources import parse_file, what_to_type
 from mnk.agents.faults import does_not_load
 from mnk.rules.board import Board, Chooser, State
+from mnk.rules.grid import letters_of
 from mnk.support.errors import InputError
 
 
@@ -23,8 +24,7 @@ def marks_of(module: ModuleType) -> dict[str | None, Any]:
 
 
 def as_lists(state: State, marks: Mapping[str | None, Any]) -> list[list[Any]]:
-    x, o = state.marks
-    cells = [marks["X" if x >> cell & 1 else "O" if o >> cell & 1 else None] for cell in range(9)]
+    cells = [marks[None if letter == "." else letter] for letter in letters_of(state.marks, 9)]
     return [cells[:3], cells[3:6], cells[6:]]
 
 

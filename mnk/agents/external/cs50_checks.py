@@ -16,7 +16,7 @@ Function = Callable[..., Any]
 
 
 def _all_facts() -> dict[str, Facts]:
-    """By the position's text."""
+    """What is true of each position, by the position's text."""
     return {str(state): (state.to_move, state.legal_moves, state.winner) for state in every_position(Board(3, 3, 3))}
 
 
@@ -54,7 +54,7 @@ class _Checks:
     def winner(self, function: Function, text: str) -> str | None:
         winner, empty = self._facts[text][2], self._marks[None]
         problem = self._compare(
-            "winner", function, text, winner and self._marks[winner], lambda own: None if own == empty else own
+            "winner", function, text, winner and self._marks[winner], lambda answer: None if answer == empty else answer
         )
         if problem and winner and ("..." in text or any(text[col::4] == "..." for col in range(3))):
             problem += (
@@ -70,7 +70,7 @@ class _Checks:
         return (
             None
             if moves
-            else self._compare("utility", function, text, {"X": 1, "O": -1, None: 0}[winner], lambda own: own)
+            else self._compare("utility", function, text, {"X": 1, "O": -1, None: 0}[winner], lambda answer: answer)
         )
 
     def result(self, function: Function, text: str) -> str | None:

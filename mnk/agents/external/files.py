@@ -149,7 +149,7 @@ class Files:
         return replace(self._moved_to(folder), is_private=True)
 
     def content_digest(self) -> str:
-        """Of all that a copy would hold, by its place beside the code, or else of why there can be no copy."""
+        """A digest of the files that a copy would hold and their places, or else of why there can be no copy."""
         try:
             home = self.path(self.home)
             contents = sorted(

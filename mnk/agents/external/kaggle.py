@@ -25,7 +25,7 @@ class Fields(dict[str, Any]):
 
 
 def is_kaggles(function: object) -> bool:
-    """By the names of its parameters."""
+    """Whether the names of a function's parameters are those of a Kaggle agent."""
     names = list(inspect.signature(function).parameters) if inspect.isfunction(function) else []
     return (
         bool(names)

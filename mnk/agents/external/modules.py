@@ -33,7 +33,9 @@ def pickled_from_main(key: str, name: str) -> Path:
     defined = vars(sys.modules["__main__"])
     if name not in defined:
         known = [
-            own for own, value in defined.items() if getattr(value, "__module__", "") == "__main__" and own[0] != "_"
+            known
+            for known, value in defined.items()
+            if getattr(value, "__module__", "") == "__main__" and known[0] != "_"
         ]
         mend = suggest(name, known) if known else "run the cell that defines it"
         raise InputError(f'{key}: this notebook or script has no "{name}"; {mend}')
@@ -55,7 +57,9 @@ def unpacked_submission(key: str, archive: Path) -> Path:
         with tarfile.open(archive) as members:
             if sum(member.size for member in members) > MAX_COPIED_BYTES:
                 raise tarfile.TarError("it holds over 1 GiB")
-            members.extractall(folder, [own for own in members if not (folder / own.name).exists()], filter="data")
+            members.extractall(
+                folder, [member for member in members if not (folder / member.name).exists()], filter="data"
+            )
     except (tarfile.TarError, EOFError, OSError) as error:
         raise InputError(f'{key}: "{archive.name}" cannot be unpacked ({error}); pack it again') from None
     if not (folder / "main.py").is_file():
@@ -65,7 +69,7 @@ def unpacked_submission(key: str, archive: Path) -> Path:
 
 @functools.cache
 def _compiled(path: Path, wanted: tuple[str, ...]) -> CodeType:
-    """Of a notebook, only what the `wanted` names need is kept."""
+    """A file's compiled code. A notebook keeps only what the `wanted` names need."""
     tree = ast.parse(source := read_python(path), str(path))
     if path.suffix.lower() == notebooks.SUFFIX:
         linecache.cache[str(path)] = len(source), None, source.decode().splitlines(True), str(path)  # for tracebacks

@@ -29,14 +29,14 @@ def code_of(notebook: bytes) -> bytes:
 
 
 def root_name(node: ast.AST) -> str:
-    """Of `table[3].cells`, that is "table"."""
+    """The name that an expression starts with, such as "table" for `table[3].cells`."""
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
     return node.id if isinstance(node, ast.Name) else ""
 
 
 def changed_names(node: ast.AST) -> set[str]:
-    """Those that it assigns to, or whose list, table or object it changes."""
+    """The names that a statement assigns to, or whose list, table or object it changes."""
     methods = ("append", "extend", "insert", "add", "update", "setdefault", "pop", "remove", "clear", "sort")
     found = set()
     for inner in ast.walk(node):
@@ -67,7 +67,7 @@ def _is_set_up(statement: ast.stmt) -> bool:
 
 
 def without_trials(tree: ast.Module, wanted: Iterable[str]) -> ast.Module:
-    """Its imports and definitions, and the statements that set a name which is `wanted` or which those use."""
+    """The imports and definitions, and the statements that set a name which is `wanted` or which those use."""
     kept = {statement for statement in tree.body if _is_set_up(statement)}
     defined = {
         statement.name: statement for statement in tree.body if isinstance(statement, ast.FunctionDef | ast.ClassDef)

@@ -35,6 +35,19 @@ class Terms:
     info: tuple[tuple[str, str], ...] = ()
 
 
+def _command(key: str, config: Keys) -> tuple[list[str], dict[str, Path]]:
+    """The words of the command, and the path of each word that names a file of the user's."""
+    words, outputs = _words(key, config["command"]), config.get("outputs", [])
+    inputs = [word for word in words if word not in (outputs if isinstance(outputs, list) else [outputs])]
+    paths = {word: absolute(word) for word in inputs if os.path.isfile(absolute(word))}
+    if not shutil.which(str(paths.get(words[0], words[0]))):
+        mend = _mend(words[0]) if words[0] in paths else "give its path, as in [./pbrain-x]"
+        raise InputError(f'{key}: "{words[0]}" is not a program that can be run; {mend}')
+    if words[0] in paths and _is_installed(paths[words[0]]):
+        words[0] = str(paths.pop(words[0]))
+    return words, paths
+
+
 def _terms(name: str, config: Keys) -> Terms:
     key, info = f"agents.{name}", config.get("info", {})
     given = [time for time in ("turn_time", "match_time", "increment", "tolerance") if time in config]
@@ -78,7 +91,7 @@ def _program(word: str) -> str:
 
 
 def _mend(file: str) -> str:
-    """For a file that is there, and cannot be run."""
+    """Advice for a file that exists but cannot be run."""
     suffix = Path(file).suffix.lower()
     if suffix in (".zip", ".tar", ".gz", ".tgz", ".7z", ".rar"):
         return "unpack it and name the agent's file, or grade a zip of submissions with mnk-grade"
@@ -120,20 +133,12 @@ class Program(ExternalAgent):
     @classmethod
     def from_config(cls, name: str, config: Keys) -> Agent:
         refuse_unknown(name, config, ["command", "protocol", *asdict(Terms()), "log", "outputs", *COMMON_KEYS])
-        key = f"agents.{name}.command"
         protocol = values.choice(f"agents.{name}.protocol", config.get("protocol", PROTOCOLS[0]), PROTOCOLS)
         if protocol == "line" and config.get("info"):
             raise InputError(
                 f"agents.{name}.info has no place in the line protocol; give the program arguments instead"
             )
-        words, outputs = _words(key, config["command"]), config.get("outputs", [])
-        inputs = [word for word in words if word not in (outputs if isinstance(outputs, list) else [outputs])]
-        paths = {word: absolute(word) for word in inputs if os.path.isfile(absolute(word))}
-        if not shutil.which(str(paths.get(words[0], words[0]))):
-            mend = _mend(words[0]) if words[0] in paths else "give its path, as in [./pbrain-x]"
-            raise InputError(f'{key}: "{words[0]}" is not a program that can be run; {mend}')
-        if words[0] in paths and _is_installed(paths[words[0]]):
-            words[0] = str(paths.pop(words[0]))
+        words, paths = _command(f"agents.{name}.command", config)
         extras, common = common_fields(name, config)
         program = next(iter(paths.values()), None)  # or the script that an installed program runs
         data = _named_beside(program) - {*paths.values(), *extras} if program else set()
@@ -153,7 +158,7 @@ class Program(ExternalAgent):
         return f"{option}{sign}{path}" if is_there and (is_path or not path.is_dir() or sign) else word
 
     def _given_terms(self) -> Keys:
-        """Only `turn_time` is there at its default too, as in the first release."""
+        """The terms that differ from their defaults, and always `turn_time`, so that stored runs keep their ids."""
         usual = asdict(Terms())
         given = {key: value for key, value in asdict(self.terms).items() if value != usual[key] or key == "turn_time"}
         given |= {"protocol": self.protocol} if self.protocol != PROTOCOLS[0] else {}

@@ -195,7 +195,7 @@ def _target_of(name: str, config: Keys) -> tuple[str, str, str]:
     key = f"agents.{name}"
     module, target = split_target(str(config["python"]))
     if "(" not in target and "call" not in config:
-        if stray := [own for own in CALL_KEYS if own in config]:
+        if stray := [call_key for call_key in CALL_KEYS if call_key in config]:
             raise InputError(
                 f"{key}.{stray[0]} has no effect without a call, as in {key}.call='get_move(board, player)'"
             )

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from mnk.agents.external import notebooks
 from mnk.support.errors import InputError
+from mnk.support.text import first_few
 
 CS50, KAGGLE = "cs50", ""  # in place of the name of a function or class; Kaggle takes the last callable
 COURSE_FUNCTIONS = {"initial_state", "player", "actions", "result", "winner", "terminal", "utility"}
@@ -19,7 +20,7 @@ Function = ast.FunctionDef | ast.Lambda
 
 
 def parse_source(content: bytes) -> ast.Module | None:
-    """None if it cannot be parsed. Loading it will then say why."""
+    """The syntax tree, or None if the source cannot be parsed. Loading it will then say why."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(content)
@@ -45,14 +46,15 @@ def parse_file(path: Path) -> ast.Module | None:
 def definitions(statements: list[ast.stmt]) -> dict[str, ast.AST]:
     found: dict[str, ast.AST] = {}
     for node in statements:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            found[node.name] = node
-        elif isinstance(node, ast.Assign):
-            found |= {target.id: node.value for target in node.targets if isinstance(target, ast.Name)}
-        elif isinstance(node, ast.ImportFrom):
-            found |= {alias.asname or alias.name: alias for alias in node.names}
-        elif isinstance(node, ast.Try):
-            found |= definitions(node.body)
+        match node:
+            case ast.FunctionDef() | ast.ClassDef():
+                found[node.name] = node
+            case ast.Assign():
+                found |= {target.id: node.value for target in node.targets if isinstance(target, ast.Name)}
+            case ast.ImportFrom():
+                found |= {alias.asname or alias.name: alias for alias in node.names}
+            case ast.Try():
+                found |= definitions(node.body)
     return found
 
 
@@ -88,18 +90,25 @@ def keeps_state(tree: ast.Module) -> bool:
     )
 
 
+def _chooser_among(defined: dict[str, ast.AST]) -> str | None:
+    """The name of the function that has one of our names, or else of the only class with such a method."""
+    if functions := [name for name in METHODS if name in defined]:
+        return functions[0]
+    classes = [
+        name
+        for name, node in defined.items()
+        if isinstance(node, ast.ClassDef) and definitions(node.body).keys() & METHODS
+    ]
+    return classes[0] if len(classes) == 1 else None
+
+
 def interface_in(tree: ast.Module | None, file_name: str) -> str | None:
     """CS50, KAGGLE, or the name of the function or class that plays; None if that is unclear."""
     defined = definitions(tree.body) if tree else {}
     has_minimax = "minimax" in defined and _required(defined["minimax"]) in (1, None)
     if has_minimax and len(COURSE_FUNCTIONS & defined.keys()) > 1:
         return CS50
-    classes = [
-        name
-        for name, node in defined.items()
-        if isinstance(node, ast.ClassDef) and definitions(node.body).keys() & METHODS
-    ]
-    ours = next((name for name in METHODS if name in defined), classes[0] if len(classes) == 1 else None)
+    ours = _chooser_among(defined)
     kaggles = [node for node in ast.walk(tree) if isinstance(node, Function) and _is_kaggles(node)] if tree else []
     if ours and not (kaggles and _is_a_helper(defined[ours], kaggles[-1])):
         return ours
@@ -117,15 +126,17 @@ def interface_of(path: Path) -> str:
 
 
 def _calls(tree: ast.Module) -> list[str]:
-    """Its functions and methods as they are defined, the likeliest to choose a move first."""
+    """A file's functions and methods as they are defined, the likeliest to choose a move first."""
     calls = []
     for name, node in definitions(tree.body).items():
         if isinstance(node, Function):
             calls.append(f"{name}({', '.join(_parameters(node))})")
         elif isinstance(node, ast.ClassDef):
-            methods = {name: own for name, own in definitions(node.body).items() if isinstance(own, Function)}
+            methods = {name: member for name, member in definitions(node.body).items() if isinstance(member, Function)}
             built = f"{name}({', '.join(_parameters(methods['__init__'])) if '__init__' in methods else ''})"
-            calls += [f"{built}.{own}({', '.join(_parameters(methods[own]))})" for own in methods if own[0] != "_"]
+            calls += [
+                f"{built}.{method}({', '.join(_parameters(methods[method]))})" for method in methods if method[0] != "_"
+            ]
     words = ("choose", "(get|best|pick|select|next|make|find).*move", "best|agent|play|action", "minimax|search|move")
     return sorted(
         calls, key=lambda call: [not re.search(word, call.rpartition("(")[0], re.IGNORECASE) for word in words]
@@ -150,7 +161,7 @@ def what_to_type(path: Path) -> str:
     usual = "A function choose(state, rng) is written as bot.py:choose."
     if not calls:
         return f"It defines no function. {usual}"
-    listed = ", ".join(calls[:MOST_LISTED]) + ", ..." * (len(calls) > MOST_LISTED)
+    listed = first_few(calls, MOST_LISTED)
     return f"Give the call that returns its move, as in '{path.name}:{as_call(calls[0])}'. It defines {listed}. {usual}"
 
 
@@ -163,7 +174,7 @@ def imported_names(tree: ast.AST) -> set[str]:
 
 @functools.lru_cache(maxsize=256)  # a script may name the same agent in a thousand calls
 def modules_and_strings(content: bytes) -> tuple[frozenset[str], frozenset[str]]:
-    """Of a source file: the first part of each import, relative ones too, and every string in it."""
+    """The first part of each import in a source file, relative ones too, and every string in it."""
     if not (tree := parse_source(content)):
         return frozenset(), frozenset()
     nodes = list(ast.walk(tree))
@@ -184,7 +195,8 @@ def package_of(path: Path) -> tuple[str, ...]:
         # The nearest folder above that holds it: a folder of that name further up is another one.
         depth = next((depth for depth, folder in enumerate(folders, 1) if _holds_code(folder.parent, name)), 0)
         is_related = depth and (depth <= max(marked, 1) or folders[depth - 1].name == name)
-        depths += [depth] if is_related and not _is_installed(name, folders[depth - 1].parent / name) else []
+        if is_related and not _is_installed(name, folders[depth - 1].parent / name):
+            depths.append(depth)
     depth = max(depths, default=0)
     return tuple(folder.name for folder in folders[: max(depth, marked)])[::-1] if depth else ()
 
@@ -198,7 +210,7 @@ def _holds_code(folder: Path, module: str) -> bool:
 
 
 def _is_installed(module: str, folder: Path) -> bool:
-    """As when a bot that imports random or numpy lies in a folder of that name."""
+    """Whether the name is an installed module's, as when a bot that imports numpy lies in a folder of that name."""
     spec = importlib.machinery.PathFinder.find_spec(module)
     return module in sys.stdlib_module_names or bool(
         spec and spec.origin and Path(spec.origin).parent != folder and Path(spec.origin) != folder.with_suffix(".py")

@@ -5,11 +5,15 @@ from mnk.rules.grid import Move
 
 
 def _moves_that_matter(state: State, depth: int, is_attacking: bool) -> tuple[Move, ...]:
-    """Without gravity, a stone far from every line that could be filled in time is a pass, and one stands for all."""
-    board, (own, other) = state.board, state.sides
+    """The moves that need to be searched.
+
+    Without gravity, a stone far from every line that could be filled in time is a pass, and one such move stands for
+    all.
+    """
+    board, (movers, other) = state.board, state.sides
     if board.variant.has_gravity:
         return state.legal_moves
-    attacker, defender, stones = (own, other, (depth + 1) // 2) if is_attacking else (other, own, depth // 2)
+    attacker, defender, stones = (movers, other, (depth + 1) // 2) if is_attacking else (other, movers, depth // 2)
     urgent = near = 0
     for direction in board.directions:
         urgent |= board.cells_lacking(attacker, defender, direction, min(stones, 2))
@@ -21,7 +25,7 @@ def _moves_that_matter(state: State, depth: int, is_attacking: bool) -> tuple[Mo
 
 
 class Forcing:
-    """It remembers what it has found, and counts its work in moves made."""
+    """A plain search for forced wins. It remembers what it has found, and counts its work in moves made."""
 
     def __init__(self) -> None:
         self.work = 0

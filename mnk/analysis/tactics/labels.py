@@ -53,7 +53,7 @@ class Tactic:
 
 
 def solved_free_cells(board: Board) -> int:
-    """With no more than these, the solver settles a position in a moment."""
+    """The most free cells with which the solver settles a position in a moment."""
     if knows_all(board):
         return board.size
     return (30 if board.k <= 4 else 22) if board.variant.has_gravity and board.size <= 49 else 12
@@ -88,7 +88,7 @@ class Labeller:
         return length and length + 1
 
     def _runs(self, state: State, length: int) -> list[Run]:
-        """Those in a win of the side to move."""
+        """The runs of stones that a win of the side to move uses."""
         winner, found = state.to_move, []
         for move in self.forcing.winning_line(state, length):
             found += runs_of(state, winner)
@@ -133,7 +133,10 @@ class Labeller:
         return sketch if any(not self._loss_length(state, move, self._horizon) for move in sketch.right) else None
 
     def label(self, line: Line, state: State) -> Tactic | None:
-        """None also where the true values are needed, and only the end of a game has them."""
+        """The position as a tactic, or None if it is none.
+
+        It is also None where true values are needed, which only the end of a game has.
+        """
         if not self.is_solved(state) and self.is_mostly_solved:
             return None
         return (sketch := self.sketch(line, state)) and self.confirm(sketch)
@@ -143,7 +146,7 @@ class Labeller:
         return 2 * solved_free_cells(self.board) >= self.board.size
 
     def proof(self, tactic: Tactic, move: Move) -> list[Move]:
-        """For a wrong move: the win that it missed, or else the move and the loss that follows."""
+        """The line that shows a move wrong: the win that it missed, or else the move and the loss that follows."""
         if tactic.depth % 2:
             return self.forcing.winning_line(tactic.state, tactic.depth)
         after = tactic.state.play(move)

@@ -39,7 +39,7 @@ class Cluster(NamedTuple):
 
 
 def _chance_of_at_least(wrong_inside: int, inside: int, wrong: int, total: int) -> float:
-    """If the mistakes fell on the tactics at random: Fisher's exact test."""
+    """The chance of so many mistakes in one group if they fell on the tactics at random (Fisher's exact test)."""
     ways = sum(
         math.comb(inside, count) * math.comb(total - inside, wrong - count)
         for count in range(wrong_inside, min(wrong, inside) + 1)

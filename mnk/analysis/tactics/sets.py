@@ -27,7 +27,10 @@ def _pick(dice: random.Random, moves: tuple[Move, ...]) -> Move:
 
 
 def _random_move(dice: random.Random, state: State) -> Move:
-    """On a large board it mostly lies in line with a stone of the mover's, or no lines would ever form."""
+    """A random move.
+
+    On a large board it mostly lies in line with a stone of the mover's, or no lines would ever form.
+    """
     board = state.board
     if board.variant.has_gravity or board.size <= 25:
         return _pick(dice, state.legal_moves)
@@ -56,7 +59,7 @@ def positions_of_a_game(labeller: Labeller, dice: random.Random) -> Iterator[tup
 
 
 def _size(board: Board, depth: int) -> int:
-    """Of each depth's share."""
+    """The number of tactics for each depth."""
     moves = board.cols if board.variant.has_gravity else board.size // 2
     return min(max(int(LEAVES / depth / moves ** (0.75 * depth)), LEAST), MOST)
 
@@ -119,7 +122,8 @@ def tactics_for(board: Board, depth: int, seed: int) -> list[Tactic]:
     if not rows:
         raise InputError(f"{board} has no position in which a search of depth {depth} could go wrong; leave out depth")
     return [
-        Tactic(board, line, own, frozenset(wrong), tuple(Run(*run) for run in runs)) for line, own, wrong, runs in rows
+        Tactic(board, line, tactics_depth, frozenset(wrong), tuple(Run(*run) for run in runs))
+        for line, tactics_depth, wrong, runs in rows
     ]
 
 

@@ -23,7 +23,7 @@ def _edges(tactic: Tactic) -> dict[str, tuple[int, int]]:
 
 
 def kinds_of_line(tactic: Tactic) -> set[str]:
-    """In words, the lines that it turns on."""
+    """The kinds of line that a tactic turns on, in words."""
     kinds = set()
     for run in tactic.runs:
         direction = DIRECTION_NAMES[run.direction]
@@ -42,7 +42,7 @@ def kinds_of_line(tactic: Tactic) -> set[str]:
 
 
 def needed_places(tactic: Tactic) -> set[str]:
-    """In words, the column or row that holds all its right moves, counted from 0."""
+    """The column or row that holds all of a tactic's right moves, in words and counted from 0."""
     rows, cols = ({move[axis] for move in tactic.right} for axis in range(2))
     places = {f"column {cols.pop()}"} if len(cols) == 1 else set()
     return places | ({f"row {rows.pop()}"} if len(rows) == 1 else set())

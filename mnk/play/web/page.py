@@ -109,12 +109,14 @@ def _summary(review: Review, side: str | None) -> str:
 
 
 def review_json(review: Review, names: Sequence[str]) -> Json:
-    """It takes the side of the player who is called "you", if one is."""
+    """A review for the page. It takes the side of the player who is called "you", if one is."""
     wording = wording_for(review.states[0].board, names)
     side = "XO"[names.index(YOU)] if YOU in names else None
     return {
         "notes": [_note_json(note, wording, side) for note in review.notes],
-        "outlooks": [{"score": own.score_for("X"), "is_proved": own.value is not None} for own in review.outlooks],
+        "outlooks": [
+            {"score": outlook.score_for("X"), "is_proved": outlook.value is not None} for outlook in review.outlooks
+        ],
         "summary": _summary(review, side),
         "decisive": review.decisive(side) if review.is_done else None,
         "is_done": review.is_done,
@@ -128,6 +130,6 @@ def render(title: str, facts: Json) -> str:
 
 
 def review_page(review: Review, names: Sequence[str]) -> str:
-    """One file that needs no server. `names` are those of X and O."""
+    """A review as one file that needs no server. `names` are those of X and O."""
     game = game_json(review.states, names) | {"status": result_of(review.states[-1], names)}
     return render(f"{names[0]} against {names[1]}", {"game": game, "review": review_json(review, names)})

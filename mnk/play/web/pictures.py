@@ -13,7 +13,10 @@ Json = dict[str, Any]
 
 
 def import_map(*scripts: Path) -> Json:
-    """It holds the modules themselves, so that a page is one file. A module imports another by its file's name."""
+    """An import map that holds the modules themselves, so that a page is one file.
+
+    A module imports another by its file's name.
+    """
     addresses = (f"data:text/javascript;base64,{base64.b64encode(path.read_bytes()).decode()}" for path in scripts)
     return {"imports": {path.name: address for path, address in zip(scripts, addresses, strict=True)}}
 

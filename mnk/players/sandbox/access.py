@@ -34,7 +34,7 @@ def environment() -> dict[str, str]:
 
 @functools.cache
 def _usual_python_path() -> list[str]:
-    """That of a Python to which no script, notebook or Ray has added its own folders."""
+    """The path of a Python to which no script, notebook or Ray has added its own folders."""
     show = "import json, sys; print(json.dumps(sys.path))"
     return json.loads(subprocess.run([sys.executable, "-I", "-c", show], capture_output=True, check=True).stdout)
 
@@ -92,7 +92,7 @@ def _software(folders: tuple[str | Path, ...], hidden: tuple[str | Path, ...]) -
 
 
 def software(programs: Iterable[Path], hidden: Iterable[str | Path]) -> list[Path]:
-    """With all that `programs` need, and without the home folder or the `hidden` ones, even where they lie within."""
+    """The installed software and all that `programs` need, less the home folder and the `hidden` ones within it."""
     on_path = [Path(folder).resolve() for folder in os.get_exec_path() if Path(folder).is_absolute()]
     linked = [program.resolve().parent for program in programs if program.resolve().parent.name == "bin"]
     installations = [part for folder in on_path + linked for part in _installation(folder)]

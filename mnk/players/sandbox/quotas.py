@@ -16,7 +16,7 @@ BLOCK_BYTES, LEAST_FILE_BYTES = 512, 4096
 
 
 def disk_use(folder: Path, family: Sequence[int]) -> int:
-    """With the files that its processes have deleted and still hold open."""
+    """The bytes in a folder, and in the files that the family's processes have deleted and still hold open."""
     sizes = {}
     for parent, folders, names in os.walk(folder):
         for name in folders + names:

@@ -141,7 +141,7 @@ def _filter_calls() -> None:
 
 
 def enter(access: Access) -> None:
-    """For this process and all that it starts. It must have only one thread."""
+    """Confine this process and all that it starts. It must have only one thread."""
     if has_namespaces():
         _enter_namespaces(access.writable)
     _guard_files(access, has_namespaces())
