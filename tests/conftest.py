@@ -2,8 +2,11 @@ import gc
 import itertools
 import logging
 import os
+import pickle
+import re
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -11,6 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import pipeline
 from mnk.players import pool
+from pipeline.config.compose import Composer
 from tests.browser import CHROMIUM
 from tests.helpers import DATA
 
@@ -35,6 +39,28 @@ def in_own_folder(tmp_path, monkeypatch):
 def assessing_without_ray(monkeypatch):
     """Commands in a process of their own still use it."""
     monkeypatch.setattr("pipeline.grading.runner.usable_cores", lambda: 1)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def composing_the_defaults_once():
+    """Hydra would spend a sixth of the tests' time on composing the same shipped files again."""
+    compose, composed = Composer._files, {}
+
+    def files(composer, overrides):
+        request, words = composer.request, tuple(composer.hydra_words(overrides))
+        is_usual = all(re.fullmatch(r"hydra\.(run|sweep)\.dir=\W?\w+\W?", word) for word in words)
+        if request.config_dirs or not is_usual:
+            return compose(composer, overrides)
+        if words not in composed:
+            keys, hydra = compose(composer, overrides)
+            composed[words] = pickle.dumps((keys, hydra._get_root()))
+        elif words not in composer._composed:
+            keys, root = pickle.loads(composed[words])
+            composer._composed[words] = keys, root.hydra
+        return composer._composed[words]
+
+    with mock.patch.object(Composer, "_files", files):
+        yield
 
 
 @pytest.fixture

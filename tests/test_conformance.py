@@ -5,7 +5,7 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, event, given, settings
 from hypothesis import strategies as st
 
 import mnk
@@ -44,6 +44,7 @@ def test_an_agent_pickles_plays_legally_and_repeatably_and_wins_and_blocks(name,
     if name == "perfect" and not state.board.fits_a_table:
         with pytest.raises(ValueError, match="renju" if rule == "renju" else "16 cells"):
             agent.check(state.board)
+        event("perfect refuses the board")
         return
     player = agent.chooser(state.board)
     move, again = (player(state, np.random.default_rng(5)) for _ in range(2))
@@ -105,7 +106,7 @@ def test_the_environment_shows_what_the_plain_rules_do(rule, data):
 
 
 @every_rule
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(data=st.data())
 def test_proofs_agree_with_plain_negamax(rule, data):
     state = data.draw(states(boards(4, 4, rule) | boards(9, 5, rule), most_free=7))

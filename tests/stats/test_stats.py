@@ -21,7 +21,7 @@ UNPAIRED = np.zeros((3, 3))
 
 
 def test_the_ladder():
-    assert LADDER[:8] == [16, 20, 26, 34, 44, 56, 70, 88]
+    assert LADDER[:8] == (16, 20, 26, 34, 44, 56, 70, 88)
 
 
 @given(COUNTS)
