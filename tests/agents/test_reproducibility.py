@@ -91,3 +91,9 @@ def test_a_live_agent_is_seeded_too_and_the_callers_generators_are_left_alone():
     assert mnk.simulate("3x3x3", choose, "ai1", 300) == mnk.simulate("3x3x3", choose, "ai1", 300)
     assert (random.getstate(), np.random.get_state()[1].tolist()) == before
     assert not list(Path().iterdir())
+
+
+def test_two_agents_with_the_global_generator_play_the_games_that_they_always_did(run):
+    write({"bot.py": "import random\ndef choose(state, rng): return random.choice(state.legal_moves)"})
+    run("boards=3x3x3", "agents.one=bot.py:choose", "agents.two=bot.py:choose", "matchups=one-vs-two", "games=3")
+    assert ["".join(map(str, moves)) for moves in recorded("run0").moves] == ["78602354", "3284716", "34056"]

@@ -8,13 +8,15 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from benchmarks import coverage, tournaments
+from mnk.arena.tally import tally_log
+from mnk.rules.games import FIRST, MOVES, OUTCOME
 from mnk.support.scores import score_of
 from pipeline.stats.intervals import intervals, is_beyond_chance
 from pipeline.stats.precision import Precision
 from pipeline.stats.ratings import Pairing, rate
-from pipeline.stats.scores import rivals_of_best
+from pipeline.stats.scores import elo_of, rivals_of_best
 from pipeline.stats.sprt import Sprt, game_scores, pair_scores
-from pipeline.stats.stopping import LADDER
+from pipeline.stats.stopping import LADDER, StoppingRule
 
 COUNTS = st.lists(st.integers(0, 10**6), min_size=3, max_size=3).filter(any).map(np.array)
 UNPAIRED = np.zeros((3, 3))
@@ -141,3 +143,52 @@ def test_rating_intervals_cover_and_the_test_keeps_its_error_rates(is_paired):
     assert 0.92 < tournaments.rating_coverage([0, 80, 200], 200, 0.3, is_paired, 400, rng) < 0.98
     assert tournaments.wrong_verdicts(Sprt(0, 20), "H0", 0.3, is_paired, 1000, rng)[0] < 0.06
     assert tournaments.wrong_verdicts(Sprt(0, 20), "H1", 0.3, is_paired, 1000, rng)[0] < 0.06
+
+
+def test_a_score_of_all_or_nothing_has_no_finite_elo():
+    assert [elo_of(score) for score in (0, 0.5, 10 / 11, 1)] == pytest.approx([-math.inf, 0, 400, math.inf])
+
+
+@pytest.mark.parametrize(("count", "z"), [(2, 1.960), (3, 1.960), (6, 2.326)])
+def test_the_best_is_told_from_each_rival_with_a_share_of_the_risk(count, z):
+    others = [-99.0] * (count - 2)
+    for gap, rivals in ((z - 0.01, [1]), (z + 0.01, [])):
+        assert rivals_of_best([0, -gap, *others], np.eye(count) / 2, 0.95) == (0, rivals)
+
+
+def test_an_even_match_has_the_binomial_interval_and_a_fixed_opponent_passes_on_its_rating():
+    even = np.array([[5000, 5000, 0]] * 2)
+    margin = 1.96 * 400 / math.log(10) * 2 / math.sqrt(20_000)
+    for pairing in (Pairing("a", "b", even, UNPAIRED), Pairing("b", "a", even, UNPAIRED)):
+        ratings, advantage = rate([pairing], "anchor", 0.95, {"b": 300})
+        assert (ratings["a"].low, ratings["a"].high) == pytest.approx((300 - margin, 300 + margin), abs=0.02)
+        assert advantage.elo == pytest.approx(0, abs=0.01)
+
+
+def test_an_unbeaten_players_rating_is_held_by_a_quarter_of_a_game():
+    ratings, _ = rate([Pairing("a", "b", np.array([[10, 0, 0]] * 2), UNPAIRED)], "b", 0.95)
+    assert (ratings["a"].elo, ratings["a"].high) == pytest.approx((400 * math.log10(10.25 / 0.25), math.inf))
+
+
+def test_the_criteria_of_several_scenarios_are_each_ones_own():
+    counts = np.array([[50_000, 30_000, 20_000], [50, 30, 20]])
+    assert Precision().is_met(counts).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("shares", [[0.5, 0.3, 0.2], [0.9, 0.09, 0.01], [0.5, 0.5, 0]])
+def test_the_forecast_of_trials_is_near_those_that_the_rule_takes(shares):
+    precision, shares = Precision(), np.array(shares)
+    needed = precision.trials_needed(1000 * shares if shares.all() else 100_000 * shares)
+    assert precision.is_met(1.2 * needed * shares) and not precision.is_met(0.8 * needed * shares)
+
+
+def test_a_book_is_played_once_from_each_side_unless_games_are_given():
+    def after(games):
+        log = np.zeros((games, MOVES + 9), np.int16)
+        log[:, FIRST], log[:, OUTCOME] = np.arange(games) % 2, np.arange(games) % 3
+        return tally_log(log, 0, True, [])
+
+    by_book, by_games = (StoppingRule(games, None, Precision(), book_size=10) for games in (None, 40))
+    assert [by_book.stop_reason(after(games), None) for games in (16, 20)] == [None, "book"]
+    assert [by_games.stop_reason(after(games), None) for games in (20, 40)] == [None, "games"]
+    assert by_games.evidence(after(40)).sum() == by_book.evidence(after(20)).sum() == 10
