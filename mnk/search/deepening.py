@@ -11,8 +11,8 @@ import numpy as np
 
 from mnk.kernels.bits import leading_zeros, prefetch, signed, unsigned
 from mnk.kernels.jit import helper, inline, kernel
-from mnk.search import network
-from mnk.search.patterns import FORK, FOUR_AND_THREE, LIVELY, MAKES_THREE, TWO_THREES, WINS
+from mnk.search import history, network
+from mnk.search.patterns import FORK, FOUR_AND_THREE, LIVELY, MAKES_FOUR, MAKES_THREE, TWO_THREES, WINS
 from mnk.search.shapes import (
     code_of,
     first_with,
@@ -23,6 +23,7 @@ from mnk.search.shapes import (
     list_threats,
     pass_turn,
     play,
+    threat_of,
     undo,
     urgency,
 )
@@ -36,10 +37,12 @@ DECIDED = WIN - 1000
 EXACT, AT_LEAST, AT_MOST = range(3)
 ENTRY = np.dtype([("check", "u8"), ("value", "i2"), ("depth", "i2"), ("cell", "i2"), ("bound", "i2")])
 CELL_BITS = 12
+CELL_MASK = (1 << CELL_BITS) - 1
 FEW_MOVES = 6  # with fewer lively cells than this, as in the first moves, every cell is a candidate
 POWERS = np.array([round(2 ** (20 - step / BIT)) for step in range(BIT)])
 
 MAX_FOURS = 10  # in a row, at a leaf
+MOST_LATE, MOST_AHEAD, MOST_BEHIND = 16, 200, 500  # beyond these, a move's cost changes no more
 
 
 class Style(NamedTuple):
@@ -62,10 +65,43 @@ class Style(NamedTuple):
     pass_margin: int = 80  # this far above the window, passing is tried
     pass_cost: int = 83
     threat_share: int = 8  # the search of threats at the root gets one node in so many
+    has_history: int = False
+    window: int = 2 * WIN  # a round first looks this far on either side of the last one's worth
+    defence_cost: int = 0  # the depth that an answer to a three takes on top
+    four_cost: int = 0  # and a four that threatens nothing else
+    late_cost: int = 0  # and sixteenths for each move that was tried before it
+    behind_cost: int = 0  # and 1024ths of how far the position is below the window
+    tempo: int = 0  # the worth of having the move, beside what the network says
+    threatened_worth: int = 0  # and of facing a three
 
 
 LEARNED = Style(has_network=True)
-SEARCH = np.dtype([(name, "i8") for name in Style._fields])
+# Stronger, but for play by the clock alone: with a budget in nodes, a seed must keep giving the same games.
+TIMED = Style(
+    has_network=True,
+    move_cost=5,
+    surprise=17,
+    expected_cost=34,
+    slack=38,
+    deepening=24,
+    defence_depth=93,
+    margin=-21,
+    margin_slope=55,
+    razor=568,
+    razor_slope=78,
+    pass_margin=85,
+    pass_cost=69,
+    threat_share=16,
+    has_history=True,
+    window=59,
+    defence_cost=5,
+    four_cost=12,
+    late_cost=23,
+    behind_cost=24,
+    tempo=49,
+    threatened_worth=-130,
+)
+SEARCH = np.dtype([*((name, "i8") for name in Style._fields), ("history", history.HISTORY)])
 
 
 @inline
@@ -94,7 +130,7 @@ def list_candidates(shapes: Record, top: int) -> int:
 
 
 @inline
-def _rate_moves(shapes: Record, search: Record, net: Record, top: int, end: int) -> int:
+def _rate_moves(shapes: Record, search: Record, net: Record, top: int, end: int, is_threatened: bool) -> int:
     """Put each move's eagerness above its cell. Returns the eagerness that would stand for certainty."""
     side, most, weights = shapes.side, -(1 << 20), network.move_weights(net, shapes)
     mine, theirs = shapes.played[shapes.ply, 0], shapes.played[shapes.ply + 1, 0]
@@ -108,6 +144,8 @@ def _rate_moves(shapes: Record, search: Record, net: Record, top: int, end: int)
             eagerness = shapes.near_worth[0, from_mine] + shapes.near_worth[1, from_theirs]
             eagerness += shapes.eagerness[code_of(shapes, side, cell), 0]
             eagerness += shapes.eagerness[code_of(shapes, side ^ 1, cell), 1]
+        if search.has_history:
+            eagerness += history.eagerness_of(search.history, shapes, is_threatened, cell)
         shapes.moves[unsigned(index)] = (eagerness << CELL_BITS) | cell
         most = max(most, eagerness)
     total = 0
@@ -124,7 +162,7 @@ def _take_best(shapes: Record, index: int, end: int, favourite: int) -> int:
     chosen, most = index, shapes.moves[unsigned(index)]
     for other in range(index, end):
         move = shapes.moves[unsigned(other)]
-        if move & ((1 << CELL_BITS) - 1) == favourite:
+        if move & CELL_MASK == favourite:
             chosen, most = other, move
             break
         if move > most:
@@ -132,6 +170,14 @@ def _take_best(shapes: Record, index: int, end: int, favourite: int) -> int:
     shapes.moves[unsigned(chosen)] = shapes.moves[unsigned(index)]
     shapes.moves[unsigned(index)] = most
     return signed(most)
+
+
+@inline
+def _note_refutation(shapes: Record, search: Record, top: int, index: int, is_threatened: bool, depth: int) -> None:
+    """The move at `index` was good enough, and those from `top` up to it were not."""
+    for earlier in range(top, index):
+        history.penalise(search.history, shapes, is_threatened, shapes.moves[earlier] & CELL_MASK, depth)
+    history.reward(search.history, shapes, is_threatened, shapes.moves[index] & CELL_MASK, depth)
 
 
 @inline
@@ -166,7 +212,8 @@ def _search(
         value = -_search(shapes, search, net, table, top + 1, ply + 1, depth, -beta, -alpha)[0]
         undo(shapes)
         return value, cell
-    is_threatened, worth = has_forks and shapes.counts[shapes.side ^ 1, FORK] > 0, _evaluate(shapes, search, net)
+    is_threatened, judged = has_forks and shapes.counts[shapes.side ^ 1, FORK] > 0, _evaluate(shapes, search, net)
+    worth = judged + search.tempo + search.threatened_worth * is_threatened + history.correction(search.history, shapes)
     margin = search.margin + search.margin_slope * max(depth, 0) // 16
     if ply and is_narrow and not is_threatened and worth - margin >= beta > -DECIDED:
         return worth, cell
@@ -199,12 +246,16 @@ def _search(
             return min(value, max(beta, MAX_WORTH)), cell
 
     end = list_candidates(shapes, top)
-    certainty = _rate_moves(shapes, search, net, top, end)
+    certainty = _rate_moves(shapes, search, net, top, end, is_threatened)
+    base_cost = search.move_cost + search.defence_cost * is_threatened
+    if is_narrow:
+        base_cost += min(max(alpha - worth, -MOST_AHEAD), MOST_BEHIND) * search.behind_cost // 1024
     best, best_cell, floor, tried = ply + 4 - WIN, -1, alpha, 0
     for index in range(top, end):
         move = _take_best(shapes, index, end, favourite if index == top else -1)
-        cell, surprise = move & ((1 << CELL_BITS) - 1), certainty - (move >> CELL_BITS)
-        cost = search.move_cost + surprise * search.surprise // 16
+        cell, surprise = move & CELL_MASK, certainty - (move >> CELL_BITS)
+        cost = base_cost + surprise * search.surprise // 16 + min(tried, MOST_LATE) * search.late_cost // 16
+        cost = max(cost + search.four_cost * (threat_of(shapes, shapes.side, cell) == MAKES_FOUR), 1)
         least = min(cost, search.expected_cost)
         if tried and best > -DECIDED and cost > depth + (search.slack if ply else 3 * search.slack):
             break
@@ -226,7 +277,12 @@ def _search(
         if value > best or best_cell < 0:
             best, best_cell, alpha = value, cell, max(alpha, value)
             if value >= beta:
+                if search.has_history:
+                    _note_refutation(shapes, search, top, index, is_threatened, depth)
                 break
+    shows_error = best > floor if best > judged else best < beta  # a bound on the far side shows none
+    if search.has_history and shows_error and not is_threatened:
+        history.note_error(search.history, shapes, best - judged, depth)
     entry.check, entry.depth, entry.cell = key, depth, best_cell if best > floor or favourite < 0 else favourite
     entry.value = best + ply * ((best > DECIDED) - (best < -DECIDED))
     entry.bound = AT_LEAST if best >= beta else EXACT if best > floor else AT_MOST
@@ -234,11 +290,13 @@ def _search(
 
 
 @kernel
-def search_round(record: Records, search: Records, net: Records, table: Records, depth: int) -> tuple[int, int]:
+def search_round(
+    record: Records, search: Records, net: Records, table: Records, depth: int, alpha: int, beta: int
+) -> tuple[int, int]:
     """The worth and the best cell. There is no cell if the nodes ran out before one could be trusted."""
     shapes, zero = record[0], signed(0)
     network.count_features(net[0], shapes)
-    worth, cell = _search(shapes, search[0], net[0], table, zero, zero, depth, signed(-WIN), signed(WIN))
+    worth, cell = _search(shapes, search[0], net[0], table, zero, zero, depth, alpha, beta)
     is_cut_short = shapes.nodes >= shapes.limit
     return worth, -1 if is_cut_short and (worth < -DECIDED or urgency(shapes)[0] == FORCED) else cell
 
@@ -259,5 +317,5 @@ def rate_candidates(record: Records, search: Records, net: Records) -> int:
     shapes, zero = record[0], signed(0)
     verdict, shapes.moves[0] = urgency(shapes)
     end = 1 if verdict == FORCED else list_candidates(shapes, zero)
-    _rate_moves(shapes, search[0], net[0], zero, end)
+    _rate_moves(shapes, search[0], net[0], zero, end, False)
     return end

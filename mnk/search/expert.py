@@ -23,6 +23,7 @@ from mnk.search.deepening import (
     LEARNED,
     MAX_PLY,
     SEARCH,
+    TIMED,
     WIN,
     Style,
     last_resistance,
@@ -34,6 +35,7 @@ from mnk.search.weights import BIT
 
 NODES_A_SECOND = 2_000_000  # about; it only sizes the parts of a search by the clock
 NO_LIMIT = 1 << 62  # of nodes
+WIDENING = 3  # of the window, each time that the worth falls outside it
 VARIED_PLIES = 6  # by the clock, later moves all see the board one way, and so can share the table
 
 
@@ -42,18 +44,25 @@ class Choice(NamedTuple):
     worth: int  # to the side to move, in the units of mnk.search.weights.LOGIT; beyond DECIDED if a win is seen
 
 
+def _usual_style(board: Board, is_timed: bool) -> Style:
+    if not network.suits(board):
+        return Style()
+    return TIMED if is_timed else LEARNED
+
+
 class Expert:
     """A player with a budget of `nodes`, whose tables are salted afresh for each move so that its moves repeat.
 
-    One that `is_timed` stops only by the clock, and keeps its table. `nodes` then only sizes that.
+    One that `is_timed` stops only by the clock, and keeps its table and history. `nodes` then sizes the table.
     """
 
     def __init__(self, board: Board, nodes: int, style: Style | None = None, is_timed: bool = False) -> None:
         self._is_timed, self._salts = is_timed, itertools.count(int(GAMMA), int(GAMMA))
         self._board, self._nodes, self._images = board, nodes, symmetries(board)
-        self._style = style or (LEARNED if network.suits(board) else Style())
+        self._style = style or _usual_style(board, is_timed)
         self._record, self._network = new_shapes(board), network.new_network()
-        self._search = np.array([tuple(self._style)], SEARCH)
+        self._search = np.zeros(1, SEARCH)
+        self._search[list(Style._fields)] = self._style
         entries = 1 << min(max(nodes.bit_length(), 10), 22)
         self._table, self._proofs = np.zeros(entries, ENTRY), np.zeros(entries // 4, threats.PROOF)
 
@@ -71,20 +80,42 @@ class Expert:
             timer.cancel()
             timer.join()
 
-    def _deepen(self, deadline: float) -> tuple[int, int]:
+    def _rounds(self, worth: int) -> Iterator[tuple[int, int]]:
+        """The worth and the best cell of ever deeper searches, until the nodes run out or the game is decided."""
         shapes, step = self._record[0], self._style.deepening
+        for depth in range(2 * step, MAX_PLY * BIT, step):
+            if abs(worth) > DECIDED:
+                return
+            window = self._style.window
+            alpha, beta = worth - window, worth + window
+            while True:
+                if shapes["nodes"] >= shapes["limit"]:
+                    return
+                worth, cell = self._round(depth, alpha, beta)
+                if cell < 0:
+                    return
+                window *= WIDENING
+                if worth <= alpha:  # every move is worse than was thought, so the cell means nothing
+                    alpha = worth - window
+                    continue
+                yield worth, cell
+                if worth < beta:
+                    break
+                beta = worth + window
+
+    def _round(self, depth: int, alpha: int = -WIN, beta: int = WIN) -> tuple[int, int]:
         parts = self._record, self._search, self._network, self._table
+        return search_round(*parts, depth, max(alpha, -WIN), min(beta, WIN))
+
+    def _deepen(self, deadline: float) -> tuple[int, int]:
+        shapes = self._record[0]
         shapes["limit"] = NO_LIMIT  # the first round always ends
-        worth, cell = found, found_cell = search_round(*parts, step)
+        worth, cell = self._round(self._style.deepening)
+        if cell < 0:
+            return worth, last_resistance(self._record)
         shapes["limit"] = NO_LIMIT if self._is_timed else self._nodes
         with self._stopping_at(deadline):
-            for depth in range(2 * step, MAX_PLY * BIT, step):
-                if shapes["nodes"] >= shapes["limit"] or found_cell < 0 or abs(found) > DECIDED:
-                    break
-                found, found_cell = search_round(*parts, depth)
-                if found_cell >= 0:
-                    worth, cell = found, found_cell
-        return worth, cell if cell >= 0 else last_resistance(self._record)
+            return [(worth, cell), *self._rounds(worth)][-1]
 
     def think(self, state: State, symmetry: int = 0, seconds: float = math.inf) -> Choice:
         """`symmetry` is the one through which it sees the board, which decides between equal moves."""

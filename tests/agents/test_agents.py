@@ -1,4 +1,5 @@
 import dataclasses
+import functools
 import itertools
 import subprocess
 import sys
@@ -13,8 +14,12 @@ from mnk.agents.alphabeta import AlphaBeta
 from mnk.agents.base import setting
 from mnk.agents.registry import parse_agent
 from mnk.arena.scenario import Scenario
+from mnk.rules.board import State
 from mnk.rules.games import Game
 from mnk.search import mcts
+from mnk.search.balance import balanced_opening
+from mnk.search.deepening import TIMED
+from mnk.search.expert import Expert
 from pipeline.stats.intervals import is_beyond_chance
 from tests.helpers import boards, play_games, states
 from tests.oracle import best_score, move_scores, sign
@@ -84,6 +89,17 @@ def test_compiled_perfect_games_follow_the_plain_rules(opening):
 def test_stronger_agents_score_more(board, a, b, games, least):
     tally = mnk.simulate(board, a, b, games)
     assert (tally.wins_a + tally.draws / 2) / games >= least
+
+
+def test_experts_style_for_the_clock_is_the_stronger_at_equal_nodes():
+    board, rng, points = Board("gomoku"), np.random.default_rng(0), 0
+    players = Expert(board, 5000, TIMED), Expert(board, 5000)
+    for number, side in itertools.product(range(40), (0, 1)):
+        state = functools.reduce(State.play_cell, balanced_opening(board, 5, 0, number), board.start())
+        while not state.is_over:
+            state = state.play(players[(state.ply + side) % 2].choose(state, rng))
+        points += (state.ply + side) % 2 if state.winner else 0.5
+    assert points > 44
 
 
 def test_mcts_takes_no_shortened_move_list_for_a_proof():
