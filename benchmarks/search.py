@@ -6,6 +6,8 @@ import time
 
 import mnk
 from benchmarks.tools import print_table, seconds_of
+from mnk.rules.board import as_board
+from mnk.solver.solving import Solver
 
 SOLVED = ("3x3x3", "4x3x3", "4x4x3", "4x4x4", "5x5x4", "6x5x4", "6x6x5", "7x7x5", "8x4x4", "9x4x4")
 COMPUTED = (("4x4x4", "ai2"), ("4x4x4", "perfect"), ("5x5x4-gravity", "ai2"), ("5x4x4", "ai2"), ("7x3x3", "ai0"))
@@ -22,12 +24,12 @@ def main() -> None:
         rows.append([board, f"{agent}-vs-ai1", f"{seconds:.2f} s", f"{peak:,.0f} MB"])
     print_table(["board", "matchup", "time for one order", "the process's peak memory"], rows)
 
-    mnk.solve("7x7x5")  # compiles every search
+    Solver(as_board("7x7x5")).solve(as_board("7x7x5").start(), TIME_LIMIT)  # compiles every search
     rows = []
-    for board in SOLVED:
+    for board in map(as_board, SOLVED):
         began = time.perf_counter()
-        solution = mnk.solve(board, TIME_LIMIT)
-        rows.append([board, VALUES[solution.value], f"{time.perf_counter() - began:.3f} s", f"{solution.nodes:,}"])
+        solution = Solver(board).solve(board.start(), TIME_LIMIT)
+        rows.append([str(board), VALUES[solution.value], f"{time.perf_counter() - began:.3f} s", f"{solution.nodes:,}"])
     print_table(["board", "value", "time", "positions searched"], rows)
 
 

@@ -15,8 +15,10 @@ LOOKS = (0.2, 0.35, 0.5, 0.65, 0.8, 1.0)  # shares of the positions that the har
 
 def wilson(right: int, count: int, z: float) -> float:
     """One end of a share's interval: the lower for a negative `z`."""
+    if right == (count if z > 0 else 0):  # the formula gives this too, but for its rounding
+        return right / count
     spread = z * math.sqrt(right * (count - right) / count + z**2 / 4)
-    return min(max((right + z**2 / 2 + spread) / (count + z**2), 0.0), 1.0)
+    return (right + z**2 / 2 + spread) / (count + z**2)
 
 
 def in_balanced_order(positions: Sequence[Position]) -> list[Position]:

@@ -12,6 +12,7 @@ from mnk.agents.registry import parse_agent
 from mnk.analysis import fixed_sets
 from mnk.analysis.fixed_sets import every_position
 from mnk.analysis.judge import Judge
+from mnk.analysis.margins import Z_95, wilson
 from mnk.analysis.wording import Wording
 from mnk.rules.board import as_board
 from mnk.rules.games import states_after
@@ -161,6 +162,10 @@ def test_on_connect_four_the_side_that_is_broken_is_named_and_the_simplest_mista
     assert re.search(r"did not block +0 +[1-9]", broken.feedback)
     mended = mnk.audit(careful, CONNECT_FOUR, 8)
     assert ("never missed a win or a block" in mended.feedback, "far worse" in mended.feedback) == (True, False)
+
+
+def test_the_interval_of_all_or_no_right_answers_ends_exactly_at_the_edge():
+    assert {(wilson(0, count, -Z_95), wilson(count, count, Z_95)) for count in range(1, 5000)} == {(0, 1)}
 
 
 def test_accuracy_ranks_agents_as_their_games_do_and_its_labels_are_right():
