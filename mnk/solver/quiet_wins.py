@@ -28,7 +28,6 @@ LEAST_WORTH, SURE_WORTH, WORTH_SCALE, LEAST_COST = 0, 1100, 150, 50
 UNTRIED_SHARE = 0.1  # of the cost of the last reply, for each weaker one
 SECOND_CHOICE = 10  # a move that was not the favourite seems so much dearer, so that the search does not dither
 NODES_FOR_COST = 4  # a dearer position is worth a longer thought
-NODES_A_COST = 300  # so many nodes spent on a move make it seem dearer by one
 KEPT_ROOTS, IDLE_SECONDS = 256, 0.001
 
 
@@ -58,7 +57,6 @@ def _candidates(state: State, favourite: int, scout: Scout) -> list[int]:
 class _Position:
     def __init__(self, state: State, cost: float, win: Win | None = None) -> None:
         self.state, self.cost, self.win = state, cost, win
-        self.nodes = 0  # that were spent at it and below
         self.is_busy = False  # a thread is at work on it
 
     @property
@@ -75,12 +73,12 @@ class Attack(_Position):
         self.moves: dict[int, Defence] = {}
 
     def best_move(self) -> tuple[int, Defence]:
-        return min(self.moves.items(), key=lambda move: move[1].burden)
+        return min(self.moves.items(), key=lambda move: move[1].cost)
 
     def update(self) -> None:
         if self.moves:
             cell, best = self.best_move()
-            self.cost = best.burden
+            self.cost = best.cost
             if best.win:
                 self.win, self.moves = best.win.reached_by(cell), {}
 
@@ -110,11 +108,6 @@ class Defence(_Position):
         self.cost = sum(attack.cost for attack in self.hard.values()) + untried_cost
         if self.replies.are_answered:
             self.win, self.replies, self.answered = self.replies.win(), None, []
-
-    @property
-    def burden(self) -> float:
-        """Its cost, and more for the work that it has taken, so that a line which only looks won is left in the end."""
-        return 0 if self.win else self.cost + self.nodes / NODES_A_COST
 
     def in_order(self) -> list[Attack]:
         """The hard replies as they are taken up. One that is begun comes first, since its zones may answer others."""
@@ -192,9 +185,7 @@ class QuietSearch:
         """Do one piece of work at or below `node`. False if other threads have all that there is."""
         if not node.is_open:
             return True
-        before = scout.nodes
         has_worked = self._attack(node, scout) if isinstance(node, Attack) else self._defend(node, scout)
-        node.nodes += scout.nodes - before
         node.update()
         if node.win:
             node.cost, self.wins[node.state] = 0, node.win
