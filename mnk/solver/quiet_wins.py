@@ -110,7 +110,13 @@ class Defence(_Position):
             self.win, self.replies, self.answered = self.replies.win(), None, []
 
     def in_order(self) -> list[Attack]:
-        """The hard replies as they are taken up. One that is begun comes first, since its zones may answer others."""
+        """The hard replies as they are taken up. One that is begun comes first, since its zones may answer others.
+
+        The dearest would soonest show that the winner's move fails. But a game's first move has no rival, so there the
+        cheapest go first, and a run that is cut short has something to keep.
+        """
+        if self.state.ply == 1:
+            return sorted(self.hard.values(), key=lambda attack: (not attack.moves, attack.cost))
         return sorted(self.hard.values(), key=lambda attack: (not attack.moves, -attack.cost))
 
 
