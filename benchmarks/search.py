@@ -18,10 +18,10 @@ VALUES = {1: "win", 0: "draw", -1: "loss", None: "unknown"}
 def main() -> None:
     mnk.exact_odds("3x3x3", "perfect", "ai0")
     rows = []
-    for board, agent in COMPUTED:  # by rising size, because the peak only ever rises
-        seconds = seconds_of(functools.partial(mnk.exact_odds, board, agent, "ai1", first="a"))
+    for name, agent in COMPUTED:  # by rising size, because the peak only ever rises
+        seconds = seconds_of(functools.partial(mnk.exact_odds, name, agent, "ai1", first="a"))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-        rows.append([board, f"{agent}-vs-ai1", f"{seconds:.2f} s", f"{peak:,.0f} MB"])
+        rows.append([name, f"{agent}-vs-ai1", f"{seconds:.2f} s", f"{peak:,.0f} MB"])
     print_table(["board", "matchup", "time for one order", "the process's peak memory"], rows)
 
     Solver(as_board("7x7x5")).solve(as_board("7x7x5").start(), TIME_LIMIT)  # compiles every search
