@@ -33,6 +33,11 @@ WAIT_SECONDS, EXIT_SECONDS = 0.02, 1.0
 MAX_LINE_BYTES, MAX_OUTPUT_BYTES, SHOWN_OUTPUT_BYTES = 1 << 24, 1 << 20, 1000
 
 
+def _pause_after(cpu_before: float) -> float:
+    """The least pause after a check. It goes by CPU time, or a busy machine would leave the agent unwatched."""
+    return 20 * (time.thread_time() - cpu_before)
+
+
 class AgentProcess:
     """`agent` is the agent as the process knows it, whose files may be a private copy."""
 
@@ -44,7 +49,7 @@ class AgentProcess:
         self.is_open, self.is_aborted = True, False
         self.status: int | None = None  # once it has ended by itself
         self._lines, self._unfinished = collections.deque[bytes](), bytearray()
-        self._next_check = self._earliest_check = 0.0
+        self._sent_at = self._next_check = self._earliest_check = 0.0
         self._closing, self._is_awake = threading.Lock(), threading.Event()
         self._excess: Fault | None = None  # for which the guard ended it
         self.thread_times: dict[str, tuple[float, float]] = {}  # as they were a moment ago
@@ -107,6 +112,7 @@ class AgentProcess:
 
     def send(self, data: bytes, deadline: float) -> None:
         """Write to the process. It gives up at the deadline, which the wait for an answer then finds passed."""
+        self._sent_at = time.monotonic()  # before the write, which may hand this core to the agent for its whole move
         sent = self._pipes.write(data, WAIT_SECONDS)
         while sent < len(data) and (now := time.monotonic()) < deadline:
             sent += self._pipes.write(memoryview(data)[sent:], WAIT_SECONDS)
@@ -119,7 +125,7 @@ class AgentProcess:
         while not lines:
             chunk = self._pipes.read(WAIT_SECONDS if deadline - began > WAIT_SECONDS else max(deadline - began, 0))
             now = time.monotonic()
-            if now >= self._next_check or (now - began > SLOW_SECONDS and now >= self._earliest_check):
+            if now >= self._next_check or (now - self._sent_at > SLOW_SECONDS and now >= self._earliest_check):
                 self._check(is_silent=chunk is None)
             if chunk and chunk[-1] == NEWLINE and chunk[:-1].isdigit() and not self._unfinished:  # the usual move
                 return chunk[:-1]
@@ -140,7 +146,7 @@ class AgentProcess:
             self._unfinished += rest
 
     def _check(self, is_silent: bool) -> None:
-        began = time.monotonic()
+        began, cpu_before = time.monotonic(), time.thread_time()
         if not self.measure() and is_silent:  # it has ended, and a child of its own holds the pipe open
             raise self._crash()
         if fault := self._excess_of_memory():
@@ -148,7 +154,7 @@ class AgentProcess:
         with contextlib.suppress(OSError):
             if (output := self.scratch / child.OUTPUT).stat().st_size > MAX_OUTPUT_BYTES:
                 output.write_text(child.last_output(self.scratch, SHOWN_OUTPUT_BYTES), "utf-8")
-        self._earliest_check = began + 20 * (time.monotonic() - began)
+        self._earliest_check = began + _pause_after(cpu_before)
         self._next_check = max(began + CHECK_SECONDS, self._earliest_check)
 
     def _excess_of_memory(self) -> Fault | None:
@@ -174,8 +180,9 @@ class AgentProcess:
         while self.is_open and not self._excess:
             time.sleep(pause)
             self._is_awake.wait()
-            began, self._excess = time.monotonic(), self._excess_now()
-            pause = min(max(CHECK_SECONDS, 20 * (time.monotonic() - began)), MOST_UNWATCHED_SECONDS)
+            cpu_before = time.thread_time()
+            self._excess = self._excess_now()
+            pause = min(max(CHECK_SECONDS, _pause_after(cpu_before)), MOST_UNWATCHED_SECONDS)
         with self._closing, contextlib.suppress(OSError):
             if self.is_open:
                 os.killpg(self.pid, signal.SIGKILL)

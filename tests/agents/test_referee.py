@@ -2,6 +2,7 @@
 
 import random
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 import mnk
 from mnk.players import launcher, pool
 from mnk.players.randomness import seed_globals
-from mnk.support import values
+from mnk.support import families, values
 from mnk.support.errors import InputError, RunError
 from pipeline.store.batches import FAULT_NAMES
 from tests.helpers import needs_posix, report_of, wait_for, write
@@ -94,10 +95,15 @@ def test_an_alarm_that_was_left_set_is_named(run):
 LEAKY = "hoard = []\ndef choose(state, rng):\n    hoard.append(b'x' * 20_000_000)\n    return state.legal_moves[0]"
 
 
-def test_an_agent_forfeits_at_its_memory_limit_and_starts_afresh(run):
-    write({"bot.py": LEAKY})
+@pytest.mark.parametrize("wait_for_a_core", [0, 0.03])
+def test_an_agent_forfeits_at_its_memory_limit_and_starts_afresh(run, monkeypatch, wait_for_a_core):
+    memory_of = families.memory_of
+    monkeypatch.setattr(families, "memory_of", lambda pid: time.sleep(wait_for_a_core) or memory_of(pid))
+    write({"bot.py": "import time\n" + LEAKY.replace("return", "time.sleep(0.02)\n    return")})
     (row,) = run(*MINE, "games=12", "memory_limit=200MB").itertuples()
-    assert (2 <= row.out_of_memory_a <= 6, 200 < row.peak_memory_a < 270, np.isnan(row.peak_memory_b)) == (True,) * 3
+    assert 2 <= row.out_of_memory_a <= 6
+    assert 200 < row.peak_memory_a < 270
+    assert np.isnan(row.peak_memory_b)
     assert "memory_limit (200 MB)" in report_of("run0")
 
 
