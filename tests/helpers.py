@@ -121,7 +121,7 @@ class Command:
 
     def finish(self):
         self.out, err = self.process.communicate(timeout=180)
-        self.err = re.sub(r"(?m)^games: .* left\n", "", err)  # which a busy machine may or may not add
+        self.err = re.sub(r"(?m)^(games: .* left|note: .* mostly waits; .*)\n", "", err)  # a busy machine adds these
         return self.process.returncode
 
     def __enter__(self):
