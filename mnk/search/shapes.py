@@ -312,7 +312,8 @@ def _set_up(record: Records, stones: Planes, last: int) -> None:
 
 def new_shapes(board: Board) -> Records:
     """An array of one record, to be loaded with a position."""
-    record, tracks, weights = np.zeros(1, SHAPES), tracks_of(board), weights_for(board)
+    has_gravity = board.variant.has_gravity
+    record, tracks, weights = np.zeros(1, SHAPES), tracks_of(board), weights_for(has_gravity)
     shapes = record[0]
     for name, value in tracks._asdict().items():
         if np.ndim(value):
@@ -323,7 +324,7 @@ def new_shapes(board: Board) -> Records:
     shapes["tracks"] = len(tracks.on_track)
     shapes["reach"] = tracks.k - all(board.variant.overline_wins)  # where an overline fails, one cell more matters
     shapes["threat"] = threat_table(board.variant.has_forbidden_cells), threat_table(False)
-    shapes["worth"], shapes["eagerness"] = worth_table(weights), eagerness_table(weights)
+    shapes["worth"], shapes["eagerness"] = worth_table(has_gravity), eagerness_table(has_gravity)
     shapes["threat_worth"], shapes["near_worth"] = weights.threats, weights.nearness
     shapes["spot"][: board.size] = [2 * MAX_SIDE * row + col for row, col in board.cells]
     shapes["closeness"] = closeness_table()

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mnk.rules.board import MAX_SIDE, Board
+from mnk.rules.board import MAX_SIDE
 from mnk.search.patterns import PATTERNS, code_patterns
 from mnk.support.arrays import Bytes, Counts, Indices
 
@@ -33,8 +33,9 @@ class Weights(NamedTuple):
     nearness: Counts  # [side, closeness]: to a move, by where it lies from that side's last
 
 
-def weights_for(board: Board) -> Weights:
-    stored = json.loads(FILE.read_bytes())["gravity" if board.variant.has_gravity else "level"]
+@functools.cache
+def weights_for(has_gravity: bool) -> Weights:
+    stored = json.loads(FILE.read_bytes())["gravity" if has_gravity else "level"]
     return Weights(**{name: np.array(rows) for name, rows in stored.items()})
 
 
@@ -48,15 +49,18 @@ def code_terms() -> Indices:
     return np.column_stack([patterns, *pairs])
 
 
-def worth_table(weights: Weights) -> Counts:
+@functools.cache
+def worth_table(has_gravity: bool) -> Counts:
     """[code]: its worth to a side that is to move, and in the high half to one that is not. Taken cells have none."""
-    table = (weights.worth[0] + (weights.worth[1] << 32))[code_terms()].sum(axis=1)
+    worth = weights_for(has_gravity).worth
+    table = (worth[0] + (worth[1] << 32))[code_terms()].sum(axis=1)
     table[0] = 0
     return table
 
 
-def eagerness_table(weights: Weights) -> Counts:
-    return weights.eagerness.T[code_terms()].sum(axis=1)
+@functools.cache
+def eagerness_table(has_gravity: bool) -> Counts:
+    return weights_for(has_gravity).eagerness.T[code_terms()].sum(axis=1)
 
 
 @functools.cache
