@@ -5,7 +5,7 @@ import math
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from mnk.analysis.judge import Judge
+from mnk.analysis.judge import FRONTIER, Judge
 from mnk.analysis.verdicts import Mistake, Verdict, forks, surviving_moves
 from mnk.rules.board import as_board, played
 from tests.helpers import states
@@ -61,3 +61,39 @@ def test_a_game_is_proved_backwards_from_its_end():
     list(judge.prove_game(game, judge.nodes_in(0.05)))
     assert [judge.value(state, 0) for state in game[6:]] == [1, -1, 1, -1]
     assert judge.value(game[0], 0) is None
+
+
+@given(states(st.just(as_board("3x3x3"))))
+def test_on_a_small_board_the_best_moves_win_soonest_or_lose_latest(state):
+    scores = move_scores(state)
+    assert set(Judge(state.board).best_moves(state)) == {move for move in scores if scores[move] == best_score(state)}
+
+
+def test_all_moves_that_are_known_to_keep_the_value_are_best_unless_one_wins_at_once():
+    board = as_board("gomoku")
+    three, four, judge = board.parse("h8 a1 i8 a3 j8 a5"), board.parse("h8 a1 i8 a3 j8 a5 k8 g8"), Judge(board)
+    judge.learn(three, 1, {(7, 6): 1, (7, 10): 1, (0, 0): -1})
+    judge.learn(four, 1, {(0, 0): 1})
+    assert judge.best_moves(three) == ((7, 6), (7, 10))
+    assert judge.best_moves(four) == four.winning_moves("X")
+
+
+def test_only_the_first_round_tries_positions_that_lie_far_before_a_known_one(monkeypatch):
+    board = as_board("gomoku")
+    game, judge, rounds = board.game("h8 i9 j10 i7 i8"), Judge(board), []
+
+    def deepen(worth_a_try, first, last):
+        rounds.extend(list(worth_a_try(limit)) for limit in (first, last))
+        return []
+
+    monkeypatch.setattr(judge.analyser, "deepen", deepen)
+    list(judge.prove_game(game, judge.nodes_in(1)))
+    backwards = list(reversed(game))
+    assert rounds == [backwards, backwards[:FRONTIER]]
+
+
+def test_where_no_distance_is_known_a_line_follows_the_proved_move():
+    board = as_board("gomoku")
+    state, judge = board.parse("h8"), Judge(board)
+    judge.learn(state.play((0, 0)), 1, {(3, 3): 1})
+    assert judge.line(state, (0, 0), 0)[:2] == ((0, 0), (3, 3))
