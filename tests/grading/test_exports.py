@@ -239,7 +239,9 @@ def test_the_starter_is_laid_in_and_never_taken_for_the_students_work():
     with pytest.raises(InputError, match="only the course's own files"):
         selected({"example.py": RANDOM}, "starter: given\nfile: example.py")
     write({"given/game/agents/mine.py": "def get_move(board, player): ..."})
-    assert selected({"mine.py": LEFTMOST}, "starter: given").main == ("game", "agents", "mine.py")
+    found = selected({"mine.py": LEFTMOST}, "starter: given")
+    assert found.main == ("game", "agents", "mine.py")
+    assert set(found.contents) == {found.main, ("utils.py",), ("example.py",)}
     write({"given/adapter.py": "from player import best\ndef get_move(board, player): return best(board)"})
     assert selected({"player.py": "best = max"}, "starter: given\nfile: adapter.py").file == "adapter.py"
 

@@ -1,6 +1,7 @@
 """From what was found to the marks, on made-up findings."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,7 +9,7 @@ from mnk.analysis.auditing import Audit
 from pipeline.grading.assignment import read_assignment
 from pipeline.grading.exports import Student
 from pipeline.grading.gradebook import shared_failures
-from pipeline.grading.records import Record
+from pipeline.grading.records import Record, _sight
 from pipeline.grading.tasks import Played
 from pipeline.grading.tournament import Tournament
 
@@ -61,3 +62,19 @@ def test_a_cause_is_named_only_if_several_fail_for_it(record):
     ((sentence, group),) = shared_failures([*records, record("di")]).items()
     assert sentence.startswith("2 submissions fail for one cause (ann") and "no file" in sentence
     assert group == records[:2]
+
+
+def test_nothing_usable_earns_zero_in_each_part_and_a_missing_submission_has_no_marks(record):
+    assignment = record().assignment
+    unusable, missing = (Record(assignment, Student("ann"), has_grade=has_grade) for has_grade in (True, False))
+    assert (unusable.shares["score_ai2"], unusable.shares["accuracy"], unusable.grade) == ((0, 0, 0),) * 3
+    assert (missing.shares, missing.grade) == ({}, None)
+
+
+@pytest.mark.parametrize(
+    ("wrong_by_depth", "sight"),
+    [([0, 0, 0, 0], (4, 4, 4)), ([0, 0, 9, 9], (2, 2, 2)), ([0, 0, 4, 0], (2, 2, 2)), ([0, 0, 3, 4], (2, 1, 3))],
+)
+def test_how_far_it_sees_is_unsure_only_after_few_mistakes(wrong_by_depth, sight):
+    counts = [SimpleNamespace(depth=depth, wrong=wrong) for depth, wrong in enumerate(wrong_by_depth, 1)]
+    assert _sight(SimpleNamespace(sees_ahead=sight[0], by_depth=counts), 4) == sight

@@ -67,6 +67,22 @@ def test_a_plain_list_is_matched_by_name_only_where_that_is_certain():
     assert [bool(row[1]) for row in upload()[1:]] == [True, False, False]
 
 
+def test_a_folder_named_by_an_id_is_that_persons_and_another_systems_id_is_not(capsys):
+    write({"roster.csv": MOODLE})
+    grade({"11/bot.py": RANDOM, "13/bot.py": LEFTMOST}, "--roster", "roster.csv")
+    assert [bool(row[3]) for row in upload()[1:]] == [True, False]
+    hand_in({"stranger_11_900_bot.py": RANDOM, "other_12_901_bot.py": LEFTMOST})
+    assert main(["assignment.yaml", "export.zip", "--roster", "roster.csv", "--out", "other"]) == 2
+    assert "no submission is from" in capsys.readouterr().err
+
+
+def test_within_one_system_the_id_decides_and_a_namesake_gets_nobodys_grade():
+    write({"roster.csv": MOODLE})
+    folders = ("Ann Jones_11_assignsubmission_file", "Zoë Müller_13_assignsubmission_file")
+    grade({f"{folder}/bot.py": RANDOM for folder in folders}, "--roster", "roster.csv")
+    assert [bool(row[3]) for row in upload()[1:]] == [True, False]
+
+
 @pytest.mark.parametrize(("roster", "words"), [("a,b\n1,2\n", "lists nobody"), ("id\n77\n", "no submission is from")])
 def test_a_wrong_roster_is_refused_before_anything_is_graded(roster, words, capsys):
     hand_in(ON_CANVAS)
